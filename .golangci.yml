@@ -1,0 +1,30 @@
+version: "2"
+
+run:
+  build-tags: [live]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - errorlint
+    - gocritic
+    - modernize
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - sqlclosecheck
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+  exclusions:
+    presets:
+      - std-error-handling # Close, Flush, Fprint and os.Remove may go unchecked
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
