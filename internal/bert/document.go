@@ -1,0 +1,73 @@
+package bert
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// A document is JSON from one of a model's files. It keeps the first fault
+// found in it, so that a run of reads needs only one check.
+type document struct {
+	gjson.Result
+	file string
+	err  error
+}
+
+func readDocument(files fs.FS, file string) *document {
+	d := &document{file: file}
+	if data, err := fs.ReadFile(files, file); err != nil {
+		d.failf("%w", err)
+	} else {
+		d.parse(data)
+	}
+	return d
+}
+
+func (d *document) parse(data []byte) {
+	// gjson would answer from truncated JSON, and says nothing of what is wrong.
+	if err := json.Unmarshal(data, &struct{}{}); err != nil {
+		d.failf("damaged: %w", err)
+		return
+	}
+	d.Result = gjson.ParseBytes(data)
+}
+
+func (d *document) failf(format string, args ...any) {
+	if d.err == nil {
+		d.err = fmt.Errorf("%s: %w", d.file, fmt.Errorf(format, args...))
+	}
+}
+
+// show returns the value at path as compact JSON; an absent one is null.
+func (d *document) show(path string) string {
+	if v := d.Get(path); v.Exists() {
+		return v.Get("@ugly").Raw
+	}
+	return "null"
+}
+
+// require fails unless the value at path is one of the supported JSON values.
+func (d *document) require(path string, supported ...string) {
+	if got := d.show(path); !slices.Contains(supported, got) {
+		d.failf("unsupported: %s is %.80s, not %s", path, got, supported[0])
+	}
+}
+
+// integer returns the value at path, and fails unless it is from low to high.
+// It then returns low, so that the caller may go on computing with it.
+func (d *document) integer(path string, low, high int) int {
+	v := d.Get(path)
+	if !within(v, low, high) {
+		d.failf("%s is %.80s, not a whole number from %d to %d", path, d.show(path), low, high)
+		return low
+	}
+	return int(v.Num)
+}
+
+func within(v gjson.Result, low, high int) bool {
+	return v.Type == gjson.Number && v.Num >= float64(low) && v.Num <= float64(high) && v.Num == float64(int(v.Num))
+}
