@@ -46,9 +46,9 @@ func (e *Encoder) Dim() int { return e.config.width }
 
 // Tokens returns the ids that Embed feeds to the model: [CLS], as much of the
 // start of text as the model takes, and [SEP]. Invalid UTF-8 is skipped, and
-// so is everything after the first mebibyte.
+// so is everything after the first 256 KiB.
 func (e *Encoder) Tokens(text string) []int32 {
-	const maxBytes = 1 << 20 // bounds the search for tokens in, say, one endless word
+	const maxBytes = 256 << 10 // bounds the search for tokens in, say, one endless word
 	return e.tokenizer.encode(text[:min(len(text), maxBytes)], e.config.maxTokens)
 }
 

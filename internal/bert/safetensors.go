@@ -89,7 +89,7 @@ func (t *tensors) seek(name string, shape ...int) bool {
 
 // next reads the current tensor's next values, at most maxInner of them.
 func (t *tensors) next(dst []float32) {
-	// No trained weight comes near this, and below it no sum can overflow.
+	// No trained weight comes near this; far larger ones would overflow to NaN.
 	limit := math.Float32bits(1e4)
 	raw, err := t.rest.Peek(4 * len(dst))
 	if err != nil {
