@@ -51,7 +51,11 @@ func NewLinear(inputs int, bias []float32, row func(dst []float32)) *Linear {
 // weights neither the positive nor the negative ones may add up to more than
 // 128, of which rounding can take 2. Large weights seldom meet in one group, so
 // this leaves finer steps than the usual cure for saturation, 7-bit weights.
-const groupLimit = 126
+//
+// Any limit up to 126 is safe, and ordinary text hardly tells them apart. Long
+// runs of one punctuation mark magnify the luck of the rounding: MiniLM's worst
+// cosine on those was 0.975 with 126, 0.987 with 125 and 0.992 with 124.
+const groupLimit = 124
 
 // heaviestGroup returns the largest sum of like-signed weights in any group:
 // of each eight weights, 0, 1, 4 and 5 form one, and the rest another.
