@@ -1,0 +1,89 @@
+// Package api serves hamr's own routes, under /hamr/.
+package api
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+)
+
+const base = "/hamr/v1"
+
+type api struct {
+	engine *engine.Engine
+	log    *slog.Logger
+}
+
+// New returns the handler for requests that access has admitted.
+func New(e *engine.Engine, log *slog.Logger, version string) http.Handler {
+	config := huma.DefaultConfig("hamr", version)
+	config.Info.Description = "Every route acts on one scope: the user in the path prefix /u/NAME or the header X-Hamr-User, " +
+		"and the space in the prefix /s/NAME or the header X-Hamr-Space."
+	// The documentation page loads scripts from elsewhere, and the hooks add $schema to every reply.
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/hamr/openapi", "", "", nil
+	config.Transformers = []huma.Transformer{withoutValues}
+	mux := http.NewServeMux()
+	routes, a := humago.New(mux, config), &api{e, log}
+
+	register(routes, http.MethodGet, "/status", "status", "Count a scope's memories, and report hamr's health", a.status)
+	register(routes, http.MethodPost, "/conversations", "append", "Append messages to conversations", a.append)
+	register(routes, http.MethodPost, "/recall", "recall", "Rank memories for a query, and show what a new chat would be given", a.recall)
+	register(routes, http.MethodGet, "/memories", "list", "List memories, last stored first", a.list)
+	register(routes, http.MethodGet, "/receipts/{id}", "receipt", "Show what was done for a chat request", a.receipt)
+	register(routes, http.MethodPost, "/embeddings", "embed", "Embed texts, in OpenAI's shape", a.embed)
+	return checked(mux)
+}
+
+// body wraps a request's or a reply's JSON for huma.
+type body[T any] struct{ Body T }
+
+func register[I, O any](routes huma.API, method, path, id, summary string, handle func(context.Context, *I) (*O, error)) {
+	// checked applies the limits.
+	huma.Register(routes, huma.Operation{
+		Method: method, Path: base + path, OperationID: id, Summary: summary, MaxBodyBytes: -1, BodyReadTimeout: -1,
+	}, handle)
+}
+
+// problem maps an error of the engine to a status.
+func (a *api) problem(ctx context.Context, err error) *huma.ErrorModel {
+	status := http.StatusInternalServerError
+	switch {
+	case errors.Is(err, memory.ErrNotFound):
+		status = http.StatusNotFound
+	case errors.Is(err, engine.ErrNoEmbedder):
+		status = http.StatusServiceUnavailable
+	case ctx.Err() == nil:
+		a.log.Error("an API request failed", "err", err)
+	}
+	return newProblem(status, err.Error())
+}
+
+func newProblem(status int, detail string) *huma.ErrorModel {
+	return &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: detail}
+}
+
+// invalid refuses a field that the schema cannot check.
+func invalid(status int, location, message string) error {
+	return huma.NewError(status, "validation failed", &huma.ErrorDetail{Location: location, Message: message})
+}
+
+// withoutValues keeps a refusal short: huma would quote every wrong value,
+// which can be the whole body. It also puts the first cause into the detail,
+// which is all that some clients show.
+func withoutValues(_ huma.Context, _ string, v any) (any, error) {
+	if p, ok := v.(*huma.ErrorModel); ok && len(p.Errors) > 0 {
+		p.Errors = p.Errors[:min(len(p.Errors), 20)]
+		for _, e := range p.Errors {
+			e.Value = nil
+		}
+		p.Detail = p.Errors[0].Location + ": " + p.Errors[0].Message
+	}
+	return v, nil
+}

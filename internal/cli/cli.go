@@ -1,0 +1,83 @@
+// Package cli holds hamr's commands, and wires the other packages together.
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/embed"
+	"hamr/internal/engine"
+	"hamr/internal/hub"
+	"hamr/internal/memory"
+	"hamr/internal/settings"
+	"hamr/internal/simd"
+)
+
+// Main runs the command that os.Args names, and returns its exit code.
+func Main() int {
+	// Bulk embedding then fills every core and still leaves a thread for requests.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills
+
+	root := &cobra.Command{
+		Use: "hamr", Short: "Long-term memory for language models", Version: version(),
+		Long:          "hamr is long-term memory for language models.\nRun \"hamr serve\", and point your chat client at port 11435 instead of the model server.",
+		SilenceErrors: true, SilenceUsage: true,
+	}
+	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see \"%s --help\"", err, c.CommandPath())
+	})
+	root.AddCommand(serveCommand(), searchCommand(), &cobra.Command{
+		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
+		Run: func(c *cobra.Command, _ []string) {
+			fmt.Fprintf(c.OutOrStdout(), "hamr %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Name())
+		},
+	})
+	if err := root.ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "hamr:", err)
+		return 1
+	}
+	return 0
+}
+
+// version is the one that the Go toolchain took from version control.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "v0.0.0-dev"
+}
+
+func newEngine(store memory.Store, s *settings.Settings, log io.Writer) *engine.Engine {
+	return engine.New(store, engine.Config{
+		EmbedderName: s.Embedder, Recall: s.Recall, Now: time.Now, Log: slog.New(slog.NewTextHandler(log, nil)),
+	})
+}
+
+// openEmbedder loads the embedder if it is on disk. It returns nil for none,
+// and with an error that matches hub.ErrNotCached, the source to download from.
+func openEmbedder(name string) (embed.Embedder, embed.Source, error) {
+	if name == embed.None {
+		return nil, embed.Source{}, nil
+	}
+	client, err := hub.New(os.Getenv)
+	if err != nil {
+		return nil, embed.Source{}, err
+	}
+	source := embed.Source{Name: name, Hub: client}
+	embedder, err := source.Open()
+	return embedder, source, err
+}

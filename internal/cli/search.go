@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/api"
+	"hamr/internal/engine"
+	"hamr/internal/hub"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+	"hamr/internal/recall"
+	"hamr/internal/settings"
+	"hamr/internal/sqlite"
+)
+
+func searchCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "search QUERY", Short: "Show what hamr remembers about something",
+		Long:    "Show the memories that best match a query. A star marks those that a new chat would be given.\nIt works whether or not a server is running.",
+		Example: "  hamr search where do I work\n  hamr search --user alice --json \"my dog\"",
+	}
+	flags := settings.Bind(c.Flags(), settings.Store|settings.Recall|settings.Scope)
+	limit := c.Flags().Int("limit", 10, "How many results to show")
+	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/recall")
+	c.RunE = func(c *cobra.Command, words []string) error {
+		query := engine.Query{Text: strings.Join(words, " "), Limit: *limit}
+		if strings.TrimSpace(query.Text) == "" {
+			return errors.New("search needs a query, as in: hamr search where do I work")
+		}
+		if *limit < 1 {
+			return errors.New("--limit: want a whole number, 1 or more")
+		}
+		s, err := flags.Load(c.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		store, err := sqlite.Open(c.Context(), s.DataDir)
+		if err != nil {
+			return err
+		}
+		defer store.Close()
+		e := newEngine(store, s, c.ErrOrStderr())
+		embedder, _, err := openEmbedder(s.Embedder)
+		if errors.Is(err, hub.ErrNotCached) {
+			fmt.Fprintln(c.ErrOrStderr(), "Searching by keyword only: \"hamr serve\" has not downloaded the embedder yet.")
+		} else if err != nil {
+			return err
+		}
+		e.SetEmbedder(embedder, err)
+
+		result, err := e.Recall(c.Context(), s.Scope, query)
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return printJSON(c.OutOrStdout(), api.Present(result))
+		case len(result.Candidates) == 0:
+			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for user %q in space %q of %s.\n", s.Scope.User, s.Scope.Space, s.DataDir)
+		}
+		printRanking(c.OutOrStdout(), result.Candidates[:min(*limit, len(result.Candidates))])
+		return nil
+	}
+	return c
+}
+
+func printJSON(out io.Writer, v any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
+}
+
+func printRanking(out io.Writer, ranking []recall.Candidate) {
+	for _, c := range ranking {
+		mark := ' '
+		if c.Verdict == memory.Injected {
+			mark = '*'
+		}
+		fmt.Fprintf(out, "%c %.2f  %s  %s  %s\n", mark, c.Score, c.ID, c.Time.Local().Format(time.DateOnly), printable(c.Speaker()+": "+c.Excerpt()))
+	}
+}
+
+// printable keeps stored text on one line, and from acting on the terminal.
+func printable(text string) string {
+	const maxBytes = 400
+	text = strings.Join(strings.FieldsFunc(text, func(r rune) bool {
+		return unicode.IsSpace(r) || unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+	}), " ")
+	if len(text) > maxBytes {
+		return lang.Clip(text, maxBytes) + "…"
+	}
+	return text
+}

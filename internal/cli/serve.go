@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/embed"
+	"hamr/internal/engine"
+	"hamr/internal/hub"
+	"hamr/internal/server"
+	"hamr/internal/settings"
+	"hamr/internal/simd"
+	"hamr/internal/sqlite"
+	"hamr/internal/upstream"
+)
+
+func serveCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "serve", Short: "Give memory to every chat that passes through", Args: cobra.NoArgs,
+		Example: "  hamr serve\n  hamr serve --upstream http://127.0.0.1:8080    # llama.cpp",
+	}
+	flags := settings.Bind(c.Flags(), settings.Server|settings.Store|settings.Recall)
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		s, err := flags.Load(c.ErrOrStderr())
+		if err != nil {
+			return err
+		}
+		return serve(c.Context(), s, c.ErrOrStderr())
+	}
+	return c
+}
+
+// shutdownPatience is how long replies under way may take to finish.
+const shutdownPatience = 5 * time.Second
+
+func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
+	listener, err := net.Listen("tcp", s.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; if hamr or another program has that port, stop it, or choose another address with --listen", err)
+	}
+	defer listener.Close()
+	store, err := sqlite.Open(ctx, s.DataDir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	e := newEngine(store, s, out)
+	embedder, source, err := openEmbedder(s.Embedder)
+	download := errors.Is(err, hub.ErrNotCached)
+	switch {
+	case download:
+		e.SetEmbedder(nil, engine.ErrLoading)
+	case err != nil:
+		return err
+	case embedder != nil:
+		if err := e.Adopt(ctx, embedder); err != nil {
+			return err
+		}
+	}
+
+	// The background outlives the requests, since their turns may need it.
+	var background, requests sync.WaitGroup
+	backgroundCtx, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
+	defer background.Wait()
+	defer stopBackground()
+	background.Go(func() { e.Run(backgroundCtx) })
+
+	up := upstream.New(s.Upstream)
+	handler := server.New(e, up, s.Guard, version())
+	web := &http.Server{
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			requests.Add(1)
+			defer requests.Done()
+			handler.ServeHTTP(w, r)
+		}),
+		ReadHeaderTimeout: time.Minute,
+		ErrorLog:          slog.NewLogLogger(e.Log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	defer func() {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownPatience)
+		defer cancel()
+		if web.Shutdown(ctx) != nil {
+			web.Close()
+			requests.Wait() // they store what they have
+		}
+	}()
+
+	probe := up.Probe(ctx)
+	if errors.Is(probe, upstream.ErrLoop) {
+		return probe
+	}
+	banner(out, s, listener.Addr().(*net.TCPAddr).AddrPort(), up, probe, download)
+	if download {
+		background.Go(func() { keepDownloading(backgroundCtx, e, source, out) })
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-failed:
+		return err
+	}
+}
+
+func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *upstream.Server, probe error, download bool) {
+	upstreamLine := up.String() + " (answers)"
+	if probe != nil {
+		upstreamLine = "not answering: " + probe.Error()
+	}
+	embedderLine := fmt.Sprintf("%s (%s kernels)", s.Embedder, simd.Name())
+	switch {
+	case s.Embedder == embed.None:
+		embedderLine = "none: recall is by keyword only"
+	case download:
+		embedderLine = s.Embedder + " (not downloaded yet; recall is by keyword until it is)"
+	}
+	local := netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
+	if local.Addr().IsUnspecified() {
+		local = netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), address.Port())
+	}
+	fmt.Fprintf(out, `hamr %s
+  Ollama clients  http://%s
+  OpenAI clients  http://%[2]s/v1
+  upstream        %s
+  data            %s
+  embedder        %s
+`, version(), local, upstreamLine, s.DataDir, embedderLine)
+	remote := func(p netip.Prefix) bool { return !p.Addr().IsLoopback() }
+	if !address.Addr().Unmap().IsLoopback() && !slices.ContainsFunc(s.Guard.Trust.Peers, remote) {
+		fmt.Fprintf(out, "  note            listening on %s, but other machines are refused until --trust names them\n", s.Listen)
+	}
+}

@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+
+	"hamr/internal/memory"
+)
+
+// A transaction of this size holds up a chat's commit for some milliseconds only.
+const (
+	appendMessages = 200
+	appendBytes    = 1 << 20
+)
+
+// Append adds messages to the ends of conversations, which the threads name by
+// key. It commits in short batches; after an error, the result counts what landed.
+func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memory.Thread) (total memory.Appended, err error) {
+	for _, batch := range inBatches(threads) {
+		a, err := e.store.Append(ctx, scope, batch)
+		if err != nil {
+			return total, err
+		}
+		total = memory.Appended{
+			Stored: total.Stored + a.Stored, Skipped: total.Skipped + a.Skipped,
+			First: min(cmp.Or(total.First, a.First), a.First), Last: max(total.Last, a.Last),
+		}
+		e.wakeEmbedding()
+	}
+	return total, nil
+}
+
+func inBatches(threads []memory.Thread) (batches []memory.Batch) {
+	var messages, bytes int
+	for _, thread := range threads {
+		for rest := thread.Messages; len(rest) > 0; {
+			if len(batches) == 0 || messages >= appendMessages || bytes >= appendBytes {
+				batches, messages, bytes = append(batches, memory.Batch{}), 0, 0
+			}
+			n := 0
+			for ; n < len(rest) && messages < appendMessages && bytes < appendBytes; n++ {
+				messages, bytes = messages+1, bytes+len(rest[n].Text)
+			}
+			batch := &batches[len(batches)-1]
+			batch.Threads = append(batch.Threads, memory.Thread{Conversation: thread.Conversation, Parent: memory.Latest, Messages: rest[:n]})
+			rest = rest[n:]
+		}
+	}
+	return batches
+}

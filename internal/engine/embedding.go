@@ -1,0 +1,172 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"hamr/internal/embed"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// Why there is no embedder.
+var (
+	ErrNoEmbedder = errors.New("the embedder is not available")
+	ErrLoading    = errors.New("it is being downloaded")
+)
+
+// embedderState holds an embedder, or why the wanted one is missing, or
+// neither if none is wanted.
+type embedderState struct {
+	embedder embed.Embedder
+	err      error
+}
+
+func (s *embedderState) none() bool { return s.embedder == nil && s.err == nil }
+
+// format names the vectors that the embedder makes of today's passages.
+func (s *embedderState) format() string {
+	if s.embedder == nil {
+		return ""
+	}
+	return s.embedder.ID() + "/" + lang.PassageFormat
+}
+
+// SetEmbedder gives the engine its embedder or, with a nil one, the reason for
+// its absence.
+func (e *Engine) SetEmbedder(embedder embed.Embedder, err error) {
+	e.embedder.Store(&embedderState{embedder, err})
+	e.embedded.notify()
+	e.wakeEmbedding()
+}
+
+// Adopt is SetEmbedder for a process that will Run: it first queues whatever
+// another embedder has embedded.
+func (e *Engine) Adopt(ctx context.Context, embedder embed.Embedder) error {
+	if err := e.store.Requeue(ctx, (&embedderState{embedder: embedder}).format()); err != nil {
+		return err
+	}
+	e.SetEmbedder(embedder, nil)
+	return nil
+}
+
+// Embed returns the vectors of texts.
+func (e *Engine) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	switch state := e.embedder.Load(); {
+	case state.none():
+		return nil, fmt.Errorf("%w: --embedder is none", ErrNoEmbedder)
+	case state.err != nil:
+		return nil, fmt.Errorf("%w: %w", ErrNoEmbedder, state.err)
+	case len(texts) == 1:
+		v, err := state.embedder.Query(ctx, texts[0])
+		return [][]float32{v}, err
+	default:
+		return state.embedder.Bulk(ctx, texts)
+	}
+}
+
+func (e *Engine) wakeEmbedding() {
+	select {
+	case e.wake <- struct{}{}:
+	default:
+	}
+}
+
+const (
+	embedBatch = 64               // memories claimed at a time
+	embedLease = 20 * time.Second // after which a dead process's batch is free again
+	embedPoll  = 3 * time.Second  // for work that other processes queued or dropped
+)
+
+func (e *Engine) runEmbedding(ctx context.Context) {
+	for failing := false; ; {
+		busy, err := e.embedBatch(ctx)
+		if err != nil && ctx.Err() == nil {
+			e.failures.embeddings.Add(1)
+			if !failing {
+				e.Log.Warn("cannot embed new memories; keywords find them meanwhile", "err", err)
+			}
+		}
+		failing = err != nil
+		if (!busy || failing) && !sleep(ctx, embedPoll, e.wake) {
+			return
+		}
+	}
+}
+
+func (e *Engine) embedBatch(ctx context.Context) (busy bool, err error) {
+	state := e.embedder.Load()
+	if state.embedder == nil {
+		return false, nil
+	}
+	scope, claimed, err := e.store.Claim(ctx, time.Now(), embedLease, embedBatch)
+	if len(claimed) == 0 || err != nil {
+		return false, err
+	}
+	// A batch that was begun is finished even at shutdown, or its lease would hold it up after the restart.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*embedLease)
+	defer cancel()
+	var texts []string
+	var owners []memory.ID
+	vectors := map[memory.ID]memory.Vectors{}
+	for _, m := range claimed {
+		vectors[m.ID] = memory.Vectors{}
+		for _, text := range passagesToEmbed(&m) {
+			texts, owners = append(texts, text), append(owners, m.ID)
+		}
+	}
+	embedded, err := state.embedder.Bulk(ctx, texts)
+	if err != nil {
+		return false, err
+	}
+	for i, id := range owners {
+		v := vectors[id]
+		v.Append(embedded[i])
+		vectors[id] = v
+	}
+	defer e.embedded.notify()
+	return true, e.store.SaveVectors(ctx, scope, state.format(), vectors)
+}
+
+// passagesToEmbed returns the texts of the passages that get a vector; keywords
+// find the others. Replies are nine tenths of all text, and their vectors add
+// little to recall.
+func passagesToEmbed(m *memory.Memory) (texts []string) {
+	limit := 512
+	if m.Role == memory.Assistant {
+		limit = 3
+	}
+	for _, span := range lang.Passages(m.Text) {
+		if len(texts) == limit {
+			break
+		}
+		text := span.In(m.Text)
+		if m.Name != "" {
+			text = m.Name + ": " + text
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+// AwaitEmbedded returns once the appended messages have their vectors. It waits
+// for a download under way, and gives ErrNoEmbedder if that fails.
+func (e *Engine) AwaitEmbedded(ctx context.Context, scope memory.Scope, appended memory.Appended) error {
+	for failures := e.failures.embeddings.Load(); ; {
+		changed, state := e.embedded.wait(), e.embedder.Load()
+		waiting, err := e.store.Waiting(ctx, scope, appended.First, appended.Last)
+		switch {
+		case err != nil || waiting == 0 || state.none():
+			return err
+		case state.err != nil && !errors.Is(state.err, ErrLoading):
+			return fmt.Errorf("%w: %w", ErrNoEmbedder, state.err)
+		case e.failures.embeddings.Load() > failures:
+			return fmt.Errorf("%w: the log says why", ErrNoEmbedder)
+		}
+		if !sleep(ctx, time.Second, changed) {
+			return ctx.Err()
+		}
+	}
+}

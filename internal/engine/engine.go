@@ -1,0 +1,131 @@
+// Package engine is the only way in to memory. It remembers and recalls for
+// every front door, and runs the work that follows in the background.
+package engine
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hamr/internal/index"
+	"hamr/internal/memory"
+	"hamr/internal/recall"
+)
+
+// Config is what an Engine needs besides its store.
+type Config struct {
+	EmbedderName string // as the owner gave it
+	Recall       recall.Options
+	Now          func() time.Time // its location is the user's time zone
+	Log          *slog.Logger
+}
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	Config
+	store   memory.Store
+	indexes *index.Cache
+
+	embedder atomic.Pointer[embedderState]
+	wake     chan struct{} // there may be memories to embed
+	embedded signal        // the embedder's state changed, or vectors were saved
+
+	open    sync.Map   // receiptKey → memory.Receipt, until it is stored
+	retries chan *Turn // turns that the store has yet to take
+
+	failures struct{ recalls, late, lost, embeddings atomic.Int64 }
+}
+
+// New returns an engine that recalls by keyword until it is given an embedder.
+func New(store memory.Store, config Config) *Engine {
+	e := &Engine{
+		Config: config, store: store, indexes: index.NewCache(store),
+		wake: make(chan struct{}, 1), retries: make(chan *Turn, maxRetries),
+	}
+	e.embedder.Store(&embedderState{})
+	return e
+}
+
+// indexIdle is how long an unused index is kept.
+const indexIdle = time.Hour
+
+// Run does the background work until ctx ends. Call it once; without it,
+// nothing is embedded and a failed commit is not tried again.
+func (e *Engine) Run(ctx context.Context) {
+	defer e.indexes.Close()
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	workers.Go(func() { e.runEmbedding(ctx) })
+	workers.Go(func() { e.runRetries(ctx) })
+	for sleep(ctx, time.Minute, nil) {
+		e.indexes.Evict(time.Now().Add(-indexIdle))
+	}
+}
+
+// sleep waits for d or for wake, and reports whether ctx is still live.
+func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
+	select {
+	case <-ctx.Done():
+	case <-wake:
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
+
+// signal wakes everyone who waits for it.
+type signal struct {
+	mu   sync.Mutex
+	next chan struct{}
+}
+
+// wait returns a channel that the next notify closes.
+func (s *signal) wait() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.next == nil {
+		s.next = make(chan struct{})
+	}
+	return s.next
+}
+
+func (s *signal) notify() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.next != nil {
+		close(s.next)
+		s.next = nil
+	}
+}
+
+// Status describes a scope and the engine's health.
+type Status struct {
+	memory.Counts
+	Ready    bool  // the embedder is loaded, or none is wanted
+	Embedder error // why it is not
+	Failures Failures
+}
+
+// Failures counts, over all scopes, what has gone wrong since the start.
+type Failures struct {
+	Recalls    int64 `json:"recalls" doc:"Chats that went on without memory because recall failed or was too slow"`
+	Late       int64 `json:"late_turns" doc:"Turns that were not on disk when their reply ended, and were tried again"`
+	Lost       int64 `json:"lost_turns" doc:"Turns that could never be stored"`
+	Embeddings int64 `json:"embeddings" doc:"Attempts to embed that failed"`
+}
+
+// Status returns the state of a scope.
+func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error) {
+	state, f := e.embedder.Load(), &e.failures
+	counts, err := e.store.Count(ctx, scope)
+	if state.none() {
+		counts.Waiting = 0
+	}
+	return Status{counts, state.err == nil, state.err, Failures{f.recalls.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
+}
+
+// List returns a page of a scope's memories, last stored first.
+func (e *Engine) List(ctx context.Context, scope memory.Scope, filter memory.Filter) ([]memory.Memory, error) {
+	return e.store.List(ctx, scope, filter)
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"hamr/internal/index"
+	"hamr/internal/memory"
+	"hamr/internal/recall"
+)
+
+// Query is a request to Recall. Only Text is needed.
+type Query struct {
+	Text   string
+	Now    time.Time
+	Kinds  []memory.Kind
+	Limit  int
+	Budget *int
+}
+
+// Recall ranks a scope's memories, and makes the block that a new chat would
+// get. It changes nothing.
+func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recall.Result, error) {
+	now := e.Now()
+	r := recall.Request{
+		Text: q.Text, Now: cmp.Or(q.Now, now).In(now.Location()), Kinds: q.Kinds, Limit: q.Limit, Options: e.Config.Recall,
+		Visible: map[memory.Digest]bool{memory.DigestOf(memory.User, q.Text): true},
+	}
+	if q.Budget != nil {
+		r.Budget = *q.Budget
+	}
+	return e.recall(ctx, scope, r, storePatience)
+}
+
+// storePatience is how long a silent database is waited for, when no chat is.
+const storePatience = 30 * time.Second
+
+func (e *Engine) recall(ctx context.Context, scope memory.Scope, r recall.Request, patience time.Duration) (recall.Result, error) {
+	state := e.embedder.Load()
+	ix, err := e.indexes.Get(ctx, scope, state.format(), patience)
+	if err != nil {
+		return recall.Result{}, err
+	}
+	var vector []float32
+	if state.embedder != nil {
+		if vector, err = state.embedder.Query(ctx, recall.Gist(r.Text)); err == nil {
+			err = embedNewest(ctx, state, ix, r.Visible)
+		}
+		if err != nil {
+			return recall.Result{}, err
+		}
+	}
+	return recall.Recall(ix, r, vector), nil
+}
+
+// embedNewest gives vectors to what the user said a moment ago, if the
+// background has not yet. Doing that little work here is quicker than waiting
+// behind a batch, and needs no word with whichever process will do it.
+func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, visible map[memory.Digest]bool) error {
+	const newest, maxPassages = 8, 4
+	room := maxPassages
+	for _, entry := range ix.Unembedded(newest) {
+		if entry.Role != memory.User || visible[entry.Digest] || len(entry.Passages) > room {
+			continue
+		}
+		var vectors memory.Vectors
+		for _, text := range passagesToEmbed(&entry.Memory) {
+			v, err := state.embedder.Query(ctx, text)
+			if err != nil {
+				return err
+			}
+			vectors.Append(v)
+			room--
+		}
+		ix.Put(entry.Memory, vectors)
+	}
+	return nil
+}

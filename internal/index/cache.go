@@ -1,0 +1,124 @@
+package index
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hamr/internal/memory"
+)
+
+// Cache holds the indexes of the scopes in use.
+type Cache struct {
+	store memory.Store
+	ctx   context.Context // of the updates, which outlive the calls that start them
+	stop  context.CancelFunc
+
+	mu    sync.Mutex
+	slots map[slotKey]*slot
+}
+
+type slotKey struct {
+	scope    memory.Scope
+	embedder string
+}
+
+type slot struct {
+	used     time.Time     // guarded by Cache.mu
+	progress atomic.Int64  // memories read so far
+	turn     chan struct{} // held while updating; guards the rest
+	index    *Index
+	position int64
+}
+
+// NewCache returns an empty cache over the store.
+func NewCache(store memory.Store) *Cache {
+	ctx, stop := context.WithCancel(context.Background())
+	return &Cache{store: store, ctx: ctx, stop: stop, slots: map[slotKey]*slot{}}
+}
+
+// Close abandons the updates under way.
+func (c *Cache) Close() { c.stop() }
+
+// Get returns the scope's index with the named embedder's vectors, holding all
+// that was stored before the call. It gives up when ctx ends or the store has
+// delivered nothing for as long as patience; the update then goes on, for the
+// next caller.
+func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, patience time.Duration) (*Index, error) {
+	key := slotKey{scope, embedder}
+	s := c.slot(key)
+	type result struct {
+		index *Index
+		err   error
+	}
+	done := make(chan result, 1)
+	tick := time.NewTicker(patience)
+	defer tick.Stop()
+	for turn, seen := s.turn, s.progress.Load(); ; {
+		select {
+		case turn <- struct{}{}:
+			turn = nil
+			go func() {
+				err := c.update(key, s)
+				done <- result{s.index, err}
+				<-s.turn
+			}()
+		case r := <-done:
+			return r.index, r.err
+		case <-tick.C:
+			last := seen
+			if seen = s.progress.Load(); seen == last {
+				return nil, fmt.Errorf("the database did not answer within %v", patience)
+			}
+		case <-ctx.Done():
+			return nil, fmt.Errorf("load the index: %w", ctx.Err())
+		}
+	}
+}
+
+func (c *Cache) slot(key slotKey) *slot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s := c.slots[key]
+	if s == nil {
+		s = &slot{turn: make(chan struct{}, 1), index: New()}
+		c.slots[key] = s
+	}
+	s.used = time.Now()
+	return s
+}
+
+func (c *Cache) update(key slotKey, s *slot) (err error) {
+	defer func() {
+		// No request's goroutine is there to contain a panic, and it must not end other people's chats.
+		if p := recover(); p != nil {
+			s.index, s.position, err = New(), 0, fmt.Errorf("update the index: %v", p)
+		}
+	}()
+	position, err := c.store.Follow(c.ctx, key.scope, s.position, key.embedder, func(m memory.Memory, v memory.Vectors) {
+		s.index.Put(m, v)
+		s.progress.Add(1)
+	})
+	if errors.Is(err, memory.ErrPruned) {
+		s.index, s.position = New(), 0
+		return c.update(key, s)
+	}
+	if err == nil {
+		s.position = position
+	}
+	return err
+}
+
+// Evict drops the indexes that were last used before the given time.
+func (c *Cache) Evict(before time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for key, s := range c.slots {
+		if s.used.Before(before) {
+			delete(c.slots, key)
+		}
+	}
+}

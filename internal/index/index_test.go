@@ -1,0 +1,61 @@
+package index
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"hamr/internal/memory"
+	_ "hamr/internal/seeded"
+)
+
+func message(id int, text string) memory.Memory {
+	m := memory.NewMessage(memory.User, text, time.Time{})
+	m.ID = memory.ID(id)
+	return m
+}
+
+func TestVectorSearchIsExact(t *testing.T) {
+	direction := rapid.Custom(func(t *rapid.T) []float32 {
+		sin, cos := math.Sincos(rapid.Float64Range(0, 1.5).Draw(t, "angle"))
+		return []float32{float32(cos), float32(sin)}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		ix, query := New(), direction.Draw(t, "query")
+		var want []float32
+		for i, v := range rapid.SliceOfN(direction, 1, 60).Draw(t, "vectors") {
+			var vectors memory.Vectors
+			vectors.Append(v)
+			ix.Put(message(i+1, "text"), memory.Vectors{})
+			ix.Put(message(i+1, "text"), vectors)
+			want = append(want, v[0]*query[0]+v[1]*query[1])
+		}
+		slices.SortFunc(want, func(a, b float32) int { return cmp.Compare(b, a) })
+		got := ix.Search(Query{Vector: query}, 5)
+		slices.SortFunc(got, func(a, b Match) int { return cmp.Compare(b.Cosine[0], a.Cosine[0]) })
+		if len(got) != min(5, len(want)) {
+			t.Fatalf("got %d matches", len(got))
+		}
+		for i, m := range got {
+			if math.Abs(float64(m.Cosine[0]-want[i])) > 0.01 {
+				t.Fatalf("match %d has cosine %v, want %v", i, m.Cosine[0], want[i])
+			}
+		}
+	})
+}
+
+func TestRareTermsCountForMore(t *testing.T) {
+	ix := New()
+	ix.Put(message(1, "a cello"), memory.Vectors{})
+	for id := 2; id < 100; id++ {
+		ix.Put(message(id, "a lesson"), memory.Vectors{})
+	}
+	got := ix.Search(Query{Terms: []string{"cello", "lesson"}}, 2)
+	if len(got) != 2 || got[0].ID != 1 || got[1].ID != 99 || got[0].Coverage[0] < 2*got[1].Coverage[0] {
+		t.Errorf("got %+v", got)
+	}
+}

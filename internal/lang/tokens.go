@@ -1,0 +1,26 @@
+package lang
+
+import "unicode"
+
+// Tokens estimates how many tokens a chat model makes of text. It errs on the
+// high side: small models' vocabularies give each digit a token, and cover
+// little but English.
+func Tokens(text string) int {
+	const whole = 9 // the costs below are in ninths of a token
+	cost := 0
+	for _, r := range text {
+		switch {
+		case r == ' ' || r < 0x80 && unicode.IsLetter(r):
+			cost += 2
+		case r < 0x80:
+			cost += whole
+		case r < 0x800: // accented Latin, Greek, Cyrillic, Hebrew, Arabic
+			cost += 6
+		case r < 0x10000:
+			cost += whole * 3 / 2
+		default:
+			cost += whole * 3
+		}
+	}
+	return (cost + whole - 1) / whole
+}

@@ -1,0 +1,117 @@
+// Package memory holds the types that every other package speaks in, and the
+// Store interface that keeps them.
+package memory
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Limits on what hamr reads. Past them the API refuses a request, and a chat
+// is forwarded without memory.
+const (
+	MaxBodyBytes    = 128 << 20
+	MaxMessageBytes = 4 << 20
+	MaxNesting      = 256 // levels of JSON arrays and objects
+)
+
+// ID names a memory or a conversation. Within a scope, later ones are greater.
+// Zero is none.
+type ID int64
+
+func (id ID) String() string { return strconv.FormatInt(int64(id), 36) }
+
+// ParseID is the inverse of ID.String.
+func ParseID(s string) (ID, error) {
+	n, err := strconv.ParseInt(s, 36, 64)
+	if err != nil || n <= 0 {
+		return 0, fmt.Errorf("%q is not an id", s)
+	}
+	return ID(n), nil
+}
+
+// Kind is the tier that a memory belongs to.
+type Kind string
+
+// The kinds of memory.
+const (
+	Message Kind = "message"
+	Episode Kind = "episode"
+	Fact    Kind = "fact"
+	Topic   Kind = "topic"
+)
+
+// Status says whether a memory still holds.
+type Status string
+
+// Current is the status of a memory that nothing has replaced.
+const Current Status = "current"
+
+// Role says who wrote a message.
+type Role string
+
+// The roles whose messages are remembered.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+)
+
+// DefaultImportance is neutral: it neither raises nor lowers a score.
+const DefaultImportance = 0.5
+
+// Memory is one thing remembered. The fields from Conversation on are set for
+// messages only.
+type Memory struct {
+	ID         ID
+	Kind       Kind
+	Text       string
+	Time       time.Time
+	Status     Status
+	Importance float64 // 0 to 1
+
+	Conversation Conversation
+	Parent       ID     // the message before it; siblings are edits or regenerations
+	Key          string // the caller's own id, if it gave one
+	Role         Role
+	Name         string // the speaker, if the caller named one
+	Model        string
+	Partial      bool // a reply that was cut off
+	Digest       Digest
+}
+
+// NewMessage returns a message that is ready to be stored.
+func NewMessage(role Role, text string, at time.Time) Memory {
+	return Memory{
+		Kind: Message, Text: text, Time: at, Status: Current, Importance: DefaultImportance,
+		Role: role, Digest: DigestOf(role, text),
+	}
+}
+
+// Speaker is the message's name, or else its role.
+func (m *Memory) Speaker() string {
+	if m.Name != "" {
+		return m.Name
+	}
+	return string(m.Role)
+}
+
+// Conversation identifies a tree of messages by our id, the caller's, or both.
+type Conversation struct {
+	ID  ID
+	Key string
+}
+
+// Digest recognises a message when a client sends it again as history.
+type Digest [16]byte
+
+// DigestOf returns the digest of a message. Clients trim white space, so it does not count.
+func DigestOf(role Role, text string) Digest {
+	h := sha256.New()
+	_, _ = io.WriteString(h, string(role)+"\x00")
+	_, _ = io.WriteString(h, strings.TrimSpace(text))
+	return Digest(h.Sum(nil))
+}

@@ -1,0 +1,60 @@
+package memory
+
+import "time"
+
+// Receipt records what hamr did for one chat request. Block is the only text
+// in it; everything else names memories by id.
+type Receipt struct {
+	ID      string
+	Time    time.Time
+	Message ID // the user's message, once it is stored
+	Block   string
+	Detail
+}
+
+// Detail is the part of a receipt that explains the block.
+type Detail struct {
+	Model      string      `json:"model,omitempty"`
+	Skipped    string      `json:"skipped,omitempty" doc:"Why the request was forwarded without a recall"`
+	Outcome    Outcome     `json:"outcome" enum:"pending,complete,partial,refused,unreachable,cancelled,forwarded"`
+	Tokens     int         `json:"tokens" doc:"Estimated size of the block"`
+	Millis     float64     `json:"milliseconds" doc:"Time that recall took"`
+	Keywords   bool        `json:"keywords_only,omitempty" doc:"The embedder was not available"`
+	Candidates []Candidate `json:"candidates,omitempty" doc:"The best memories, best first"`
+}
+
+// Outcome says how a chat request ended.
+type Outcome string
+
+// Only Complete and Partial store messages.
+const (
+	Pending     Outcome = "pending"
+	Complete    Outcome = "complete"
+	Partial     Outcome = "partial"     // the reply was cut off
+	Refused     Outcome = "refused"     // the upstream answered with an error
+	Unreachable Outcome = "unreachable" // the upstream did not answer
+	Cancelled   Outcome = "cancelled"   // the client left before the upstream answered
+	Forwarded   Outcome = "forwarded"   // answered, but not a turn that hamr remembers
+)
+
+// Candidate is a memory that recall considered, and what became of it.
+type Candidate struct {
+	Memory  string             `json:"memory"`
+	Score   float64            `json:"score" doc:"The sum of the parts, times recency, times importance"`
+	Parts   map[string]float64 `json:"parts" doc:"What each signal added to relevance"`
+	Recency float64            `json:"recency"`
+	Weight  float64            `json:"importance"`
+	Verdict Verdict            `json:"verdict"`
+}
+
+// Verdict says that a candidate was injected, or why it was left out.
+type Verdict string
+
+// The verdicts.
+const (
+	Injected   Verdict = "injected"
+	Irrelevant Verdict = "not relevant enough"
+	Visible    Verdict = "already in the prompt"
+	Repeat     Verdict = "repeats another memory"
+	OverBudget Verdict = "over the budget"
+)

@@ -1,0 +1,91 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+// ErrNotFound means that the scope holds no such thing.
+var ErrNotFound = errors.New("not found")
+
+// Store keeps memories durably. It is safe for concurrent use, also by several
+// processes. Every write is one transaction within one scope, and appends to
+// that scope's change log. Reading an unknown scope finds nothing.
+type Store interface {
+	// Append stores the batch whole or not at all, and queues each new message
+	// to be embedded.
+	Append(ctx context.Context, scope Scope, batch Batch) (Appended, error)
+
+	// Follow calls visit, in the order of their ids, with every memory that
+	// changed after the given position of the change log, and with its vectors
+	// if the named embedder made them. It returns the new position. Position 0
+	// visits everything; one that has been pruned gives ErrPruned.
+	Follow(ctx context.Context, scope Scope, after int64, embedder string, visit func(Memory, Vectors)) (int64, error)
+
+	// List returns memories, last stored first.
+	List(ctx context.Context, scope Scope, filter Filter) ([]Memory, error)
+
+	// Count returns the size of a scope.
+	Count(ctx context.Context, scope Scope) (Counts, error)
+
+	// Receipt returns ErrNotFound for an unknown id.
+	Receipt(ctx context.Context, scope Scope, id string) (Receipt, error)
+
+	// Claim leases up to limit memories that wait to be embedded, all of one
+	// scope, newest first. Nobody else gets them until the lease ends.
+	Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (Scope, []Memory, error)
+
+	// SaveVectors replaces these memories' vectors and ends their wait.
+	SaveVectors(ctx context.Context, scope Scope, embedder string, vectors map[ID]Vectors) error
+
+	// Requeue queues every memory whose vectors another embedder made.
+	Requeue(ctx context.Context, embedder string) error
+
+	// Waiting counts the memories with ids from first to last that wait to be embedded.
+	Waiting(ctx context.Context, scope Scope, first, last ID) (int, error)
+}
+
+// ErrPruned tells a reader of the change log to start again from position 0.
+var ErrPruned = errors.New("the change log no longer reaches back that far")
+
+// Batch is what one transaction stores.
+type Batch struct {
+	Threads []Thread
+	// Receipt, if set, is tied to the batch's first user message, if any. A
+	// batch whose receipt is already stored is skipped, so that it can be retried.
+	Receipt *Receipt
+}
+
+// Thread is a run of messages, each the child of the one before. A message is
+// skipped if its key is already in the conversation, or if it has no key and
+// its parent already has a child with the same digest.
+type Thread struct {
+	// Conversation is found by id, else by key, else created.
+	Conversation Conversation
+	// Parent is the first message's parent: an id, zero for none, or Latest.
+	Parent   ID
+	Messages []Memory
+}
+
+// Latest, as a thread's parent, stands for the conversation's newest message.
+const Latest ID = -1
+
+// Appended is the result of Store.Append.
+type Appended struct {
+	Stored, Skipped int
+	First, Last     ID // the range of ids that the messages have, stored or skipped
+}
+
+// Filter selects a page of memories.
+type Filter struct {
+	Kind   Kind // empty for all
+	Before ID   // zero for the first page
+	Limit  int
+}
+
+// Counts is the size of a scope.
+type Counts struct {
+	Kinds   map[Kind]int
+	Waiting int // memories that wait to be embedded
+}

@@ -1,0 +1,23 @@
+package memory
+
+import "math"
+
+// Vectors are the embeddings of one memory's first passages, in order and
+// quantised: passage i is Scales[i] times the i-th run of Values.
+type Vectors struct {
+	Scales []float32
+	Values []int8
+}
+
+// Append quantises v and adds it as the next passage.
+func (vs *Vectors) Append(v []float32) {
+	var peak float32
+	for _, x := range v {
+		peak = max(peak, x, -x)
+	}
+	scale := max(peak/127, math.SmallestNonzeroFloat32)
+	vs.Scales = append(vs.Scales, scale)
+	for _, x := range v {
+		vs.Values = append(vs.Values, int8(math.Round(float64(x/scale))))
+	}
+}

@@ -1,0 +1,112 @@
+// Package settings declares each setting once. Its flag, variable, default,
+// help and line in the reference all come from that declaration.
+package settings
+
+import (
+	"net/url"
+	"strings"
+
+	"hamr/internal/access"
+	"hamr/internal/embed"
+	"hamr/internal/memory"
+	"hamr/internal/recall"
+)
+
+// Settings are the checked values.
+type Settings struct {
+	Listen   string
+	Upstream *url.URL
+	DataDir  string
+	Embedder string
+	Recall   recall.Options
+	Guard    access.Guard
+	Scope    memory.Scope
+}
+
+// Group is a set of settings that a command takes.
+type Group int
+
+// The groups.
+const (
+	Store  Group = 1 << iota // where memory is
+	Recall                   // bounds on the block
+	Scope                    // whose memory
+	Server                   // a command with these also reads .env and the aliases
+)
+
+type setting struct {
+	group   Group
+	flag    string
+	value   string // what the flag takes, in capitals
+	initial string
+	aliases []string // the Ollama Memory Proxy's variables
+	help    string
+	parse   func(s *Settings, value string) error
+}
+
+func (s setting) variable() string {
+	return "HAMR_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
+}
+
+const (
+	defaultHost = "127.0.0.1"
+	defaultPort = "11435"
+)
+
+// table is in the order of parsing: the upstream is compared with the address.
+var table = []setting{
+	{
+		Server, "listen", "HOST:PORT", defaultHost + ":" + defaultPort, []string{"PROXY_HOST", "PROXY_PORT"},
+		"The address that clients connect to", parseListen,
+	},
+	{
+		Server, "upstream", "URL", "http://127.0.0.1:11434", []string{"OLLAMA_BASE_URL"},
+		"The model server: Ollama, llama.cpp or any that speaks OpenAI's API", parseUpstream,
+	},
+	{
+		Store, "data-dir", "DIR", "", []string{"MEMORY_STORAGE_PATH"},
+		"Where memory is kept; by default, the system's place for user data", parseDataDir,
+	},
+	{
+		Store, "embedder", "NAME", embed.Default, []string{"EMBEDDING_MODEL"},
+		"The model that finds memories by meaning: the default, a folder that holds one, or none for keywords only",
+		func(s *Settings, v string) error { s.Embedder = expandHome(v); return embed.CheckName(s.Embedder) },
+	},
+	{
+		Recall, "budget", "TOKENS", "1000", nil,
+		"The most that memory may add to a message",
+		func(s *Settings, v string) error { return parseCount(&s.Recall.Budget, v, 0) },
+	},
+	{
+		Recall, "top-k", "N", "", []string{"SEARCH_TOP_K"},
+		"The most memories in a block",
+		func(s *Settings, v string) error { return parseCount(&s.Recall.TopK, v, 1) },
+	},
+	{
+		Recall, "min-similarity", "X", "", []string{"SIMILARITY_THRESHOLD"},
+		"The least cosine, from 0 to 1, of a memory in a block", parseSimilarity,
+	},
+	{
+		Server, "trust", "CIDR,…", "", nil,
+		"The peers that may use hamr and name any user, or none; by default, loopback unless it forwards for others", parseTrust,
+	},
+	{
+		Server, "allow-host", "NAME,…", "", nil,
+		"Further host names under which hamr may be reached; * stands for any characters", parseHosts,
+	},
+	{
+		Server, "allow-origin", "ORIGIN,…", "", nil,
+		"Further origins whose pages may chat through hamr; * stands for any characters", parseOrigins,
+	},
+	{
+		Scope, "user", "NAME", memory.DefaultUser, nil, "Whose memory",
+		func(s *Settings, v string) (err error) {
+			s.Scope, err = memory.NewScope(v, memory.DefaultSpace)
+			return err
+		},
+	},
+	{
+		Scope, "space", "NAME", memory.DefaultSpace, nil, "Which of that user's memories",
+		func(s *Settings, v string) (err error) { s.Scope, err = memory.NewScope(s.Scope.User, v); return err },
+	},
+}

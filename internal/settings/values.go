@@ -1,0 +1,148 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"hamr/internal/access"
+	"hamr/internal/upstream"
+)
+
+func parseListen(s *Settings, v string) error {
+	host, port, err := net.SplitHostPort(v)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return errors.New("want a host and a port from 0 to 65535, such as 127.0.0.1:11435")
+	}
+	s.Listen, s.Guard.Hosts = v, append(s.Guard.Hosts, host)
+	return nil
+}
+
+func parseUpstream(s *Settings, v string) error {
+	if _, _, err := net.SplitHostPort(v); err == nil && !strings.Contains(v, "://") {
+		v = "http://" + v
+	}
+	// OpenAI's clients take a base URL with /v1, and then ask us for /v1 again.
+	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(v, "/"), "/v1"))
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.RawQuery != "" || u.Fragment != "" {
+		return errors.New("want an http or https URL without a query, such as http://127.0.0.1:11434")
+	}
+	if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
+		return errors.New("the port is above 65535")
+	}
+	if upstream.PointsAt(u, s.Listen) {
+		return upstream.ErrLoop
+	}
+	s.Upstream = u
+	return nil
+}
+
+func parseDataDir(s *Settings, v string) (err error) {
+	if v == "" {
+		return errors.New("want a folder")
+	}
+	s.DataDir, err = filepath.Abs(expandHome(v))
+	return err
+}
+
+func defaultDataDir() (string, error) {
+	if dir := os.Getenv("XDG_DATA_HOME"); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "hamr"), nil
+	}
+	place, below := os.UserHomeDir, ".local/share/hamr"
+	switch runtime.GOOS {
+	case "darwin":
+		place, below = os.UserConfigDir, "hamr" // Application Support
+	case "windows":
+		place, below = os.UserCacheDir, "hamr" // the local application data, which do not roam
+	}
+	dir, err := place()
+	if err != nil {
+		return "", fmt.Errorf("find a place for the data: %w; set --data-dir", err)
+	}
+	return filepath.Join(dir, below), nil
+}
+
+// expandHome does for a settings file what a shell would.
+func expandHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(path)+"/", "~/") {
+		return filepath.Join(home, path[1:])
+	}
+	return path
+}
+
+func parseCount(n *int, v string, least int) (err error) {
+	if *n, err = strconv.Atoi(v); err != nil || *n < least {
+		return fmt.Errorf("want a whole number, %d or more", least)
+	}
+	return nil
+}
+
+func parseSimilarity(s *Settings, v string) error {
+	x, err := strconv.ParseFloat(v, 64)
+	if inRange := x >= 0 && x <= 1; err != nil || !inRange {
+		return errors.New("want a number from 0 to 1, such as 0.3")
+	}
+	s.Recall.MinSimilarity = x
+	return nil
+}
+
+func list(v string) []string {
+	return strings.FieldsFunc(v, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+func parseTrust(s *Settings, v string) error {
+	s.Guard.Trust = access.Trust{Forwarded: true}
+	if v == "none" {
+		return nil
+	}
+	if len(list(v)) == 0 {
+		return errors.New("want ranges such as 192.168.1.0/24, or none")
+	}
+	for _, peer := range list(v) {
+		prefix, err := netip.ParsePrefix(peer)
+		if a, notAddress := netip.ParseAddr(peer); notAddress == nil {
+			prefix, err = a.Unmap().Prefix(a.Unmap().BitLen())
+		}
+		switch {
+		case peer == "loopback":
+			s.Guard.Trust.Peers = append(s.Guard.Trust.Peers, access.Loopback.Peers...)
+		case err != nil:
+			return fmt.Errorf("%q is not an address, a range such as 192.168.1.0/24, or loopback", peer)
+		default:
+			s.Guard.Trust.Peers = append(s.Guard.Trust.Peers, prefix)
+		}
+	}
+	return nil
+}
+
+func parseHosts(s *Settings, v string) error {
+	for _, host := range list(v) {
+		if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, "/:") {
+			return fmt.Errorf("%q is not a bare host name, such as chat.example.org", host)
+		}
+		s.Guard.Hosts = append(s.Guard.Hosts, host)
+	}
+	return nil
+}
+
+func parseOrigins(s *Settings, v string) error {
+	for _, origin := range list(v) {
+		origin = strings.TrimSuffix(origin, "/")
+		if _, host, found := strings.Cut(origin, "://"); origin != "*" && origin != "null" && (!found || strings.Contains(host, "/")) {
+			return fmt.Errorf("%q is not an origin, such as https://chat.example.org", origin)
+		}
+		s.Guard.Origins = append(s.Guard.Origins, origin)
+	}
+	return nil
+}

@@ -1,0 +1,95 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"math/rand/v2"
+
+	"hamr/internal/memory"
+)
+
+// scope is a row of scopes. A transaction counts in it and saves it at the end.
+type scope struct {
+	id         int64
+	lastID     memory.ID
+	lastChange int64
+}
+
+// findScope returns nil if there is no such scope.
+func (t *tx) findScope(name memory.Scope) (*scope, error) {
+	var sc scope
+	err := t.each(into(&sc.id, &sc.lastID, &sc.lastChange),
+		`SELECT scope, last_id, last_change FROM scopes WHERE user = ? AND space = ?`, name.User, name.Space)
+	if err != nil || sc.id == 0 {
+		return nil, err
+	}
+	return &sc, nil
+}
+
+// change runs do in a write transaction on the scope, creating it if needed.
+func (s *Store) change(ctx context.Context, name memory.Scope, do func(*tx, *scope) error) error {
+	return s.write(ctx, func(t *tx) error {
+		const tenDigits = 1 << 47 // in base 36, from here to sixteen times as much
+		err := t.exec(`INSERT INTO scopes (user, space, last_id) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`,
+			name.User, name.Space, tenDigits+rand.Int64N(15*tenDigits))
+		if err != nil {
+			return err
+		}
+		sc, err := t.findScope(name)
+		if err != nil {
+			return err
+		}
+		if err := do(t, sc); err != nil {
+			return err
+		}
+		if err := t.exec(`DELETE FROM changes WHERE scope = ? AND position <= ?`, sc.id, sc.lastChange-s.logSize); err != nil {
+			return err
+		}
+		return t.exec(`UPDATE scopes SET last_id = ?, last_change = ? WHERE scope = ?`, sc.lastID, sc.lastChange, sc.id)
+	})
+}
+
+func (sc *scope) nextID() memory.ID {
+	sc.lastID++
+	return sc.lastID
+}
+
+func (t *tx) log(sc *scope, kind string, subject memory.ID) error {
+	sc.lastChange++
+	return t.exec(`INSERT INTO changes VALUES (?, ?, ?, ?)`, sc.id, sc.lastChange, kind, subject)
+}
+
+// Follow implements memory.Store.
+func (s *Store) Follow(ctx context.Context, name memory.Scope, after int64, embedder string, visit func(memory.Memory, memory.Vectors)) (int64, error) {
+	position := after
+	err := s.read(ctx, name, func(t *tx, sc *scope) error {
+		if sc.lastChange == after {
+			return nil
+		}
+		query := `SELECT ` + memoryColumns + `, v.scales, v.data FROM ` + memoryTables + `
+			LEFT JOIN vectors v ON v.scope = m.scope AND v.memory = m.id AND v.embedder = ?2
+			WHERE m.scope = ?1`
+		args := []any{sc.id, embedder}
+		if after > 0 {
+			var kept bool
+			if err := t.each(into(&kept), `SELECT true FROM changes WHERE scope = ? AND position = ?`, sc.id, after+1); err != nil {
+				return err
+			}
+			if !kept {
+				return memory.ErrPruned
+			}
+			query += ` AND m.id IN (SELECT subject FROM changes WHERE scope = ?1 AND position > ?3)`
+			args = append(args, after)
+		}
+		position = sc.lastChange
+		return t.each(func(rows *sql.Rows) error {
+			var scales, data sql.RawBytes
+			m, err := scanMemory(rows, &scales, &data)
+			if err == nil {
+				visit(m, decodeVectors(scales, data))
+			}
+			return err
+		}, query+` ORDER BY m.id`, args...)
+	})
+	return position, err
+}

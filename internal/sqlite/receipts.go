@@ -1,0 +1,53 @@
+package sqlite
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"hamr/internal/memory"
+)
+
+func (t *tx) hasReceipt(sc *scope, id string) (found bool, err error) {
+	err = t.each(into(&found), `SELECT true FROM receipts WHERE scope = ? AND id = ?`, sc.id, id)
+	return found, err
+}
+
+func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) error {
+	detail, err := json.Marshal(r.Detail)
+	if err != nil {
+		return err
+	}
+	for _, c := range r.Candidates {
+		if c.Verdict != memory.Injected {
+			continue
+		}
+		id, err := memory.ParseID(c.Memory)
+		if err != nil {
+			return err
+		}
+		if err := t.exec(`INSERT INTO quotes VALUES (?, ?, ?)`, sc.id, id, r.ID); err != nil {
+			return err
+		}
+	}
+	return t.exec(`INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?)`, sc.id, r.ID, r.Time.UnixMicro(), message, r.Block, string(detail))
+}
+
+// Receipt implements memory.Store.
+func (s *Store) Receipt(ctx context.Context, name memory.Scope, id string) (r memory.Receipt, err error) {
+	var micros int64
+	var detail []byte
+	err = s.read(ctx, name, func(t *tx, sc *scope) error {
+		return t.each(into(&r.ID, &micros, &r.Message, &r.Block, &detail),
+			`SELECT id, time, message, block, detail FROM receipts WHERE scope = ? AND id = ?`, sc.id, id)
+	})
+	if err != nil {
+		return r, err
+	}
+	if r.ID == "" {
+		return r, memory.ErrNotFound
+	}
+	r.Time = time.UnixMicro(micros).UTC()
+	err = json.Unmarshal(detail, &r.Detail)
+	return r, err
+}

@@ -1,0 +1,184 @@
+// Package sqlite is the default memory.Store: one file, which several
+// processes may share.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"hamr/internal/memory"
+)
+
+// FileName is the database's name in the data directory.
+const FileName = "hamr.db"
+
+// Store is a memory.Store in a SQLite file.
+type Store struct {
+	path    string
+	readers *sql.DB
+	writer  *sql.DB       // one connection
+	turn    chan struct{} // held while writing; unlike database/sql's pool, it serves waiters in order
+	logSize int64         // changes kept for each scope
+}
+
+// Open opens the database in dir, creating or migrating it as needed. It
+// refuses a file that is damaged, newer than this program, or not hamr's, and
+// leaves such a file as it is.
+func Open(ctx context.Context, dir string) (*Store, error) {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	if err != nil {
+		return nil, err
+	}
+	s := &Store{path: path, turn: make(chan struct{}, 1), logSize: 100_000}
+	if err := s.open(ctx, migrations()); err != nil {
+		s.Close()
+		return nil, fmt.Errorf("open %s: %w", path, explain(err))
+	}
+	return s, nil
+}
+
+// connect returns a pool on the file. SQLite's own wait for a lock ignores
+// contexts, so it is kept short, and write does the waiting.
+func connect(path string, options ...string) (*sql.DB, error) {
+	options = append(options, "mode=rw", "_pragma=busy_timeout(200)")
+	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: strings.Join(options, "&")}
+	return sql.Open("sqlite", u.String())
+}
+
+func connectWriter(path string) (*sql.DB, error) {
+	db, err := connect(path, "_txlock=immediate", "_pragma=synchronous(FULL)", "_pragma=secure_delete(ON)", "_pragma=foreign_keys(ON)")
+	if err == nil {
+		db.SetMaxOpenConns(1)
+	}
+	return db, err
+}
+
+// Close waits for running queries and closes the file.
+func (s *Store) Close() error {
+	var errs []error
+	for _, db := range []*sql.DB{s.readers, s.writer} {
+		if db != nil {
+			errs = append(errs, db.Close())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func code(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code() & 0xff
+	}
+	return 0
+}
+
+// lockWait is how long a call waits for another process to release the file.
+const lockWait = 30 * time.Second
+
+// patiently repeats do while another process holds the lock that it needs.
+func patiently(ctx context.Context, do func() error) error {
+	for start := time.Now(); ; {
+		err := do()
+		if code(err) != sqlite3.SQLITE_BUSY || time.Since(start) > lockWait {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return errors.Join(ctx.Err(), err)
+		case <-time.After(rand.N(5 * time.Millisecond)):
+		}
+	}
+}
+
+// tx is a transaction that prepares each statement once.
+type tx struct {
+	ctx        context.Context
+	sql        *sql.Tx
+	statements map[string]*sql.Stmt
+}
+
+// transact runs do in a transaction, and again if the file was locked.
+func transact(ctx context.Context, db *sql.DB, do func(*tx) error) error {
+	return patiently(ctx, func() error {
+		t, err := db.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = t.Rollback() }()
+		// The transaction watches ctx. The driver would start a goroutine for each statement to do so too.
+		if err := do(&tx{context.WithoutCancel(ctx), t, map[string]*sql.Stmt{}}); err != nil {
+			return errors.Join(ctx.Err(), err)
+		}
+		return t.Commit()
+	})
+}
+
+func (s *Store) write(ctx context.Context, do func(*tx) error) error {
+	select {
+	case s.turn <- struct{}{}:
+		defer func() { <-s.turn }()
+		return transact(ctx, s.writer, do)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// read runs do on a snapshot of the scope, unless nothing was ever stored in it.
+func (s *Store) read(ctx context.Context, name memory.Scope, do func(*tx, *scope) error) error {
+	return transact(ctx, s.readers, func(t *tx) error {
+		sc, err := t.findScope(name)
+		if sc == nil {
+			return err
+		}
+		return do(t, sc)
+	})
+}
+
+func (t *tx) prepare(query string) (stmt *sql.Stmt, err error) {
+	if stmt = t.statements[query]; stmt == nil {
+		stmt, err = t.sql.PrepareContext(t.ctx, query) //nolint:sqlclosecheck // closed with the transaction
+		t.statements[query] = stmt
+	}
+	return stmt, err
+}
+
+func (t *tx) exec(query string, args ...any) error {
+	stmt, err := t.prepare(query) //nolint:sqlclosecheck // closed with the transaction
+	if err == nil {
+		_, err = stmt.ExecContext(t.ctx, args...)
+	}
+	return err
+}
+
+// each calls scan for every row of the query.
+func (t *tx) each(scan func(*sql.Rows) error, query string, args ...any) error {
+	stmt, err := t.prepare(query) //nolint:sqlclosecheck // closed with the transaction
+	if err != nil {
+		return err
+	}
+	rows, err := stmt.QueryContext(t.ctx, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// into scans a row into dest, which a query without rows leaves as it was.
+func into(dest ...any) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error { return rows.Scan(dest...) }
+}

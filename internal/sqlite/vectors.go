@@ -1,0 +1,96 @@
+package sqlite
+
+import (
+	"context"
+	"encoding/binary"
+	"time"
+
+	"hamr/internal/memory"
+)
+
+func decodeVectors(scales, data []byte) memory.Vectors {
+	v := memory.Vectors{Scales: make([]float32, len(scales)/4), Values: make([]int8, len(data))}
+	// Neither can fail: the lengths were just taken from the input.
+	_, _ = binary.Decode(scales, binary.LittleEndian, v.Scales)
+	_, _ = binary.Decode(data, binary.LittleEndian, v.Values)
+	return v
+}
+
+// Claim implements memory.Store.
+func (s *Store) Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (name memory.Scope, claimed []memory.Memory, err error) {
+	// A lease that ends later than any could was taken before the clock was set back.
+	const free = `kind = 'embed' AND leased_until NOT BETWEEN ?1 AND ?2`
+	from, until, horizon := now.UnixMicro()+1, now.Add(lease).UnixMicro(), now.Add(10*lease).UnixMicro()
+
+	// Look before taking the write lock: most calls find nothing.
+	var id int64
+	err = transact(ctx, s.readers, func(t *tx) error {
+		return t.each(into(&id, &name.User, &name.Space), `SELECT scope, user, space FROM scopes
+			WHERE scope = (SELECT scope FROM jobs WHERE `+free+` ORDER BY queued DESC LIMIT 1)`, from, horizon)
+	})
+	if err != nil || id == 0 {
+		return name, nil, err
+	}
+	err = s.write(ctx, func(t *tx) error {
+		// The inner limit keeps a small scope from scanning a large one's backlog.
+		claimed, err = t.memories(`WHERE m.scope = ?3 AND m.id IN (
+			SELECT subject FROM (SELECT * FROM jobs WHERE `+free+` ORDER BY queued DESC LIMIT 4 * ?4)
+			WHERE scope = ?3 ORDER BY queued DESC LIMIT ?4) ORDER BY m.time DESC, m.id DESC`, from, horizon, id, limit)
+		for i := 0; i < len(claimed) && err == nil; i++ {
+			err = t.exec(`UPDATE jobs SET leased_until = ? WHERE scope = ? AND kind = 'embed' AND subject = ?`, until, id, claimed[i].ID)
+		}
+		return err
+	})
+	return name, claimed, err
+}
+
+// SaveVectors implements memory.Store.
+func (s *Store) SaveVectors(ctx context.Context, name memory.Scope, embedder string, vectors map[memory.ID]memory.Vectors) error {
+	return s.change(ctx, name, func(t *tx, sc *scope) error {
+		for id, v := range vectors {
+			// Slices of fixed-size numbers always encode.
+			scales, _ := binary.Append(nil, binary.LittleEndian, v.Scales)
+			data, _ := binary.Append(nil, binary.LittleEndian, v.Values)
+			err := t.exec(`INSERT OR REPLACE INTO vectors SELECT scope, id, ?, coalesce(?, x''), coalesce(?, x'') FROM memories WHERE scope = ? AND id = ?`,
+				embedder, scales, data, sc.id, id)
+			if err != nil {
+				return err
+			}
+			if err := t.exec(`DELETE FROM jobs WHERE scope = ? AND kind = 'embed' AND subject = ?`, sc.id, id); err != nil {
+				return err
+			}
+			if err := t.log(sc, "embedded", id); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Requeue implements memory.Store.
+func (s *Store) Requeue(ctx context.Context, embedder string) error {
+	// Two ranges of the index, where <> would read all of it.
+	const stale = `FROM vectors v JOIN memories m ON m.scope = v.scope AND m.id = v.memory WHERE embedder < ?1 OR embedder > ?1`
+	var found bool
+	err := transact(ctx, s.readers, func(t *tx) error { return t.each(into(&found), `SELECT true `+stale+` LIMIT 1`, embedder) })
+	if err != nil || !found {
+		return err
+	}
+	return s.write(ctx, func(t *tx) error {
+		return t.exec(`INSERT OR IGNORE INTO jobs (scope, kind, subject, queued) SELECT m.scope, 'embed', m.id, m.time `+stale, embedder)
+	})
+}
+
+// Waiting implements memory.Store.
+func (s *Store) Waiting(ctx context.Context, name memory.Scope, first, last memory.ID) (n int, err error) {
+	err = s.read(ctx, name, func(t *tx, sc *scope) error {
+		n, err = t.waiting(sc, first, last)
+		return err
+	})
+	return n, err
+}
+
+func (t *tx) waiting(sc *scope, first, last memory.ID) (n int, err error) {
+	err = t.each(into(&n), `SELECT count(*) FROM jobs WHERE scope = ? AND kind = 'embed' AND subject BETWEEN ? AND ?`, sc.id, first, last)
+	return n, err
+}

@@ -1,0 +1,127 @@
+// Package upstream is hamr's line to the model server.
+package upstream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// ProbeHeader marks our own probe. Every hamr answers it with 508, which shows
+// up a loop however many proxies it runs through.
+const ProbeHeader = "X-Hamr-Probe"
+
+// ErrLoop means that the upstream is hamr.
+var ErrLoop = errors.New("that is hamr itself; set --upstream to the model server, such as http://127.0.0.1:11434")
+
+// Server is a model server.
+type Server struct {
+	URL       *url.URL
+	transport *http.Transport
+}
+
+// New returns the server at a base URL.
+func New(base *url.URL) *Server {
+	// There is no limit on the wait for a reply: a queue, a model's loading and a long prompt can take minutes.
+	return &Server{base, &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
+		TLSHandshakeTimeout: 10 * time.Second,
+		ForceAttemptHTTP2:   true,
+		DisableCompression:  true,
+		MaxIdleConnsPerHost: 64,
+		IdleConnTimeout:     4 * time.Second, // llama.cpp and uvicorn hang up after five
+	}}
+}
+
+func (s *Server) String() string { return s.URL.Redacted() }
+
+// RoundTrip implements http.RoundTripper. It adds the credentials in the
+// server's URL, if it has any and the request has none.
+func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
+	if user := s.URL.User; user != nil && r.Header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		r = r.Clone(r.Context())
+		r.SetBasicAuth(user.Username(), password)
+	}
+	return s.transport.RoundTrip(r)
+}
+
+// Unreachable words a failure to reach the server for the person who must act.
+func (s *Server) Unreachable(err error) error {
+	if op, ok := errors.AsType[*net.OpError](err); ok {
+		err = op.Err
+	}
+	return fmt.Errorf("cannot reach the upstream at %s (%w); start it, for example with \"ollama serve\", or set --upstream", s, err)
+}
+
+// Probe reports whether the server answers, with any status.
+func (s *Server) Probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	r, err := http.NewRequestWithContext(ctx, http.MethodHead, s.URL.String()+"/", nil)
+	if err != nil {
+		return err
+	}
+	r.Header.Set(ProbeHeader, "1")
+	reply, err := s.RoundTrip(r)
+	if err != nil {
+		return s.Unreachable(err)
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode == http.StatusLoopDetected {
+		return fmt.Errorf("upstream %s: %w", s, ErrLoop)
+	}
+	return nil
+}
+
+// PointsAt reports whether a URL leads to a server that listens on address,
+// as far as the names and numbers tell.
+func PointsAt(u *url.URL, address string) bool {
+	host, port, _ := net.SplitHostPort(address)
+	n, _ := strconv.Atoi(port)
+	theirs, err := strconv.Atoi(u.Port())
+	if err != nil {
+		theirs = map[string]int{"http": 80, "https": 443}[u.Scheme]
+	}
+	if theirs != n {
+		return false
+	}
+	ours := resolve(host)
+	everywhere := host == "" || slices.ContainsFunc(ours, netip.Addr.IsUnspecified)
+	return slices.ContainsFunc(resolve(u.Hostname()), func(a netip.Addr) bool {
+		if a.IsUnspecified() { // dialling it reaches loopback
+			return everywhere || slices.ContainsFunc(ours, netip.Addr.IsLoopback)
+		}
+		return slices.Contains(ours, a) || everywhere && IsLocal(a)
+	})
+}
+
+func resolve(host string) []netip.Addr {
+	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	defer cancel()
+	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	for i, a := range addresses {
+		addresses[i] = a.Unmap()
+	}
+	return addresses
+}
+
+// IsLocal reports whether an address is one of this machine's.
+func IsLocal(a netip.Addr) bool {
+	if a.IsLoopback() {
+		return true
+	}
+	interfaces, _ := net.InterfaceAddrs()
+	return slices.ContainsFunc(interfaces, func(own net.Addr) bool {
+		prefix, err := netip.ParsePrefix(own.String())
+		return err == nil && prefix.Addr() == a.WithZone("")
+	})
+}

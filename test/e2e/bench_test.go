@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "hamr/test/harness"
+)
+
+// sentence returns one of some millions, of about 16 tokens.
+func sentence(r *rand.Rand) string {
+	pick := func(list string) string {
+		options := strings.Split(list, "|")
+		return options[r.IntN(len(options))]
+	}
+	return fmt.Sprintf("%s %s the %s %s %s %s.",
+		pick("I|We|My sister|My neighbour|Our landlord|The plumber|A colleague|My son|The doctor|Her coach"),
+		pick("repaired|bought|sold|painted|borrowed|lost|found|photographed|insured|measured|returned|ordered"),
+		pick("old|blue|heavy|wooden|broken|spare|antique|cheap|electric|folding|rusty|handmade"),
+		pick("cello|bicycle|kettle|ladder|laptop|tent|sofa|telescope|canoe|camera|oven|wardrobe|drill|piano|stroller|printer"),
+		pick("in Porto|at the market|near the station|on holiday|at the office|behind the garage|in Tartu|by the lake"),
+		pick("last winter|on Tuesday morning|before the wedding|after the storm|two years ago|during the move|this weekend"))
+}
+
+// BenchmarkTurn measures what hamr adds before the first byte of a reply, with
+// 10,000 messages stored: each turn's time, less that of the same request sent
+// straight to the upstream. Turns follow one another with no pause.
+func BenchmarkTurn(b *testing.B) {
+	r := rand.New(rand.NewPCG(1, 2))
+	up := NewUpstream(b)
+	s := NewHome(b).WithEmbedder().Serve(up.URL)
+	var conversations []M
+	for c := range 500 {
+		var texts []string
+		for range 10 {
+			texts = append(texts, sentence(r)+" "+sentence(r), sentence(r)+" "+sentence(r)+" "+sentence(r))
+		}
+		conversations = append(conversations, M{"id": fmt.Sprint(c), "messages": Messages(texts...)})
+	}
+	s.Post("/hamr/v1/conversations?wait=true", JSON(M{"conversations": conversations}))
+	Contains(b, s.Block(sentence(r)), heading)
+
+	for _, stream := range []bool{true, false} {
+		b.Run(fmt.Sprint("stream=", stream), func(b *testing.B) {
+			firstByte := func(c Client, request string) time.Duration {
+				start := time.Now()
+				reply, err := c.Open("POST", "/api/chat", strings.NewReader(request))
+				Must(b, err)
+				defer reply.Body.Close()
+				_, err = io.ReadFull(reply.Body, make([]byte, 1))
+				took := time.Since(start)
+				Must(b, err)
+				_, _ = io.Copy(io.Discard, reply.Body)
+				return took
+			}
+			var added []time.Duration
+			for b.Loop() {
+				request := Dialects[0].Request("m", stream, sentence(r))
+				added = append(added, firstByte(s.Client, request)-firstByte(Client{T: b, URL: up.URL}, request))
+			}
+			slices.Sort(added)
+			b.ReportMetric(added[len(added)/2].Seconds()*1000, "p50-ms")
+			b.ReportMetric(added[len(added)*95/100].Seconds()*1000, "p95-ms")
+		})
+	}
+}
