@@ -24,6 +24,11 @@ linters:
   exclusions:
     presets:
       - std-error-handling # Close, Flush, Fprint and os.Remove may go unchecked
+    rules:
+      # The harness is the language that these tests are written in.
+      - path: ^test/
+        text: ^dot-imports
+        linters: [revive]
 
 issues:
   max-issues-per-linter: 0

@@ -68,7 +68,7 @@ type Thread struct {
 	Messages []Memory
 }
 
-// Latest, as a thread's parent, stands for the conversation's newest message.
+// Latest is the parent that stands for the conversation's newest message.
 const Latest ID = -1
 
 // Appended is the result of Store.Append.

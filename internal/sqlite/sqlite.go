@@ -145,7 +145,7 @@ func (s *Store) read(ctx context.Context, name memory.Scope, do func(*tx, *scope
 
 func (t *tx) prepare(query string) (stmt *sql.Stmt, err error) {
 	if stmt = t.statements[query]; stmt == nil {
-		stmt, err = t.sql.PrepareContext(t.ctx, query) //nolint:sqlclosecheck // closed with the transaction
+		stmt, err = t.sql.PrepareContext(t.ctx, query)
 		t.statements[query] = stmt
 	}
 	return stmt, err
