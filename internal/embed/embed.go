@@ -13,7 +13,8 @@ import (
 type Embedder interface {
 	// ID identifies the model. Vectors compare only with those of the same ID.
 	ID() string
-	// Query embeds one text for someone who is waiting. It never queues behind Bulk.
+	// Query embeds one text for someone who is waiting. It never queues behind
+	// Bulk, and returns as soon as ctx ends.
 	Query(ctx context.Context, text string) ([]float32, error)
 	// Bulk embeds many texts, and returns their vectors in order.
 	Bulk(ctx context.Context, texts []string) ([][]float32, error)
@@ -34,8 +35,17 @@ func newLocal(id string, encoder *bert.Encoder) *local {
 
 func (l *local) ID() string { return l.id }
 
-func (l *local) Query(_ context.Context, text string) ([]float32, error) {
-	return l.encoder.Embed(text), nil
+func (l *local) Query(ctx context.Context, text string) ([]float32, error) {
+	done := make(chan []float32, 1)
+	if ctx.Err() == nil {
+		go func() { done <- l.encoder.Embed(text) }()
+	}
+	select {
+	case v := <-done:
+		return v, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 func (l *local) Bulk(ctx context.Context, texts []string) ([][]float32, error) {

@@ -35,7 +35,7 @@ type Engine struct {
 	open    sync.Map   // receiptKey → memory.Receipt, until it is stored
 	retries chan *Turn // turns that the store has yet to take
 
-	failures struct{ recalls, late, lost, embeddings atomic.Int64 }
+	failures struct{ recalls, queries, late, lost, embeddings atomic.Int64 }
 }
 
 // New returns an engine that recalls by keyword until it is given an embedder.
@@ -110,6 +110,7 @@ type Status struct {
 // Failures counts, over all scopes, what has gone wrong since the start.
 type Failures struct {
 	Recalls    int64 `json:"recalls" doc:"Chats that went on without memory because recall failed or was too slow"`
+	Queries    int64 `json:"queries" doc:"Recalls that went by keyword only, because the embedder failed or was too slow"`
 	Late       int64 `json:"late_turns" doc:"Turns that were not on disk when their reply ended, and were tried again"`
 	Lost       int64 `json:"lost_turns" doc:"Turns that could never be stored"`
 	Embeddings int64 `json:"embeddings" doc:"Attempts to embed that failed"`
@@ -122,7 +123,7 @@ func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error)
 	if state.none() {
 		counts.Waiting = 0
 	}
-	return Status{counts, state.err == nil, state.err, Failures{f.recalls.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
+	return Status{counts, state.err == nil, state.err, Failures{f.recalls.Load(), f.queries.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
 }
 
 // List returns a page of a scope's memories, last stored first.

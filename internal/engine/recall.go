@@ -42,14 +42,17 @@ func (e *Engine) recall(ctx context.Context, scope memory.Scope, r recall.Reques
 	if err != nil {
 		return recall.Result{}, err
 	}
-	var vector []float32
-	if state.embedder != nil {
-		if vector, err = state.embedder.Query(ctx, recall.Gist(r.Text)); err == nil {
-			err = embedNewest(ctx, state, ix, r.Visible)
-		}
-		if err != nil {
-			return recall.Result{}, err
-		}
+	if state.embedder == nil {
+		return recall.Recall(ix, r, nil), nil
+	}
+	embedCtx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	vector, err := state.embedder.Query(embedCtx, recall.Gist(r.Text))
+	if err == nil {
+		embedNewest(embedCtx, state, ix, r.Visible)
+	} else if ctx.Err() == nil {
+		e.failures.queries.Add(1)
+		e.Log.Warn("recalling by keyword only, since the embedder failed or was too slow", "err", err)
 	}
 	return recall.Recall(ix, r, vector), nil
 }
@@ -57,7 +60,7 @@ func (e *Engine) recall(ctx context.Context, scope memory.Scope, r recall.Reques
 // embedNewest gives vectors to what the user said a moment ago, if the
 // background has not yet. Doing that little work here is quicker than waiting
 // behind a batch, and needs no word with whichever process will do it.
-func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, visible map[memory.Digest]bool) error {
+func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, visible map[memory.Digest]bool) {
 	const newest, maxPassages = 8, 4
 	room := maxPassages
 	for _, entry := range ix.Unembedded(newest) {
@@ -68,12 +71,11 @@ func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, vis
 		for _, text := range passagesToEmbed(&entry.Memory) {
 			v, err := state.embedder.Query(ctx, text)
 			if err != nil {
-				return err
+				return // keywords find it
 			}
 			vectors.Append(v)
 			room--
 		}
 		ix.Put(entry.Memory, vectors)
 	}
-	return nil
 }

@@ -86,8 +86,8 @@ func (e *Engine) recallFor(ctx context.Context, t *Turn) (err error) {
 		digest := memory.DigestOf(m.Role, m.Text)
 		t.history, r.Visible[digest] = append(t.history, digest), true
 	}
-	t.Receipt.Keywords = e.embedder.Load().embedder == nil
 	result, err := e.recall(ctx, t.scope, r, recallPatience)
+	t.Receipt.Keywords = result.Keywords
 	t.Receipt.Block, t.Receipt.Tokens, t.Receipt.Candidates = result.Block, result.Tokens(), result.Explain()
 	return err
 }

@@ -31,6 +31,7 @@ type Request struct {
 type Result struct {
 	Candidates []Candidate
 	Block      string
+	Keywords   bool // the query had no vector
 }
 
 // candidates is the least number taken from each of the index's searches.
@@ -52,7 +53,7 @@ func Recall(ix *index.Index, r Request, vector []float32) Result {
 	query := index.Query{Terms: lang.Terms(Gist(r.Text)), Vector: vector, Kinds: r.Kinds}
 	ranking := rank(ix.Search(query, max(candidates, r.Limit)), r.Now)
 	gate(ranking, r)
-	result := Result{Block: pack(ranking, r)}
+	result := Result{Block: pack(ranking, r), Keywords: vector == nil}
 	for i, c := range ranking {
 		if i < r.Limit || c.Verdict == memory.Injected {
 			result.Candidates = append(result.Candidates, c)
