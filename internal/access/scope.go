@@ -16,7 +16,13 @@ const (
 	SpaceHeader = "X-Hamr-Space"
 )
 
-type scopeKey struct{}
+type (
+	scopeKey  struct{}
+	prefixKey struct{}
+)
+
+// Prefix returns what Scoped took off the path of the request with this context, still escaped.
+func Prefix(ctx context.Context) string { return ctx.Value(prefixKey{}).(string) }
 
 // Scope returns the scope that Scoped found for the request with this context.
 func Scope(ctx context.Context) memory.Scope { return ctx.Value(scopeKey{}).(memory.Scope) }
@@ -25,10 +31,11 @@ func Scope(ctx context.Context) memory.Scope { return ctx.Value(scopeKey{}).(mem
 // scope in its context and without the prefixes /u/NAME and /s/NAME, even if
 // it refuses the names.
 func Scoped(r *http.Request) (*http.Request, *Refusal) {
-	path := r.URL.EscapedPath()
+	path, taken := r.URL.EscapedPath(), ""
 	name := func(prefix, header, fallback string) string {
 		if rest, found := strings.CutPrefix(path, prefix); found {
 			escaped, rest, _ := strings.Cut(rest, "/")
+			taken += prefix + escaped
 			// A base URL that ends in a slash often leaves two.
 			path = "/" + strings.TrimLeft(rest, "/")
 			name, _ := url.PathUnescape(escaped) // the server has parsed it once
@@ -44,7 +51,7 @@ func Scoped(r *http.Request) (*http.Request, *Refusal) {
 	u := *r.URL
 	u.RawPath = cmp.Or(path, "/")
 	u.Path, _ = url.PathUnescape(u.RawPath)
-	r = r.WithContext(context.WithValue(r.Context(), scopeKey{}, scope))
+	r = r.WithContext(context.WithValue(context.WithValue(r.Context(), scopeKey{}, scope), prefixKey{}, taken))
 	r.URL = &u
 	if err != nil {
 		return r, refuse(http.StatusBadRequest, "%v", err)

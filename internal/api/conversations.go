@@ -58,7 +58,8 @@ func (a *api) append(ctx context.Context, in *appendInput) (*body[appended], err
 				out.Skipped++
 				continue
 			}
-			if err := checkSize(fmt.Sprintf("body.conversations[%d].messages[%d].content", i, j), given.Content); err != nil {
+			at := fmt.Sprintf("body.conversations[%d].messages[%d]", i, j)
+			if err := cmp.Or(checkSize(at+".content", given.Content), checkTime(at+".time", given.Time)); err != nil {
 				return nil, err
 			}
 			m := memory.NewMessage(role, given.Content, cmp.Or(given.Time, now))
@@ -83,6 +84,14 @@ func (a *api) append(ctx context.Context, in *appendInput) (*body[appended], err
 func checkSize(location, text string) error {
 	if len(text) > memory.MaxMessageBytes {
 		return invalid(http.StatusRequestEntityTooLarge, location, fmt.Sprintf("larger than %d MiB", memory.MaxMessageBytes>>20))
+	}
+	return nil
+}
+
+// checkTime refuses a time that some zone could not print in RFC 3339.
+func checkTime(location string, t time.Time) error {
+	if !t.IsZero() && (t.Year() < 1000 || t.Year() > 9998) {
+		return invalid(http.StatusUnprocessableEntity, location, "expected a year from 1000 to 9998")
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/binary"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -30,14 +31,16 @@ func (t *texts) UnmarshalJSON(data []byte) error {
 		*t = texts{""}
 		return json.Unmarshal(data, &(*t)[0])
 	}
-	return json.Unmarshal(data, (*[]string)(t))
+	if json.Unmarshal(data, (*[]string)(t)) != nil {
+		return errors.New("input must be text, not token ids")
+	}
+	return nil
 }
 
 func (texts) Schema(huma.Registry) *huma.Schema {
-	text := &huma.Schema{Type: huma.TypeString}
 	return &huma.Schema{
 		Description: fmt.Sprintf("A text, or up to %d of them", maxInputs),
-		OneOf:       []*huma.Schema{text, {Type: huma.TypeArray, Items: text}},
+		OneOf:       []*huma.Schema{{Type: huma.TypeString}, {Type: huma.TypeArray, Items: &huma.Schema{}}},
 	}
 }
 

@@ -113,7 +113,7 @@ func (a *api) recall(ctx context.Context, in *body[query]) (*body[Recalled], err
 	if strings.TrimSpace(q.Query) == "" {
 		return nil, invalid(http.StatusUnprocessableEntity, "body.query", "has only white space")
 	}
-	if err := checkSize("body.query", q.Query); err != nil {
+	if err := cmp.Or(checkSize("body.query", q.Query), checkTime("body.time", q.Time)); err != nil {
 		return nil, err
 	}
 	result, err := a.engine.Recall(ctx, access.Scope(ctx), engine.Query{

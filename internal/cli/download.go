@@ -53,7 +53,7 @@ func downloadProgress(out io.Writer) func(path string, done, total int64) {
 			return
 		}
 		if path != current {
-			current, show = path, progress(out, "downloading "+path, total, progressbar.OptionShowBytes(true))
+			current, show = path, progress(out, "downloading "+path, total, progressbar.OptionShowBytes(true), progressbar.OptionShowCount())
 		}
 		show(done)
 	}

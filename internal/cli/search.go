@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -41,6 +42,9 @@ func searchCommand() *cobra.Command {
 		s, err := flags.Load(c.ErrOrStderr())
 		if err != nil {
 			return err
+		}
+		if _, err := os.Stat(s.DataDir); err != nil {
+			return fmt.Errorf("no memory here: %w; give --data-dir the folder that \"hamr serve\" prints", err)
 		}
 		store, err := sqlite.Open(c.Context(), s.DataDir)
 		if err != nil {

@@ -124,7 +124,7 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
 	case s.Embedder == embed.None:
 		embedderLine = "none: recall is by keyword only"
 	case download:
-		embedderLine = s.Embedder + " (not downloaded yet; recall is by keyword until it is)"
+		embedderLine = s.Embedder + " (no intact copy is downloaded yet; recall is by keyword until one is)"
 	}
 	local := netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
 	if local.Addr().IsUnspecified() {

@@ -25,9 +25,15 @@ func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memor
 			Stored: total.Stored + a.Stored, Skipped: total.Skipped + a.Skipped,
 			First: min(cmp.Or(total.First, a.First), a.First), Last: max(total.Last, a.Last),
 		}
-		e.wakeEmbedding()
+		e.stored(scope)
 	}
 	return total, nil
+}
+
+// stored starts the work that new messages need, so that the next turn finds it done.
+func (e *Engine) stored(scope memory.Scope) {
+	e.indexes.Refresh(scope, e.embedder.Load().format())
+	e.wakeEmbedding()
 }
 
 func inBatches(threads []memory.Thread) (batches []memory.Batch) {

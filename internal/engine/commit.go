@@ -22,7 +22,7 @@ const (
 // with the turn queued to be tried again.
 func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	accepted := outcome == memory.Complete || outcome == memory.Partial
-	if accepted && len(t.history) == 0 {
+	if accepted && (len(t.history) == 0 || t.chat.Unrecorded) {
 		outcome = memory.Forwarded
 	}
 	if t.Receipt.Outcome = outcome; strings.TrimSpace(reply) != "" {
@@ -110,7 +110,7 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 		return err
 	}
 	e.open.Delete(t.key())
-	e.wakeEmbedding()
+	e.stored(t.scope)
 	return nil
 }
 

@@ -28,7 +28,7 @@ type slotKey struct {
 
 type slot struct {
 	used     time.Time     // guarded by Cache.mu
-	progress atomic.Int64  // memories read so far
+	progress atomic.Int64  // grows with each memory read, and is odd while one is being indexed
 	turn     chan struct{} // held while updating; guards the rest
 	index    *Index
 	position int64
@@ -70,11 +70,28 @@ func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, pa
 			return r.index, r.err
 		case <-tick.C:
 			last := seen
-			if seen = s.progress.Load(); seen == last {
+			if seen = s.progress.Load(); seen == last && seen%2 == 0 {
 				return nil, fmt.Errorf("the database did not answer within %v", patience)
 			}
 		case <-ctx.Done():
 			return nil, fmt.Errorf("load the index: %w", ctx.Err())
+		}
+	}
+}
+
+// Refresh starts to update the scope's index, if it is loaded and not being updated.
+func (c *Cache) Refresh(scope memory.Scope, embedder string) {
+	key := slotKey{scope, embedder}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if s := c.slots[key]; s != nil {
+		select {
+		case s.turn <- struct{}{}:
+			go func() {
+				_ = c.update(key, s) // the next Get meets the same error
+				<-s.turn
+			}()
+		default:
 		}
 	}
 }
@@ -99,8 +116,9 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 		}
 	}()
 	position, err := c.store.Follow(c.ctx, key.scope, s.position, key.embedder, func(m memory.Memory, v memory.Vectors) {
-		s.index.Put(m, v)
 		s.progress.Add(1)
+		defer s.progress.Add(1)
+		s.index.Put(m, v)
 	})
 	if errors.Is(err, memory.ErrPruned) {
 		s.index, s.position = New(), 0

@@ -10,6 +10,8 @@ type Chat struct {
 	// Resumed is set when the user's newest message is being answered already:
 	// tool calls or the start of a reply follow it.
 	Resumed bool
+	// Unrecorded chats get memory, and leave none.
+	Unrecorded bool
 }
 
 // Said is a message as a request carries it.

@@ -4,6 +4,8 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -22,6 +24,7 @@ const (
 	headerPrefix       = "X-Hamr-"
 	receiptHeader      = "X-Hamr-Receipt"
 	conversationHeader = "X-Hamr-Conversation"
+	memoryHeader       = "X-Hamr-Memory"
 )
 
 // Proxy serves the upstream's routes to requests that access has admitted.
@@ -40,11 +43,21 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	t := &turn{engine: p.Engine, outcome: memory.Cancelled}
 	scope := access.Scope(r.Context())
+	mode := strings.ToLower(cmp.Or(r.Header.Get(memoryHeader), "on"))
 	var err error
-	if t.request, err = read(r, d); err != nil {
+	switch mode {
+	case "on", "read":
+		t.request, err = read(r, d)
+	case "off":
+		err = errors.New(memoryHeader + " is off")
+	default: // a guess could store what was meant to be private
+		dialect.WriteError(w, r.URL.Path, http.StatusBadRequest, memoryHeader+" must be on, read or off")
+		return
+	}
+	if err != nil {
 		t.Turn = p.Engine.Skip(scope, err.Error())
 	} else {
-		t.request.Conversation = r.Header.Get(conversationHeader)
+		t.request.Conversation, t.request.Unrecorded = r.Header.Get(conversationHeader), mode == "read"
 		t.Turn = p.Engine.Begin(r.Context(), scope, t.request.Chat)
 		setBody(r, t.request.With(t.Receipt.Block))
 		r.Header.Del("Accept-Encoding") // the reply must be readable
@@ -90,6 +103,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t *turn) {
 		Rewrite:       p.rewrite,
 		ModifyResponse: func(reply *http.Response) error {
 			allowOurHeaders(r, reply.Header)
+			p.keepScope(r, reply.Header)
 			if t != nil {
 				// Relaying "100 Continue" clears the headers that were set before.
 				w.Header().Set(receiptHeader, t.Receipt.ID)
@@ -126,6 +140,17 @@ func (p *Proxy) rewrite(r *httputil.ProxyRequest) {
 	for name := range r.Out.Header {
 		if strings.HasPrefix(name, headerPrefix) {
 			r.Out.Header.Del(name)
+		}
+	}
+}
+
+// keepScope makes a redirect within the upstream lead back through hamr, under
+// the request's prefix. Without it the client would land in another's memory.
+func (p *Proxy) keepScope(r *http.Request, reply http.Header) {
+	location := reply.Get("Location")
+	for _, base := range []string{p.Upstream.URL.Scheme + "://" + p.Upstream.URL.Host, ""} {
+		if rest, found := strings.CutPrefix(location, base+p.Upstream.URL.EscapedPath()+"/"); found && !strings.HasPrefix(rest, "/") {
+			reply.Set("Location", access.Prefix(r.Context())+"/"+rest)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package recall
 import (
 	"slices"
 
+	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
 
@@ -19,7 +20,7 @@ func gate(ranking []Candidate, r Request) {
 		switch {
 		case r.Visible[c.Digest]:
 			c.Verdict = memory.Visible
-		case c.evidence(c.bestPassage()) < minEvidence, c.Score < best-maxLag,
+		case len(c.Passages) == 1 && lang.IsQuestion(c.Text), c.evidence(c.bestPassage()) < minEvidence, c.Score < best-maxLag,
 			r.MinSimilarity > 0 && len(c.Cosine) > 0 && float64(slices.Max(c.Cosine)) < r.MinSimilarity:
 			c.Verdict = memory.Irrelevant
 		default:

@@ -9,14 +9,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/joho/godotenv"
 	"github.com/spf13/pflag"
 
 	"hamr/internal/access"
-	"hamr/internal/lang"
 	"hamr/internal/upstream"
 )
 
@@ -46,7 +43,7 @@ func (v *flagValue) Type() string   { return v.kind }
 
 // Set lets a list be given in several flags.
 func (v *flagValue) Set(text string) error {
-	if v.given && strings.HasSuffix(v.kind, "…") {
+	if v.given && strings.HasSuffix(v.kind, "...") {
 		text = v.text + "," + text
 	}
 	v.text, v.given = text, true
@@ -69,7 +66,7 @@ type source struct {
 // Load returns the settings, each from the first place that has it. It tells
 // notes what it took from .env and from aliases.
 func (f Flags) Load(notes io.Writer) (*Settings, error) {
-	sources, err := f.sources()
+	sources, err := f.sources(notes)
 	if err != nil {
 		return nil, err
 	}
@@ -153,11 +150,11 @@ func redacted(value string) string {
 	return value
 }
 
-func (f Flags) sources() ([]source, error) {
+func (f Flags) sources(notes io.Writer) ([]source, error) {
 	environment := place{"the environment", os.Getenv}
 	sources := []source{{places: []place{environment}}}
 	if f.groups&Server != 0 {
-		dotenv, err := readFile(".env")
+		dotenv, err := readFile(".env", notes)
 		if err != nil {
 			return nil, err
 		}
@@ -167,7 +164,7 @@ func (f Flags) sources() ([]source, error) {
 	}
 	if dir, err := configDir(); err == nil {
 		for _, path := range []string{filepath.Join(dir, "hamr.env"), filepath.Join(dir, "hamr", "hamr.env")} {
-			get, err := readFile(path)
+			get, err := readFile(path, notes)
 			if err != nil {
 				return nil, err
 			}
@@ -183,39 +180,6 @@ func configDir() (string, error) {
 		return dir, nil
 	}
 	return os.UserConfigDir()
-}
-
-// readFile reads our variables from a file of NAME=value lines, if there is
-// one. It leaves other lines alone: a .env may belong to another program, and
-// hold secrets that no error message should quote.
-func readFile(path string) (get func(variable string) string, err error) {
-	values := map[string]string{}
-	get = func(variable string) string { return values[variable] }
-	if info, err := os.Stat(path); err != nil || info.IsDir() { // Python's virtual environments are often called .env
-		return get, nil //nolint:nilerr // no file, no settings
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	data, _ = lang.Decode(data) // a comment in another encoding does no harm
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
-		words := strings.FieldsFunc(strings.TrimPrefix(strings.TrimSpace(line), "export "), func(r rune) bool { return strings.ContainsRune("=: \t", r) })
-		if len(words) == 0 {
-			continue
-		}
-		name := strings.ToUpper(words[0])
-		if !slices.ContainsFunc(table, func(s setting) bool { return s.variable() == name || slices.Contains(s.aliases, name) }) {
-			continue
-		}
-		parsed, err := godotenv.Unmarshal(line)
-		value, found := parsed[words[0]]
-		if _, notUTF8 := lang.Decode([]byte(line)); err != nil || !found || notUTF8 != nil {
-			return nil, fmt.Errorf("%s, line %d: want %s=value, in UTF-8, with any quotes closed", path, i+1, name)
-		}
-		values[name] = value
-	}
-	return get, nil
 }
 
 // Reference returns the settings as a Markdown table.

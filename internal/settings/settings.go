@@ -87,15 +87,15 @@ var table = []setting{
 		"The least cosine, from 0 to 1, of a memory in a block", parseSimilarity,
 	},
 	{
-		Server, "trust", "CIDR,…", "", nil,
+		Server, "trust", "CIDR,...", "", nil,
 		"The peers that may use hamr and name any user, or none; by default, loopback unless it forwards for others", parseTrust,
 	},
 	{
-		Server, "allow-host", "NAME,…", "", nil,
+		Server, "allow-host", "NAME,...", "", nil,
 		"Further host names under which hamr may be reached; * stands for any characters", parseHosts,
 	},
 	{
-		Server, "allow-origin", "ORIGIN,…", "", nil,
+		Server, "allow-origin", "ORIGIN,...", "", nil,
 		"Further origins whose pages may chat through hamr; * stands for any characters", parseOrigins,
 	},
 	{

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -28,12 +29,14 @@ func parseListen(s *Settings, v string) error {
 	return nil
 }
 
+// route matches the part of a pasted address that clients send themselves.
+var route = regexp.MustCompile(`(/v1|(/v1)?/chat/completions|/api/chat|/api/generate)?/*$`)
+
 func parseUpstream(s *Settings, v string) error {
 	if _, _, err := net.SplitHostPort(v); err == nil && !strings.Contains(v, "://") {
 		v = "http://" + v
 	}
-	// OpenAI's clients take a base URL with /v1, and then ask us for /v1 again.
-	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(v, "/"), "/v1"))
+	u, err := url.Parse(route.ReplaceAllString(v, ""))
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.RawQuery != "" || u.Fragment != "" {
 		return errors.New("want an http or https URL without a query, such as http://127.0.0.1:11434")
 	}

@@ -62,7 +62,7 @@ func (s *Server) Unreachable(err error) error {
 	return fmt.Errorf("cannot reach the upstream at %s (%w); start it, for example with \"ollama serve\", or set --upstream", s, err)
 }
 
-// Probe reports whether the server answers, with any status.
+// Probe reports whether the server answers, with nearly any status.
 func (s *Server) Probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()
@@ -78,6 +78,9 @@ func (s *Server) Probe(ctx context.Context) error {
 	defer reply.Body.Close()
 	if reply.StatusCode == http.StatusLoopDetected {
 		return fmt.Errorf("upstream %s: %w", s, ErrLoop)
+	}
+	if reply.StatusCode == http.StatusNotFound && s.URL.Path != "" {
+		return fmt.Errorf("%s gives 404; if chats fail too, take the path off --upstream", s)
 	}
 	return nil
 }

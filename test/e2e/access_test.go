@@ -110,3 +110,28 @@ func TestPagesCanUseOurHeaders(t *testing.T) {
 	Equal(t, preflight.Header.Get("Access-Control-Allow-Headers"), "Content-Type,X-Hamr-User")
 	Equal(t, page.Chat("hello").Header.Get("Access-Control-Expose-Headers"), "X-Hamr-Receipt")
 }
+
+func TestRedirectsStayInTheScope(t *testing.T) {
+	s, up := start(t)
+	for user, location := range map[string]string{"ann": "/api/chat", "bob": up.URL + "/api/chat"} {
+		up.Does(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/api/chat/" {
+				http.Redirect(w, r, location, http.StatusTemporaryRedirect)
+			}
+		})
+		c := s.As(t, user).At("/s/a%20b")
+		c.Post("/api/chat/", JSON(M{"messages": Messages("hello")}))
+		Equal(t, c.Transcript(), "hello")
+	}
+}
+
+func TestMemoryHeader(t *testing.T) {
+	s, up := start(t)
+	s.Tell("I play the cello.")
+	Contains(t, s.Receipt(s.With("X-Hamr-Memory", "off").Chat("My cello?").Header).Get("skipped").Str, "off")
+	Lacks(t, up.Last().Body, "I play")
+	s.With("X-Hamr-Memory", "Read").Chat("My cello?")
+	Contains(t, up.Last().Body, "I play")
+	Equal(t, s.With("X-Hamr-Memory", "false").Do("POST", "/api/chat", "{}").Status, http.StatusBadRequest)
+	Equal(t, s.Transcript(), "I play the cello.")
+}

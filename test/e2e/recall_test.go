@@ -117,3 +117,14 @@ func TestSearch(t *testing.T) {
 	Contains(t, home.Fail("search"), "needs a query")
 	Contains(t, home.Run("version"), "hamr v")
 }
+
+func TestEarlierAskingsDoNotCrowdOutTheAnswer(t *testing.T) {
+	t.Parallel()
+	up := NewUpstream(t)
+	s := NewHome(t).WithEmbedder().Serve(up.URL)
+	s.Chat("My name is Alice and I work at Google")
+	for _, question := range []string{"What is my name and where do I work?", "Where do I work?", "Where do I work?", "where do i work"} {
+		s.Chat(question)
+		Contains(t, up.Last().Body, "Google")
+	}
+}

@@ -37,8 +37,8 @@ func TestPrecedence(t *testing.T) {
 	Contains(t, expect("dot-alias"), "using MEMORY_STORAGE_PATH=dot-alias from .env")
 	home.With("MEMORY_STORAGE_PATH=alias")
 	Contains(t, expect("alias"), "using MEMORY_STORAGE_PATH=alias from the environment")
-	home.Write(".env", "HAMR_DATA_DIR=dot")
-	Contains(t, expect("dot"), "using HAMR_DATA_DIR=dot from .env")
+	home.With("FIRST=d").Write(".env", "second=o\nHAMR_DATA_DIR=$FIRST${second}${THIRD:-t}\nHAMR_BUGDET=5")
+	Contains(t, expect("dot"), "using HAMR_DATA_DIR=dot from .env", "ignoring HAMR_BUGDET")
 	home.With("HAMR_DATA_DIR=variable")
 	Lacks(t, expect("variable"), "using")
 	expect("flag", "--data-dir", "flag")
@@ -58,7 +58,7 @@ func TestOllamaMemoryProxyConfiguration(t *testing.T) {
 	s.Tell("I play the cello.", "I play the cello badly.")
 	s.Chat("Do I play the cello?")
 	Equal(t, strings.Count(up.Last().Body, "user: "), 1)
-	Equal(t, home.Run("search", "cello"), "") // only serve reads .env
+	Contains(t, home.Fail("search", "cello"), "no memory here", home.DataDir) // only serve reads .env
 }
 
 func TestAliasThatPointsAtHamrIsIgnored(t *testing.T) {
@@ -73,7 +73,7 @@ func TestUpstreamAddresses(t *testing.T) {
 	t.Parallel()
 	up := NewUpstream(t)
 	host := strings.TrimPrefix(up.URL, "http://")
-	for address, want := range map[string]string{host: "", up.URL + "/v1/": "", up.URL + "/llm/v1": "/llm", "http://me:hunter2@" + host: ""} {
+	for address, want := range map[string]string{host: "", up.URL + "/v1/chat/completions": "", up.URL + "/v1/": "", up.URL + "/llm/v1": "/llm", "http://me:hunter2@" + host: ""} {
 		s := NewHome(t).Serve(address)
 		s.Get("/v1/models")
 		Equal(t, up.Last().RequestURI, want+"/v1/models")
@@ -114,6 +114,8 @@ func TestBadStartNamesTheCause(t *testing.T) {
 	home := NewHome(t).With("HAMR_LISTEN=127.0.0.1:0", "HAMR_UPSTREAM="+up.URL)
 	home.Write(".env", "\nSEARCH_TOP_K=\"5")
 	Contains(t, home.Fail("serve"), ".env, line 2")
+	home.Write(".env", "HAMR_DATA_DIR=./${NOT_SET}/memory")
+	Contains(t, home.Fail("serve"), ".env, line 1", "not set")
 	home.Write(".env", "SIMILARITY_THRESHOLD=0,3")
 	Contains(t, home.Fail("serve"), "SIMILARITY_THRESHOLD=0,3 from .env", "such as 0.3")
 }
