@@ -28,7 +28,7 @@ func searchCommand() *cobra.Command {
 		Long:    "Show the memories that best match a query. A star marks those that a new chat would be given.\nIt works whether or not a server is running.",
 		Example: "  hamr search where do I work\n  hamr search --user alice --json \"my dog\"",
 	}
-	flags := settings.Bind(c.Flags(), settings.Store|settings.Recall|settings.Scope)
+	flags := settings.Bind(c.Flags(), settings.Upstream|settings.Store|settings.Models|settings.Recall|settings.Scope)
 	limit := c.Flags().Int("limit", 10, "How many results to show")
 	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/recall")
 	c.RunE = func(c *cobra.Command, words []string) error {

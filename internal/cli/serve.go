@@ -30,7 +30,7 @@ func serveCommand() *cobra.Command {
 		Use: "serve", Short: "Give memory to every chat that passes through", Args: cobra.NoArgs,
 		Example: "  hamr serve\n  hamr serve --upstream http://127.0.0.1:8080    # llama.cpp",
 	}
-	flags := settings.Bind(c.Flags(), settings.Server|settings.Store|settings.Recall)
+	flags := settings.Bind(c.Flags(), settings.Server|settings.Upstream|settings.Store|settings.Models|settings.Recall)
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		s, err := flags.Load(c.ErrOrStderr())
 		if err != nil {

@@ -28,10 +28,12 @@ type Group int
 
 // The groups.
 const (
-	Store  Group = 1 << iota // where memory is
-	Recall                   // bounds on the block
-	Scope                    // whose memory
-	Server                   // a command with these also reads .env and the aliases
+	Store    Group = 1 << iota // where memory is
+	Models                     // the embedder and the reranker
+	Upstream                   // the model server
+	Recall                     // what goes into a block
+	Scope                      // whose memory
+	Server                     // a command with these also reads .env and the aliases
 )
 
 type setting struct {
@@ -60,7 +62,7 @@ var table = []setting{
 		"The address that clients connect to", parseListen,
 	},
 	{
-		Server, "upstream", "URL", "http://127.0.0.1:11434", []string{"OLLAMA_BASE_URL"},
+		Upstream, "upstream", "URL", "http://127.0.0.1:11434", []string{"OLLAMA_BASE_URL"},
 		"The model server: Ollama, llama.cpp or any that speaks OpenAI's API", parseUpstream,
 	},
 	{
@@ -68,7 +70,7 @@ var table = []setting{
 		"Where memory is kept; by default, the system's place for user data", parseDataDir,
 	},
 	{
-		Store, "embedder", "NAME", embed.Default, []string{"EMBEDDING_MODEL"},
+		Models, "embedder", "NAME", embed.Default, []string{"EMBEDDING_MODEL"},
 		"The model that finds memories by meaning: the default, a folder that holds one, or none for keywords only",
 		func(s *Settings, v string) error { s.Embedder = expandHome(v); return embed.CheckName(s.Embedder) },
 	},

@@ -88,7 +88,10 @@ func (s *Server) Probe(ctx context.Context) error {
 // PointsAt reports whether a URL leads to a server that listens on address,
 // as far as the names and numbers tell.
 func PointsAt(u *url.URL, address string) bool {
-	host, port, _ := net.SplitHostPort(address)
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return false
+	}
 	n, _ := strconv.Atoi(port)
 	theirs, err := strconv.Atoi(u.Port())
 	if err != nil {
