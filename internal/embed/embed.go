@@ -13,11 +13,22 @@ import (
 type Embedder interface {
 	// ID identifies the model. Vectors compare only with those of the same ID.
 	ID() string
-	// Query embeds one text for someone who is waiting. It never queues behind
-	// Bulk, and returns as soon as ctx ends.
+	// English reports whether the model is known to cover only English.
+	English() bool
+	// Query embeds what is searched for, for someone who is waiting. It never
+	// queues behind Bulk, and returns as soon as ctx ends.
 	Query(ctx context.Context, text string) ([]float32, error)
-	// Bulk embeds many texts, and returns their vectors in order.
+	// Passage is like Query, for a text that is to be found.
+	Passage(ctx context.Context, text string) ([]float32, error)
+	// Bulk embeds many passages, and returns their vectors in order.
 	Bulk(ctx context.Context, texts []string) ([][]float32, error)
+}
+
+// Reranker judges how well passages answer a query. It is safe for concurrent use.
+type Reranker interface {
+	// Scores returns a logit for each passage, in order; higher is better. It
+	// uses every core, and returns as soon as ctx ends.
+	Scores(ctx context.Context, query string, passages []string) ([]float32, error)
 }
 
 // local runs an encoder in this process.
@@ -60,4 +71,10 @@ func (l *local) Bulk(ctx context.Context, texts []string) ([][]float32, error) {
 	}
 	group.Wait()
 	return vectors, ctx.Err()
+}
+
+func (l *local) English() bool { return true }
+
+func (l *local) Passage(ctx context.Context, text string) ([]float32, error) {
+	return l.Query(ctx, text)
 }

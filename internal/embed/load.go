@@ -3,9 +3,11 @@ package embed
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"net/url"
 	"os"
 	"path"
 	"slices"
@@ -16,16 +18,18 @@ import (
 
 // Names of embedders, besides a folder.
 const (
-	Default = "all-MiniLM-L6-v2"
-	None    = "none"
+	Default      = "all-MiniLM-L6-v2"
+	Multilingual = "paraphrase-multilingual-MiniLM-L12-v2"
+	None         = "none"
 )
 
 const weightsFile = "model.safetensors"
 
 // Source is where an embedder's files are.
 type Source struct {
-	Name string
-	Hub  *hub.Client
+	Name     string
+	Hub      *hub.Client
+	Upstream *url.URL // the model server, for upstream:MODEL
 }
 
 func isDefault(name string) bool { return name == Default || name == hub.MiniLM.Repo }
@@ -89,3 +93,15 @@ func hashOf(files fs.FS, name string) (string, error) {
 	_, err = io.Copy(h, f)
 	return fmt.Sprintf("%x", h.Sum(nil)), err
 }
+
+// ErrUnsupported is matched by every failure that trying again cannot cure.
+var ErrUnsupported = errors.New("unsupported")
+
+// CheckReranker reports a name that stands for no reranker.
+func CheckReranker(string) error { return nil }
+
+// OpenReranker is Open for a reranker.
+func (s Source) OpenReranker() (Reranker, error) { return nil, ErrUnsupported }
+
+// DownloadReranker is Download for a reranker.
+func (s Source) DownloadReranker(context.Context) (Reranker, error) { return nil, ErrUnsupported }
