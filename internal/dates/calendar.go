@@ -9,6 +9,8 @@ type span struct {
 	fixed    bool // it means the same whenever it is said
 }
 
+const daySeconds = 24 * 60 * 60
+
 type unit uint8
 
 const (
@@ -34,7 +36,7 @@ func dawn(d time.Time, loc *time.Location) time.Time {
 // add moves t by n units, and stops at the end of a shorter month.
 func (u unit) add(t time.Time, n int) time.Time {
 	if u < month {
-		return t.AddDate(0, 0, n*[...]int{day: 1, week: 7, weekend: 7}[u])
+		return time.Unix(t.Unix()+int64(n*[...]int{day: 1, week: 7, weekend: 7}[u])*daySeconds, 0).UTC()
 	}
 	m := t.Month() + time.Month(n*[...]int{month: 1, season: 3, year: 12}[u])
 	return earlier(date(t.Year(), m, t.Day()), date(t.Year(), m+1, 0))
@@ -77,7 +79,7 @@ func (u unit) roughly(t time.Time, n int) span {
 	return s
 }
 
-func (s span) days() int { return int((s.to.Unix() - s.from.Unix()) / (24 * 60 * 60)) }
+func (s span) days() int { return int((s.to.Unix() - s.from.Unix()) / daySeconds) }
 
 func (s span) union(o span) span {
 	return span{earlier(s.from, o.from), later(s.to, o.to), s.fixed && o.fixed}

@@ -31,6 +31,7 @@ func Find(text string, at time.Time) []Mention {
 }
 
 func (p *parser) mentions(found []Mention, loc *time.Location) []Mention {
+	habitEnd := -2 // "every Monday and Thursday" is one habit
 	for i := 0; i < len(p.tokens); i++ {
 		if p.tokens[i].class == 0 {
 			continue
@@ -39,8 +40,9 @@ func (p *parser) mentions(found []Mention, loc *time.Location) []Mention {
 		if next == 0 {
 			continue
 		}
-		from, to := dawn(s.from, loc), dawn(s.to, loc)
-		if from.Before(to) && !p.is(i-1, habit) {
+		if p.is(i-1, habit) || habitEnd == i-1 && p.is(i-1, and|comma) && p.is(i, weekday) {
+			habitEnd = next
+		} else if from, to := dawn(s.from, loc), dawn(s.to, loc); from.Before(to) {
 			found = append(found, Mention{p.tokens[i].start, p.tokens[next-1].end, from, to, !s.fixed})
 		}
 		i = next - 1

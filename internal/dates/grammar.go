@@ -77,7 +77,7 @@ func (p *parser) interval(i int, v view) (span, int) {
 	bareDay := 0
 	if j == 0 {
 		bareDay, j = p.dayOfMonth(first)
-		if y := p.yearAt(first); y > 0 && first > i {
+		if y := p.yearAt(first); y > 0 && (first > i || p.is(i-1, in)) {
 			a, j = wholeYear(y), first+1
 		}
 	}
@@ -161,6 +161,9 @@ func (p *parser) portion(i int, v view) (span, int) {
 // from Monday" and "the week before last".
 func (p *parser) shifted(i int, v view) (span, int) {
 	n, _, j := p.amount(i)
+	if p.is(i, last) && p.is(i+1, weekday) { // "last weekend before"
+		j++
+	}
 	u, sign := p.at(j), 1
 	if u.class&(unitName|weekday) == 0 || !p.is(j+1, before|after|opens) || p.is(j+1, opens) && (j == i || u.unit != week) {
 		return span{}, 0

@@ -27,6 +27,7 @@ const (
 	agoFirst
 	hence
 	henceFirst
+	half
 	part
 	before
 	after
@@ -59,7 +60,7 @@ const (
 
 // classNames is in the order of the constants.
 const classNames = `named month weekday unit suffix count ordinal several tally last this next rolling
-	ago agoFirst hence henceFirst part before after since between opens until and in on due of the comma dot
+	ago agoFirst hence henceFirst half part before after since between opens until and in on due of the comma dot
 	habit owner past future question vague english notEnglish french onlyFrench other`
 
 type meaning struct {
@@ -76,8 +77,21 @@ type entry struct {
 // A filter is a set of hashes that rarely has one that was not added.
 type filter [1 << 12]uint64
 
-func (f *filter) add(h uint64)      { f[h>>32%(1<<12)] |= 1 << (h % 64) }
-func (f *filter) has(h uint64) bool { return f[h>>32%(1<<12)]&(1<<(h%64)) != 0 }
+// slot mixes the hash first, because FNV spreads short words poorly.
+func slot(h uint64) (word, bit uint64) {
+	h *= 0x9e3779b97f4a7c15
+	return h >> 52, 1<<(h>>46%64) | 1<<(h>>40%64)
+}
+
+func (f *filter) add(h uint64) {
+	word, bit := slot(h)
+	f[word] |= bit
+}
+
+func (f *filter) has(h uint64) bool {
+	word, bit := slot(h)
+	return f[word]&bit == bit
+}
 
 //go:embed words.txt
 var words string

@@ -67,7 +67,7 @@ func (p *parser) weekday(i int, v view) (span, int) {
 	}
 	cued := modifier >= 0 || p.is(i-1, on|since|until|due) || p.is(i-1, the) && p.is(i-2, on|in|due)
 	if t.class&vague != 0 && (!cued || t.unit == day && (!capital(t) || p.is(i-1, the))) ||
-		modifier < 0 && p.is(i-1, count) && p.is(i-1, english) { // "a Friday"
+		p.is(i-1, ordinal|suffix) && !p.is(i-1, unitName) || p.at(i-1).text == "a" && t.class&english != 0 { // "2nd Friday", "a Friday"
 		return span{}, 0
 	}
 	if n := p.direction(modifier); n != 0 {
@@ -106,6 +106,9 @@ func (p *parser) counted(i int, v view) (span, int) {
 		return span{}, 0
 	}
 	u, counts, led := p.at(j).unit, j > first, first > i
+	if p.is(j+1, half) {
+		most, j = most+1, j+1
+	}
 	from := func(sign int) span { return u.roughly(p.today, sign*least).union(u.roughly(p.today, sign*most)) }
 	switch {
 	case u == year && most > 200: // "2020年前" names a year
@@ -118,7 +121,7 @@ func (p *parser) counted(i int, v view) (span, int) {
 		return from(-1), j + 1
 	case p.is(i, henceFirst):
 		// "Did it in 3 days" is a duration.
-		if !p.is(i, english) && (counts || !p.is(i, in)) || counts && v.lean >= 0 {
+		if !p.is(i, in) || counts && v.lean >= 0 && !p.is(j+1, ago) {
 			return from(1), j + 1
 		}
 	case p.is(i-1, owner) || p.is(j+1, of) && p.is(j+1, english) || p.is(i, agoFirst):

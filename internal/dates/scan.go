@@ -66,15 +66,21 @@ func piece(text string, i int, h uint64) (start, end int, _ uint64) {
 // has a piece that some date needs. Most have none, and are never parsed.
 func sentence(text string, from int) (end int, anchored bool) {
 	for end = from; end < len(text); {
+		// The common case, a plain word and a space, in a loop of its own.
+		i, plain := end, uint64(hashSeed)
+		for ; i < len(text) && isLetter(text[i]); i++ {
+			plain = (plain ^ uint64(text[i]|0x20)) * hashPrime
+		}
+		if i < len(text) && text[i] == ' ' && i-from < maxSentence {
+			end, anchored = i+1, anchored || anchors.has(plain)
+			continue
+		}
 		start, next, h := piece(text, end, hashSeed)
 		if end = next; start == end {
 			break
 		}
 		c := text[start]
 		anchored = anchored || anchors.has(h) || isDigit(c) && end-start >= 4
-		if isLetter(c) && end-from < maxSentence {
-			continue
-		}
 		switch text[start:end] {
 		case "\n", "!", "?", "。", "！", "？":
 			return end, anchored
@@ -98,6 +104,9 @@ func tokenize(tokens []token, text string, i int) []token {
 		if start == end {
 			break
 		}
+		if a, b, ok := strings.Cut(text[start:end], "-"); ok && isRange(a, b) {
+			_, end, h = piece(text[:start+len(a)], start, hashSeed)
+		}
 		entry := lexicon[h]
 		t := token{meaning: entry.meaning, start: start, end: end}
 		for entry.continues && end < len(text) {
@@ -114,6 +123,11 @@ func tokenize(tokens []token, text string, i int) []token {
 		tokens = append(tokens, t)
 	}
 	return inContext(tokens, seen)
+}
+
+// isRange reports whether a-b is two numbers, as in 3-5 and 2019-2021.
+func isRange(a, b string) bool {
+	return a != "" && (len(a) <= 2 && len(b) <= 2 || len(a) == 4 && len(b) == 4) && !strings.ContainsAny(b, "-./:")
 }
 
 // guess gives a meaning to a piece that is not in the lexicon.

@@ -94,7 +94,7 @@ func (p *parser) written(i int, v view) (span, int) {
 	case p.ranked(modifier, end):
 		return span{}, 0
 	case t.unit == season:
-		if modifier < 0 && (!p.is(i-1, the) || !p.is(i-2, in) || p.is(end, of)) && !p.is(i-1, part) {
+		if modifier < 0 && (!p.is(i-1, the) || !p.is(i-2, in) || p.is(end, of|unitName)) && !p.is(i-1, part) {
 			return span{}, 0
 		}
 	case d > 0 && (capital(t) || p.is(i-1, on|opens)), p.is(i-1, in|since|part):
@@ -124,7 +124,8 @@ func (p *parser) dated(i int) bool {
 
 // monthless reads "in 2019" and "on the 5th".
 func (p *parser) monthless(i int, v view) (span, int) {
-	if y := p.yearAt(i); y > 0 && (p.is(i-1, in|since|part|before|after) || p.is(i-1, of) && p.is(i-2, part|unitName)) {
+	if y := p.yearAt(i); y > 0 && (p.is(i-1, in|since|part|before|after) ||
+		p.is(i-1, the) && y%100 != 0 || p.is(i-1, of) && p.is(i-2, part|unitName)) {
 		return wholeYear(y), i + 1
 	}
 	d, j := p.dayOfMonth(i)
