@@ -1,0 +1,134 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	. "hamr/test/harness"
+)
+
+// benchHome returns a home whose scratch files must be gone when the test ends,
+// and an upstream that lists the models and answers chats with the handler.
+func benchHome(t *testing.T, chat http.HandlerFunc, models ...string) (*Home, *Upstream) {
+	t.Helper()
+	t.Parallel()
+	up, scratch := NewUpstream(t), t.TempDir()
+	up.Does(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/v1/models" {
+			chat(w, r)
+			return
+		}
+		var list []M
+		for _, name := range models {
+			list = append(list, M{"id": name})
+		}
+		fmt.Fprint(w, JSON(M{"data": list}))
+	})
+	home := NewHome(t).With("TMPDIR="+scratch, "HAMR_UPSTREAM="+up.URL)
+	t.Cleanup(func() {
+		left, err := os.ReadDir(scratch)
+		Must(t, err)
+		Equal(t, len(left), 0)
+		_, err = os.Stat(home.DataDir)
+		Equal(t, os.IsNotExist(err), true)
+	})
+	return home, up
+}
+
+// parrot repeats its prompt, and counts each byte of it as a token.
+func parrot(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	d := DialectOf(r.URL.Path)
+	prompt := gjson.GetBytes(body, d.Prompt).Str
+	contentType, reply := d.Reply(prompt, true)
+	w.Header().Set("Content-Type", contentType)
+	fmt.Fprintf(w, "data: %s\n\n%s", JSON(M{"usage": M{"prompt_tokens": len(prompt)}}), reply)
+}
+
+func TestBenchScores(t *testing.T) {
+	home, up := benchHome(t, parrot, "parrot")
+	report := gjson.Parse(home.Run("bench", "--json", "--top-k", "1", "--only", "details,greeting"))
+	Equal(t, report.Get("model").Str, "parrot")
+	Equal(t, report.Get("categories.#.category|@ugly").Raw, `["details","intrusion"]`)
+	Equal(t, report.Get("categories.0.with_memory").Int() > 0, true)
+	Equal(t, report.Get("categories.0.without_memory").Raw, "0")
+	Equal(t, report.Get("total.without_memory").Raw, "1") // "Hello!"
+	Equal(t, report.Get("tokens_estimated").Raw, "false")
+	Equal(t, report.Get("tokens_added").Float() > 0, true)
+	passed := report.Get(`cases.#(with_memory.passed==true)`)
+	Equal(t, passed.Get("block").Str != "", true)
+	Contains(t, passed.Get("with_memory.text").Str, passed.Get("block").Str)
+	Equal(t, passed.Get("without_memory.text").Str, passed.Get("question").Str)
+	Equal(t, gjson.Get(up.Last().Body, "[temperature,max_tokens,stream]").Raw, "[0,80,true]")
+
+	out := home.Run("bench", "--memory-only", "--verbose", "--budget", "0", "--only", "booking,greeting")
+	Contains(t, out, "details/booking: the reply lacks QX7", "reply  What's my ferry", "50%  1/2", "estimated")
+	Lacks(t, out, "intrusion/greeting", "first token")
+}
+
+func TestBenchIgnoresThinking(t *testing.T) {
+	home, _ := benchHome(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		choice := map[string]M{
+			"apart":    {"delta": M{"reasoning_content": "Marlowe?"}, "finish_reason": "length"},
+			"inline":   {"delta": M{"content": "<think>Marlowe?"}, "finish_reason": "length"},
+			"finished": {"delta": M{"content": "<think>Bramble?</think>Marlowe."}, "finish_reason": "stop"},
+		}[gjson.GetBytes(body, "model").Str]
+		fmt.Fprintf(w, "data: %s\n\n", JSON(M{"choices": []M{choice}}))
+	})
+	for _, model := range []string{"apart", "inline"} {
+		Contains(t, home.Run("bench", "--only", "dog", "--model", model), "0/1", "still thinking: 2", "--max-tokens")
+	}
+	Lacks(t, home.Run("bench", "--only", "dog", "--model", "finished"), "0/1", "thinking")
+}
+
+func TestBenchErrors(t *testing.T) {
+	home, up := benchHome(t, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		switch gjson.GetBytes(body, "model").Str {
+		case "locked":
+			http.Error(w, JSON(M{"error": M{"message": "bad key: " + r.Header.Get("Authorization")}}), http.StatusUnauthorized)
+		case "broken":
+			_, event := DialectOf(r.URL.Path).Event("Half a")
+			fmt.Fprint(w, event)
+		default:
+			http.Error(w, JSON(M{"error": "no such model"}), http.StatusNotFound)
+		}
+	}, "locked", "broken")
+	Contains(t, home.Fail("bench"), "--model: locked, broken")
+	Contains(t, home.Fail("bench", "--model", "absent"), "absent", "no such model", "its models are locked, broken")
+	Contains(t, home.Fail("bench", "--model", "broken"), "did not stream a whole reply")
+	Contains(t, home.Fail("bench", "--only", "dgo"), `"dgo"`, "personal")
+	Contains(t, home.Fail("bench", "--max-tokens", "0"), "--max-tokens")
+	out := home.With("HAMR_UPSTREAM_KEY=swordfish").Fail("bench", "--model", "locked")
+	Contains(t, out, "401", "Bearer [key]", "HAMR_UPSTREAM_KEY")
+	Lacks(t, out, "swordfish")
+	up.Close()
+	Contains(t, home.Fail("bench", "--model", "locked"), "cannot reach the upstream at "+up.URL)
+}
+
+func TestBenchInterrupted(t *testing.T) {
+	running := make(chan *os.Process, 1)
+	home, _ := benchHome(t, func(_ http.ResponseWriter, r *http.Request) {
+		_ = (<-running).Signal(os.Interrupt)
+		<-r.Context().Done()
+	}, "slow")
+	self, err := os.Executable()
+	Must(t, err)
+	var out strings.Builder
+	cmd := exec.CommandContext(t.Context(), self, "bench")
+	cmd.Env, cmd.Stderr = slices.Concat(home.Env, []string{"RUN_AS_HAMR=1"}), &out
+	Must(t, cmd.Start())
+	running <- cmd.Process
+	_ = cmd.Wait()
+	Equal(t, cmd.ProcessState.ExitCode(), 1)
+	Contains(t, out.String(), "hamr: interrupted")
+}
