@@ -123,7 +123,7 @@ func TestFind(t *testing.T) {
 
 func TestFindLeavesOtherWordsAlone(t *testing.T) {
 	for _, text := range []string{
-		"May I ask?", "you may first check", "these 2 may differ", "we march on", "the sun was out", "I sat down",
+		"May I ask?", "It shuts at 5. May I go?", "you may first check", "these 2 may differ", "we march on", "the sun was out", "I sat down",
 		"version 2023.1", "version 1.2.2020", "port 2020", "in 2000 words", "add 3/4 cup", "signed 3/4/2023",
 		"on 30 Feb", "on 31/31/2023", "open 24/7", "Black Friday deals", "every Friday", "on Fridays",
 		"every Monday and Thursday", "it was a Friday", "my last day", "the last week of term", "the next day",

@@ -130,9 +130,9 @@ func (p *parser) portion(i int, v view) (span, int) {
 	if t.class&part != 0 {
 		s, j := p.plain(p.skip(p.skip(i+1, of|in|until), the), v)
 		if n := s.days(); n >= 7 {
-			s.from, s.to = day.add(s.from, n*(t.n-1)/3), day.add(s.from, n*t.n/3)
+			return span{day.add(s.from, n*(t.n-1)/3), day.add(s.from, n*t.n/3), s.fixed}, j
 		}
-		return s, j
+		return span{}, 0
 	}
 	if t.class&(ordinal|last) == 0 || u.class&(unitName|weekday) == 0 || !p.is(i+2, of|in) {
 		return span{}, 0

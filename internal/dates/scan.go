@@ -153,6 +153,9 @@ func inContext(tokens []token, seen class) []token {
 		if t.class&notEnglish != 0 && seen&english != 0 || t.class&onlyFrench != 0 && seen&french == 0 {
 			t.meaning = meaning{}
 		}
+		if t.class&dot != 0 && seen&english != 0 && i > 0 && tokens[i-1].class&digits != 0 {
+			t.meaning = meaning{} // "5. Mai" is a date, but not "at 5. May I go?"
+		}
 		if t.class&(past|future) != 0 || t.class&question != 0 && lean == 0 {
 			first := lean == 0
 			if lean = -1; t.class&future != 0 {
