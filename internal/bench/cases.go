@@ -44,10 +44,11 @@ type Suite struct {
 type Case struct {
 	Name, Category string
 
-	chat             []message
-	want, not, never []pattern
-	right, wrong     string
-	others           []string // what the user said apart from this case
+	chat         []message
+	want         []pattern
+	not, never   []*regexp.Regexp
+	right, wrong string
+	others       []string // what the user said apart from this case
 }
 
 type message struct {
@@ -112,11 +113,11 @@ func (s *Suite) read(file string, now time.Time, owners map[string]*Case) {
 				owners[value] = c
 			}
 		case "want":
-			c.want = append(c.want, newPattern(withDays(raw, now, datePattern)))
+			c.want = append(c.want, pattern{wholeWords(withDays(raw, now, datePattern)), value})
 		case "not":
-			c.not = append(c.not, newPattern(value))
+			c.not = append(c.not, wholeWords(value))
 		case "never":
-			c.never = append(c.never, newPattern(value))
+			c.never = append(c.never, wholeWords(value))
 		case "right":
 			c.right = value
 		case "wrong":

@@ -79,7 +79,7 @@ func TestOutdatedMentions(t *testing.T) {
 }
 
 func TestDates(t *testing.T) {
-	p := newPattern(datePattern(now))
+	p := wholeWords(datePattern(now))
 	for text := range strings.SplitSeq("2026-03-05; March 5th, 2026; the 5th of March; 5 Mar.; 05/03/2026; 3/5/26", "; ") {
 		if !p.MatchString(text) {
 			t.Errorf("%q is not recognised", text)

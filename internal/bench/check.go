@@ -10,11 +10,11 @@ import (
 
 type pattern struct {
 	*regexp.Regexp
-	source string
+	label string // for the report
 }
 
-func newPattern(source string) pattern {
-	return pattern{regexp.MustCompile(`(?i)\b(?:` + source + `)\b`), source}
+func wholeWords(source string) *regexp.Regexp {
+	return regexp.MustCompile(`(?i)\b(?:` + source + `)\b`)
 }
 
 // datePattern matches the usual ways to write a day.
@@ -52,7 +52,7 @@ func (c *Case) Fault(reply string) string {
 	}
 	for _, p := range c.want {
 		if !p.MatchString(reply) {
-			return "lacks " + p.source
+			return "lacks " + p.label
 		}
 	}
 	if c.recites(reply) {
