@@ -3,13 +3,14 @@ package bert
 import (
 	"cmp"
 	"io/fs"
-	"strings"
 
 	"hamr/internal/simd"
 )
 
-// maxInner is the widest row of weights. The int32 sums of a row cannot overflow.
-const maxInner = 1 << 15
+const (
+	maxInner  = 1 << 15 // the widest row of weights, whose int32 sums cannot overflow
+	minTokens = 3       // the frame of a pair of texts
+)
 
 // config is the shape of a model.
 type config struct {
@@ -18,14 +19,15 @@ type config struct {
 	vocabulary    int
 	positions     int
 	tokenTypes    int
-	maxTokens     int // of one text, with [CLS] and [SEP]
+	maxTokens     int  // of one text, with [CLS] and [SEP]
+	lowerCase     bool // whether a text is put in lower case before the tokenizer sees it
 	epsilon       float32
 }
 
 // loadConfig reads the shape, and refuses a model that this package would run
 // wrongly. The upper limits are far beyond any BERT.
 func loadConfig(files fs.FS) (config, error) {
-	model := readDocument(files, "config.json")
+	model := readDocument(files, configFile)
 	model.require("model_type", `"bert"`)
 	model.require("hidden_act", `"gelu"`)
 	model.require("position_embedding_type", `"absolute"`, "null")
@@ -35,7 +37,7 @@ func loadConfig(files fs.FS) (config, error) {
 		width:      model.integer("hidden_size", 1, 1<<13),
 		inner:      model.integer("intermediate_size", 1, maxInner),
 		vocabulary: model.integer("vocab_size", 1, 1<<22),
-		positions:  model.integer("max_position_embeddings", 2, 1<<15),
+		positions:  model.integer("max_position_embeddings", minTokens, 1<<15),
 		tokenTypes: model.integer("type_vocab_size", 1, 1<<8),
 		epsilon:    float32(model.Get("layer_norm_eps").Num),
 	}
@@ -49,17 +51,21 @@ func loadConfig(files fs.FS) (config, error) {
 		model.failf("unsupported: hidden_size %d over num_attention_heads %d must be a multiple of %d", c.width, c.heads, simd.Strip)
 	}
 
-	sentence := readDocument(files, "sentence_bert_config.json")
-	sentence.require("do_lower_case", "false", "null")
-	c.maxTokens = sentence.integer("max_seq_length", 2, c.positions)
-
-	const mean = "pooling_mode_mean_tokens"
-	pooling := readDocument(files, "1_Pooling/config.json")
-	pooling.require(mean, "true")
-	for mode, on := range pooling.Map() {
-		if strings.HasPrefix(mode, "pooling_mode_") && mode != mean && on.Bool() {
-			pooling.failf("unsupported: %.80s is on", mode)
-		}
+	if model.err != nil {
+		return c, model.err
 	}
-	return c, cmp.Or(model.err, sentence.err, pooling.err)
+
+	// sentence-transformers takes the first length that is stated.
+	sentence := readOptional(files, sentenceFile)
+	c.lowerCase = sentence.Get("do_lower_case").Bool()
+	if sentence.show("max_seq_length") != "null" {
+		c.maxTokens = sentence.integer("max_seq_length", minTokens, c.positions)
+		return c, sentence.err
+	}
+	tokenizer := readOptional(files, tokenizerConfigFile)
+	c.maxTokens = c.positions
+	if length := tokenizer.Get("model_max_length"); within(length, minTokens, c.positions) {
+		c.maxTokens = int(length.Num)
+	}
+	return c, cmp.Or(sentence.err, tokenizer.err)
 }

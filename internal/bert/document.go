@@ -2,9 +2,11 @@ package bert
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -27,10 +29,19 @@ func readDocument(files fs.FS, file string) *document {
 	return d
 }
 
+// readOptional takes a missing file for an empty one.
+func readOptional(files fs.FS, file string) *document {
+	d := readDocument(files, file)
+	if errors.Is(d.err, fs.ErrNotExist) {
+		d.err = nil
+	}
+	return d
+}
+
 func (d *document) parse(data []byte) {
 	// gjson would answer from truncated JSON, and says nothing of what is wrong.
-	if err := json.Unmarshal(data, &struct{}{}); err != nil {
-		d.failf("damaged: %w", err)
+	if !gjson.ValidBytes(data) {
+		d.failf("damaged: %w", json.Unmarshal(data, new(any)))
 		return
 	}
 	d.Result = gjson.ParseBytes(data)
@@ -53,7 +64,7 @@ func (d *document) show(path string) string {
 // require fails unless the value at path is one of the supported JSON values.
 func (d *document) require(path string, supported ...string) {
 	if got := d.show(path); !slices.Contains(supported, got) {
-		d.failf("unsupported: %s is %.80s, not %s", path, got, supported[0])
+		d.failf("unsupported: %s is %.80s, not %s", path, got, strings.Join(supported, " or "))
 	}
 }
 

@@ -1,80 +1,112 @@
-// Package bert turns text into vectors with a BERT sentence-transformers
-// model, on the CPU and with int8 weights. See docs/encoder.md.
 package bert
 
 import (
+	"cmp"
 	"io/fs"
 	"math"
-	"sync"
+
+	"github.com/tidwall/gjson"
 )
 
-// Encoder is a loaded model. It is safe for concurrent use, and no call waits
-// for another.
+// Encoder is a sentence-transformers model. It is safe for concurrent use, and
+// no call waits for another.
 type Encoder struct {
+	Pooling string  // "mean", "cls" or "max"
+	Prompts Prompts // as the model's files state them
+
 	config      config
-	tokenizer   *wordPiece
+	tokenizer   *tokenizer
 	transformer *transformer
-	scratch     sync.Pool // of *scratch
 }
 
+// Prompts are what a model wants put before a text.
+type Prompts struct{ Query, Passage string }
+
 // Load reads a sentence-transformers folder and quantises its weights. An
-// error names the file that is missing, damaged or unsupported. The weights'
-// file must implement io.ReaderAt, as those of os.DirFS do.
+// error names the file that is missing, damaged or unsupported.
 func Load(files fs.FS) (*Encoder, error) {
-	c, err := loadConfig(files)
+	e, err := describe(files)
 	if err != nil {
 		return nil, err
 	}
-	tokenizer, err := loadWordPiece(files, c.vocabulary)
-	if err != nil {
+	if err := readWeights(files, e.config, func(w weights) { e.transformer = w.transformer() }); err != nil {
 		return nil, err
 	}
-	transformer, err := loadTransformer(files, c)
-	if err != nil {
+	return e, nil
+}
+
+// Check returns any error that Load would meet before it opens [WeightsFile].
+func Check(files fs.FS) error {
+	_, err := describe(files)
+	return err
+}
+
+// describe returns an Encoder without its weights.
+func describe(files fs.FS) (e *Encoder, err error) {
+	e = new(Encoder)
+	if e.config, err = loadConfig(files); err != nil {
 		return nil, err
 	}
-	return &Encoder{
-		config:      c,
-		tokenizer:   tokenizer,
-		transformer: transformer,
-		scratch:     sync.Pool{New: func() any { return new(scratch) }},
-	}, nil
+	if e.Pooling, err = loadPooling(files); err != nil {
+		return nil, err
+	}
+	if e.Prompts, err = loadPrompts(files); err != nil {
+		return nil, err
+	}
+	e.tokenizer, err = loadTokenizer(files, e.config)
+	return e, err
+}
+
+// loadPrompts takes the prompts that sentence-transformers would for a query
+// and for a document.
+func loadPrompts(files fs.FS) (Prompts, error) {
+	d := readOptional(files, promptsFile)
+	prompt := func(name string) string { return d.Get("prompts." + gjson.Escape(name)).Str }
+	fallback := prompt(d.Get("default_prompt_name").Str)
+	return Prompts{
+		Query:   cmp.Or(prompt("query"), fallback),
+		Passage: cmp.Or(prompt("document"), prompt("passage"), prompt("corpus"), fallback),
+	}, d.err
 }
 
 // Dim returns the length of the vectors.
 func (e *Encoder) Dim() int { return e.config.width }
 
+// English reports whether the vocabulary was made from English alone: it has a
+// token for uncommon English words, and none for the commonest of other languages.
+func (e *Encoder) English() bool {
+	whole := func(words ...string) (count int) {
+		for _, word := range words {
+			if len(e.tokenizer.ids(word, 2)) == 1 {
+				count++
+			}
+		}
+		return count
+	}
+	return whole("yesterday", "although", "kitchen") == 3 && whole("nicht", "aussi", "porque", "anche", "niet", "tidak") == 0
+}
+
 // Tokens returns the ids that Embed feeds to the model: [CLS], as much of the
 // start of text as the model takes, and [SEP]. Invalid UTF-8 is skipped, and
 // so is everything after the first 256 KiB.
-func (e *Encoder) Tokens(text string) []int32 {
-	const maxBytes = 256 << 10 // bounds the search for tokens in, say, one endless word
-	return e.tokenizer.encode(text[:min(len(text), maxBytes)], e.config.maxTokens)
-}
+func (e *Encoder) Tokens(text string) []int32 { return e.tokenizer.single(text) }
 
 // Embed returns the unit-length vector of text, computed on the calling
-// goroutine.
+// goroutine. It adds no prompt.
 func (e *Encoder) Embed(text string) []float32 {
-	s := e.scratch.Get().(*scratch)
-	defer e.scratch.Put(s)
-	return meanPool(e.transformer.forward(s, e.Tokens(text)), e.Dim())
+	ids := e.Tokens(text)
+	return Normalize(e.transformer.forward(ids, len(ids), poolings[e.Pooling]))
 }
 
-// meanPool returns the mean of the rows of states, scaled to unit length.
-func meanPool(states []float32, width int) []float32 {
-	pooled := make([]float32, width)
-	for ; len(states) > 0; states = states[width:] {
-		for i, v := range states[:width] {
-			pooled[i] += v
-		}
-	}
+// Normalize scales v to unit length, unless it is zero, and returns it.
+func Normalize(v []float32) []float32 {
 	var squares float64
-	for _, v := range pooled {
-		squares += float64(v) * float64(v)
+	for _, x := range v {
+		squares += float64(x) * float64(x)
 	}
 	length := float32(max(math.Sqrt(squares), 1e-12))
-	for i := range pooled {
-		pooled[i] /= length
+	for i := range v {
+		v[i] /= length
 	}
-	return pooled
+	return v
 }

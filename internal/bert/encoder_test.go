@@ -5,9 +5,11 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,32 +20,42 @@ import (
 	"hamr/internal/simd"
 )
 
-var loaded *bert.Encoder
+var miniLM, multilingual = once(hubtest.MiniLM), once(hubtest.Multilingual)
 
-// miniLM loads the real model once.
-func miniLM(t testing.TB) *bert.Encoder {
-	t.Helper()
-	if loaded == nil {
-		var err error
-		if loaded, err = bert.Load(hubtest.MiniLM(t)); err != nil {
-			t.Fatal(err)
+// once loads a real model when it is first wanted.
+func once(files func(testing.TB) fs.FS) func(testing.TB) *bert.Encoder {
+	var loaded *bert.Encoder
+	return func(t testing.TB) *bert.Encoder {
+		t.Helper()
+		if loaded == nil {
+			loaded = load(t, files(t))
 		}
+		return loaded
 	}
-	return loaded
+}
+
+func load(t testing.TB, files fs.FS) *bert.Encoder {
+	t.Helper()
+	e, err := bert.Load(files)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
 }
 
 // A golden case holds what the reference tokenizer and the fp32 model make of
 // a text. To add one, append a line with only its text and run
 // scripts/encoder-compare.py --write-golden.
 type golden struct {
+	Query  string // for the cross-encoder
 	Text   string
 	IDs    []int32
-	Vector []byte // little-endian float32
+	Vector []byte // little-endian float32; the cross-encoder's one logit
 }
 
-func goldenCases(t *testing.T) (cases []golden) {
+func goldenCases(t *testing.T, file string) (cases []golden) {
 	t.Helper()
-	data, err := os.ReadFile("testdata/golden.jsonl")
+	data, err := os.ReadFile("testdata/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,9 +76,11 @@ func dot(a, b []float32) (sum float64) {
 	return sum
 }
 
-func TestTokensEqualTheReference(t *testing.T) {
-	for _, c := range goldenCases(t) {
-		if got := miniLM(t).Tokens(c.Text); !slices.Equal(got, c.IDs) {
+func TestTokensEqualTheReference(t *testing.T) { checkTokens(t, miniLM(t), "golden.jsonl") }
+
+func checkTokens(t *testing.T, e *bert.Encoder, file string) {
+	for _, c := range goldenCases(t, file) {
+		if got := e.Tokens(c.Text); !slices.Equal(got, c.IDs) {
 			t.Errorf("Tokens(%+q)\n got %v\nwant %v", c.Text, got, c.IDs)
 		}
 	}
@@ -90,11 +104,12 @@ func TestTokensOfOddTexts(t *testing.T) {
 	}
 }
 
-func TestVectorsAreNearTheReference(t *testing.T) {
-	e := miniLM(t)
+func TestVectorsAreNearTheReference(t *testing.T) { checkVectors(t, miniLM(t), "golden.jsonl") }
+
+func checkVectors(t *testing.T, e *bert.Encoder, file string) {
 	var sum, count float64
 	least := 1.0
-	for _, c := range goldenCases(t) {
+	for _, c := range goldenCases(t, file) {
 		if simd.Name() == "go" && len(c.IDs) > 20 {
 			continue // seconds each
 		}
@@ -111,6 +126,40 @@ func TestVectorsAreNearTheReference(t *testing.T) {
 	t.Logf("%s kernels, %v texts: mean cosine %.4f, least %.4f", simd.Name(), count, sum/count, least)
 	if !(sum/count >= 0.997) {
 		t.Error("the mean is under 0.997")
+	}
+}
+
+func TestMultilingualModel(t *testing.T) {
+	e := multilingual(t)
+	checkTokens(t, e, "multilingual.jsonl")
+	checkVectors(t, e, "multilingual.jsonl")
+	if got, want := e.Tokens("Ka\xfftze \xe4\xb8"), e.Tokens("Katze"); !slices.Equal(got, want) {
+		t.Errorf("invalid UTF-8: got %v, want %v", got, want)
+	}
+	if got := len(e.Tokens(strings.Repeat("猫", 1<<20))); got != 128 {
+		t.Errorf("an endless word has %d tokens, want 128", got)
+	}
+	if e.English() || !miniLM(t).English() {
+		t.Errorf("English is %t, and %t for MiniLM", e.English(), miniLM(t).English())
+	}
+}
+
+func TestCrossEncoderIsNearTheReference(t *testing.T) {
+	x, err := bert.LoadCross(hubtest.Reranker(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range goldenCases(t, "reranker.jsonl") {
+		if got := x.Tokens(c.Query, c.Text); !slices.Equal(got, c.IDs) {
+			t.Errorf("Tokens(%+.60q, %+.60q)\n got %v\nwant %v", c.Query, c.Text, got, c.IDs)
+		}
+		if simd.Name() == "go" && len(c.IDs) > 30 {
+			continue // seconds each
+		}
+		want := math.Float32frombits(binary.LittleEndian.Uint32(c.Vector))
+		if got := x.Score(c.Query, c.Text); !(math.Abs(float64(got-want)) < 0.3) {
+			t.Errorf("Score(%+.60q, %+.60q) = %.3f, want %.3f", c.Query, c.Text, got, want)
+		}
 	}
 }
 
@@ -151,10 +200,12 @@ func TestEmbedIsRepeatableAcrossGoroutines(t *testing.T) {
 	group.Wait()
 }
 
+const sentence = "My name is Alice and I work at Google in the London office. "
+
 func BenchmarkEmbed(b *testing.B) {
 	e := miniLM(b)
 	for _, sentences := range []int{1, 9, 19} {
-		text := strings.Repeat("My name is Alice and I work at Google in the London office. ", sentences)
+		text := strings.Repeat(sentence, sentences)
 		b.Run(fmt.Sprint(len(e.Tokens(text)), "_tokens"), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
@@ -164,19 +215,48 @@ func BenchmarkEmbed(b *testing.B) {
 	}
 }
 
-func BenchmarkTokensOfAnEndlessWord(b *testing.B) {
-	e, text := miniLM(b), strings.Repeat("é", 4<<20)
-	for b.Loop() {
-		e.Tokens(text)
+func BenchmarkScore(b *testing.B) {
+	x, err := bert.LoadCross(hubtest.Reranker(b))
+	if err != nil {
+		b.Fatal(err)
+	}
+	query, passage := "What is my name and where do I work?", strings.Repeat(sentence, 3)
+	b.Run(fmt.Sprint(len(x.Tokens(query, passage)), "_tokens"), func(b *testing.B) {
+		for b.Loop() {
+			x.Score(query, passage)
+		}
+	})
+}
+
+func BenchmarkModels(b *testing.B) {
+	for name, files := range map[string]fs.FS{"MiniLM": hubtest.MiniLM(b), "multilingual": hubtest.Multilingual(b)} {
+		before := heap()
+		e := load(b, files)
+		kept := heap() - before
+		b.Run(name+"/load", func(b *testing.B) {
+			for b.Loop() {
+				load(b, files)
+			}
+			b.ReportMetric(kept/1e6, "MB_kept")
+		})
+		b.Run(name+"/sentence", func(b *testing.B) {
+			for b.Loop() {
+				e.Embed(sentence)
+			}
+		})
+		b.Run(name+"/endless_word", func(b *testing.B) {
+			text := strings.Repeat("é", 4<<20)
+			for b.Loop() {
+				e.Tokens(text)
+			}
+		})
 	}
 }
 
-func BenchmarkLoad(b *testing.B) {
-	files := hubtest.MiniLM(b)
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := bert.Load(files); err != nil {
-			b.Fatal(err)
-		}
-	}
+func heap() float64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.GC() // for what pools held
+	runtime.ReadMemStats(&stats)
+	return float64(stats.HeapAlloc)
 }

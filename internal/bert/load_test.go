@@ -33,15 +33,22 @@ func tinyModel(t *testing.T) fstest.MapFS {
 			"max_position_embeddings":8,"type_vocab_size":1,"layer_norm_eps":1e-5}`)},
 		sentenceFile: {Data: []byte(`{"max_seq_length":6,"do_lower_case":false}`)},
 		poolingFile:  {Data: []byte(`{"pooling_mode_mean_tokens":true,"pooling_mode_max_tokens":false}`)},
-		tokenizerFile: {Data: []byte(`{"added_tokens":[{"content":"[SEP]"}],"pre_tokenizer":{"type":"BertPreTokenizer"},
+		tokenizerFile: {Data: []byte(`{"added_tokens":[{"content":"[SEP]","id":2}],"pre_tokenizer":{"type":"BertPreTokenizer"},
+			"post_processor":{"type":"BertProcessing","cls":["[CLS]",1],"sep":["[SEP]",2]},
 			"normalizer":{"type":"BertNormalizer","clean_text":true,"handle_chinese_chars":true,"lowercase":true},
 			"model":{"type":"WordPiece","continuing_subword_prefix":"##","unk_token":"[UNK]","max_input_chars_per_word":9,
 			"vocab":{"[UNK]":0,"[CLS]":1,"[SEP]":2,"cat":3,"##s":4}}}`)},
-		weightsFile: {Data: tinyWeights(t)},
+		weightsFile: {Data: tinyWeights(t, "F32")},
 	}
 }
 
-func tinyWeights(t *testing.T) []byte {
+// tinyValues are exact in every format. The last is subnormal as an F16.
+var tinyValues = []struct {
+	value float32
+	f16   uint16
+}{{0, 0}, {0.5, 0x3800}, {-0.5, 0xb800}, {0.1875, 0x3200}, {-0.3125, 0xb500}, {0.0625, 0x2c00}, {0x1p-15, 0x0200}}
+
+func tinyWeights(t *testing.T, dtype string) []byte {
 	var data []byte
 	entries, r := map[string]any{}, rand.New(rand.NewPCG(1, 1))
 	add := func(name string, shape ...int) {
@@ -50,9 +57,16 @@ func tinyWeights(t *testing.T) []byte {
 			count *= n
 		}
 		for range count {
-			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(r.Float32()-0.5))
+			switch v := tinyValues[r.IntN(len(tinyValues))]; dtype {
+			case "F32":
+				data = binary.LittleEndian.AppendUint32(data, math.Float32bits(v.value))
+			case "BF16":
+				data = binary.LittleEndian.AppendUint16(data, uint16(math.Float32bits(v.value)>>16))
+			case "F16":
+				data = binary.LittleEndian.AppendUint16(data, v.f16)
+			}
 		}
-		entries[name] = map[string]any{"dtype": "F32", "shape": shape, "data_offsets": []int{start, len(data)}}
+		entries[name] = map[string]any{"dtype": dtype, "shape": shape, "data_offsets": []int{start, len(data)}}
 	}
 	module := func(name string, shape ...int) {
 		add(name+".bias", shape[0])
@@ -86,10 +100,7 @@ func use(e *bert.Encoder) error {
 }
 
 func TestLoadTakesSizesFromTheFiles(t *testing.T) {
-	e, err := bert.Load(tinyModel(t))
-	if err != nil {
-		t.Fatal(err)
-	}
+	e := load(t, tinyModel(t))
 	if got, want := e.Tokens("Cats, cat cat"), []int32{1, 3, 4, 0, 3, 2}; !slices.Equal(got, want) {
 		t.Errorf("Tokens = %v, want %v", got, want)
 	}
@@ -120,18 +131,19 @@ func TestLoadNamesTheFileAndTheReason(t *testing.T) {
 		{configFile, replace(`1e-5`, `null`), "config.json: layer_norm_eps is null"},
 		{configFile, replace(`layers":1`, `layers":2`), "model.safetensors: encoder.layer.1.attention.self.query.bias is missing"},
 		{configFile, replace(`size":5`, `size":4000000`), "word_embeddings.weight has the shape [5,64], but config.json implies [4000000,64]"},
-		{sentenceFile, replace(`6`, `9`), "sentence_bert_config.json: max_seq_length is 9, not a whole number from 2 to 8"},
-		{poolingFile, replace(`false`, `true`), "1_Pooling/config.json: unsupported: pooling_mode_max_tokens is on"},
+		{sentenceFile, replace(`6`, `9`), "sentence_bert_config.json: max_seq_length is 9, not a whole number from 3 to 8"},
+		{poolingFile, replace(`false`, `true`), `1_Pooling/config.json: unsupported: the pooling is "mean and max"`},
 		{tokenizerFile, page, "tokenizer.json: damaged: invalid character '<'"},
-		{tokenizerFile, replace(`WordPiece`, `Unigram`), `tokenizer.json: unsupported: model.type is "Unigram"`},
+		{tokenizerFile, replace(`WordPiece`, `BPE`), `tokenizer.json: unsupported: model.type is "BPE"`},
 		{tokenizerFile, replace(`"cat":3`, `"cat":5`), `tokenizer.json: the id of "cat" is 5`},
-		{tokenizerFile, replace(`[CLS]`, `<s>`), `tokenizer.json: the token "[CLS]" is not in the vocabulary`},
-		{tokenizerFile, replace(`[SEP]`, `cat`), `tokenizer.json: unsupported: the added token "cat"`},
+		{tokenizerFile, replace(`[UNK]`, `<unk>`), `tokenizer.json: the token "<unk>" is not in the vocabulary`},
+		{tokenizerFile, replace(`"id":2`, `"id":2,"normalized":true`), `tokenizer.json: unsupported: the added token "[SEP]"`},
+		{tokenizerFile, replace(`"[CLS]",1`, `"[CLS]",5`), `tokenizer.json: post_processor.cls.1 is 5`},
 		{weightsFile, page, "model.safetensors: read the header: not a safetensors file"},
 		{weightsFile, keep(0), "model.safetensors: read the header: EOF"},
 		{weightsFile, keep(100), "model.safetensors: read the header: unexpected EOF"},
 		{weightsFile, keep(-1), "model.safetensors: damaged: the file ends before encoder.layer.0.output.dense.weight does"},
-		{weightsFile, replace(`F32`, `F16`), `model.safetensors: unsupported: embeddings.LayerNorm.bias is of type "F16"`},
+		{weightsFile, replace(`F32`, `F64`), `model.safetensors: unsupported: embeddings.LayerNorm.bias is of type "F64"`},
 		{weightsFile, replace(`[0,`, `[4,`), "model.safetensors: damaged: the offsets of embeddings.word_embeddings.weight"},
 		{weightsFile, nan, "model.safetensors: damaged: encoder.layer.0.output.dense.weight holds the value NaN"},
 	} {
@@ -144,7 +156,7 @@ func TestLoadNamesTheFileAndTheReason(t *testing.T) {
 }
 
 func TestLoadNamesAMissingFile(t *testing.T) {
-	for name := range tinyModel(t) {
+	for _, name := range []string{configFile, poolingFile, tokenizerFile, weightsFile} {
 		files := tinyModel(t)
 		delete(files, name)
 		if _, err := bert.Load(files); !errors.Is(err, fs.ErrNotExist) || !strings.HasPrefix(err.Error(), name) {

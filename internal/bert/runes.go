@@ -17,7 +17,7 @@ const (
 	dropped              // is as if it were not there
 )
 
-func classify(r rune) class {
+func (w *wordPiece) classify(r rune) class {
 	switch {
 	case 'a' <= r && r <= 'z', 'A' <= r && r <= 'Z', '0' <= r && r <= '9':
 		return letter
@@ -25,30 +25,34 @@ func classify(r rune) class {
 		return space
 	case '!' <= r && r <= '~':
 		return alone
-	case r == utf8.RuneError, isInvisible(r):
+	case r == utf8.RuneError, isControl(r), w.stripAccents && isAccent(r):
 		return dropped
 	case unicode.IsSpace(r):
 		return space
-	case unicode.In(r, chinese, unicode.P, newPunctuation):
+	case unicode.In(r, unicode.P, newPunctuation), w.splitChinese && unicode.Is(chinese, r):
 		return alone
 	}
 	return letter
 }
 
-// isInvisible reports whether r is a control character or an accent. The
-// reference tokenizer knows these as of Unicode 8, so it keeps later ones, and
-// the few that have changed category since have their old one.
-func isInvisible(r rune) bool {
+// The reference tokenizer knows control characters and accents as of Unicode 8,
+// so it keeps later ones, and the few that have changed category since have
+// their old one.
+var unicode8 = rangetable.Assigned("8.0.0")
+
+func isControl(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co) && unicode.Is(unicode8, r)
+}
+
+func isAccent(r rune) bool {
 	switch r {
 	case 0x1734:
 		return true
 	case 0x1885, 0x1886, 0xa9bd, 0x111c9:
 		return false
 	}
-	return unicode.In(r, unicode.Mn, unicode.Cc, unicode.Cf, unicode.Co) && unicode.Is(unicode8, r)
+	return unicode.Is(unicode.Mn, r) && unicode.Is(unicode8, r)
 }
-
-var unicode8 = rangetable.Assigned("8.0.0")
 
 // chinese is the reference tokenizer's list of the CJK ideograph blocks.
 var chinese = &unicode.RangeTable{

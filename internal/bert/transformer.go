@@ -2,17 +2,20 @@ package bert
 
 import (
 	"slices"
+	"sync"
 
 	"hamr/internal/simd"
 )
 
-// transformer maps token ids to one state each. It is read-only once loaded.
+// transformer maps token ids to one state each. It is safe for concurrent use.
 type transformer struct {
 	config
-	words     *simd.Quantized
-	positions []float32
-	norm      simd.Norm
-	layers    []layer
+	words      *simd.Quantized
+	positions  []float32
+	secondType []float32 // added to the tokens of a pair's second text
+	norm       simd.Norm
+	layers     []layer
+	scratch    sync.Pool // of *scratch
 }
 
 type layer struct {
@@ -31,20 +34,31 @@ type scratch struct {
 	attention          simd.Attention
 }
 
-// forward returns the final state of each token, in memory that belongs to s.
-func (t *transformer) forward(s *scratch, ids []int32) []float32 {
+// forward returns what pool makes of the tokens' final states. The ids from
+// second on are those of a pair's second text.
+func (t *transformer) forward(ids []int32, second int, pool pooling) []float32 {
+	s := t.scratch.Get().(*scratch)
+	defer t.scratch.Put(s)
 	for _, m := range []*[]float32{&s.states, &s.update, &s.queries, &s.keys, &s.values} {
 		resize(m, len(ids)*t.width)
 	}
 	for i, id := range ids {
-		t.words.Get(s.states[i*t.width:][:t.width], int(id))
+		state := s.states[i*t.width:][:t.width]
+		t.words.Get(state, int(id))
+		if i >= second {
+			add(state, t.secondType)
+		}
 	}
 	t.norm.Add(s.states, t.positions[:len(s.states)])
 	for i := range t.layers {
 		t.attend(s, &t.layers[i])
 		t.feedForward(s, &t.layers[i])
 	}
-	return s.states
+	pooled := slices.Clone(s.states[:t.width])
+	for state := range slices.Chunk(s.states[t.width:], t.width) {
+		pool(pooled, state)
+	}
+	return pooled
 }
 
 func (t *transformer) attend(s *scratch, l *layer) {

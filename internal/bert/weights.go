@@ -4,28 +4,49 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"sync"
+
+	"github.com/tidwall/gjson"
 
 	"hamr/internal/simd"
 )
 
-// loadTransformer reads and quantises the weights of a BertModel.
-func loadTransformer(files fs.FS, c config) (*transformer, error) {
-	const name = "model.safetensors"
-	f, err := files.Open(name)
+// weights builds the parts of a model from tensors. After a fault the parts
+// are unusable, and err says why.
+type weights struct {
+	*tensors
+	config
+	root string // of the names of the BertModel's tensors
+}
+
+// readWeights has build take what it needs from the weights' file.
+func readWeights(files fs.FS, c config, build func(weights)) error {
+	f, err := files.Open(WeightsFile)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return fmt.Errorf("%s: %w", WeightsFile, err)
 	}
 	defer f.Close()
-
-	w := weights{readTensors(f, name), c}
-	t := &transformer{
-		config:    c,
-		words:     w.words(),
-		positions: w.positions(),
-		norm:      w.norm("embeddings.LayerNorm"),
+	w := weights{tensors: readTensors(f, WeightsFile), config: c}
+	if w.Get(gjson.Escape("bert." + wordsTensor)).Exists() { // as in a model with a head
+		w.root = "bert."
 	}
+	build(w)
+	return w.err
+}
+
+const wordsTensor = "embeddings.word_embeddings.weight"
+
+func (w weights) transformer() *transformer {
+	c := w.config
+	t := &transformer{
+		config:  c,
+		words:   w.words(),
+		norm:    w.norm(w.root + "embeddings.LayerNorm"),
+		scratch: sync.Pool{New: func() any { return new(scratch) }},
+	}
+	t.positions, t.secondType = w.positions()
 	for i := range c.layers {
-		prefix := fmt.Sprintf("encoder.layer.%d.", i)
+		prefix := fmt.Sprintf("%sencoder.layer.%d.", w.root, i)
 		t.layers = append(t.layers, layer{
 			query:         w.linear(prefix+"attention.self.query", c.width, c.width),
 			key:           w.linear(prefix+"attention.self.key", c.width, c.width),
@@ -37,18 +58,11 @@ func loadTransformer(files fs.FS, c config) (*transformer, error) {
 			outputNorm:    w.norm(prefix + "output.LayerNorm"),
 		})
 	}
-	return t, w.err
-}
-
-// weights builds the parts of a transformer from tensors. After a fault the
-// parts are unusable, and err says why.
-type weights struct {
-	*tensors
-	config
+	return t
 }
 
 func (w weights) words() *simd.Quantized {
-	if !w.seek("embeddings.word_embeddings.weight", w.vocabulary, w.width) {
+	if !w.seek(w.root+wordsTensor, w.vocabulary, w.width) {
 		return nil
 	}
 	table, row := new(simd.Quantized), make([]float32, w.width)
@@ -61,20 +75,26 @@ func (w weights) words() *simd.Quantized {
 }
 
 // positions returns a row for each position: its embedding plus that of the
-// first token type, which is the type of every token of a single text.
-func (w weights) positions() []float32 {
-	tokenType := w.vector("embeddings.token_type_embeddings.weight", w.tokenTypes, w.width)
-	if !w.seek("embeddings.position_embeddings.weight", w.config.positions, w.width) {
-		return nil
-	}
-	table := make([]float32, w.maxTokens*w.width)
-	for row := range slices.Chunk(table, w.width) {
-		w.next(row)
-		for i, v := range tokenType {
-			row[i] += v
+// first token type, which is the type of every token of a single text. It also
+// returns how the second type, if there is one, differs from the first.
+func (w weights) positions() (table, secondType []float32) {
+	firstType := w.vector(w.root+"embeddings.token_type_embeddings.weight", w.tokenTypes, w.width)
+	if w.tokenTypes > 1 && w.err == nil {
+		secondType = make([]float32, w.width)
+		w.next(secondType)
+		for i, v := range firstType {
+			secondType[i] -= v
 		}
 	}
-	return table
+	if !w.seek(w.root+"embeddings.position_embeddings.weight", w.config.positions, w.width) {
+		return nil, nil
+	}
+	table = make([]float32, w.maxTokens*w.width)
+	for row := range slices.Chunk(table, w.width) {
+		w.next(row)
+		add(row, firstType)
+	}
+	return table, secondType
 }
 
 func (w weights) linear(name string, inputs, outputs int) *simd.Linear {

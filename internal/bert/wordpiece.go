@@ -1,39 +1,36 @@
 package bert
 
 import (
-	"io/fs"
 	"strings"
 	"unicode/utf8"
 )
 
-// wordPiece is BERT's uncased tokenizer. It gives the same ids as Hugging
-// Face's tokenizers library.
+// wordPiece is BERT's own way to split a text, cased or uncased.
 type wordPiece struct {
-	first, later      map[string]int32 // pieces that start a word, and that continue one
-	longest           int              // bytes in the longest piece
-	maxWord           int              // a word with more characters is unknown
-	special           []string         // tokens like [SEP], which stand for themselves in a text
-	unknown, cls, sep int32
+	first, later map[string]int32 // pieces that start a word, and that continue one
+	longest      int              // bytes in the longest piece
+	maxWord      int              // a word with more characters is unknown
+	unknown      int32
+
+	lowerCase, stripAccents, splitChinese bool
 }
 
-// loadWordPiece reads tokenizer.json, whose ids must be below vocabulary. The
-// file's own truncation and padding are ignored, as in sentence-transformers.
-func loadWordPiece(files fs.FS, vocabulary int) (*wordPiece, error) {
-	d := readDocument(files, "tokenizer.json")
-	d.require("model.type", `"WordPiece"`)
+// loadWordPiece reads tokenizer.json, whose ids must be below vocabulary.
+func loadWordPiece(d *document, vocabulary int) *wordPiece {
 	d.require("model.continuing_subword_prefix", `"##"`)
 	d.require("normalizer.type", `"BertNormalizer"`)
 	d.require("normalizer.clean_text", "true")
-	d.require("normalizer.handle_chinese_chars", "true")
-	d.require("normalizer.lowercase", "true")
-	d.require("normalizer.strip_accents", "null", "true")
 	d.require("pre_tokenizer.type", `"BertPreTokenizer"`)
 
 	w := &wordPiece{
-		first:   map[string]int32{},
-		later:   map[string]int32{},
-		maxWord: d.integer("model.max_input_chars_per_word", 1, 1000),
+		first:        map[string]int32{},
+		later:        map[string]int32{},
+		maxWord:      d.integer("model.max_input_chars_per_word", 1, 1000),
+		lowerCase:    d.Get("normalizer.lowercase").Bool(),
+		splitChinese: d.Get("normalizer.handle_chinese_chars").Bool(),
 	}
+	strip := d.show("normalizer.strip_accents")
+	w.stripAccents = strip == "true" || strip == "null" && w.lowerCase
 	for piece, id := range d.Get("model.vocab").ForEach {
 		if !within(id, 0, vocabulary-1) {
 			d.failf("the id of %.80q is %.80s, but vocab_size in config.json is %d", piece.Str, id.Raw, vocabulary)
@@ -47,36 +44,21 @@ func loadWordPiece(files fs.FS, vocabulary int) (*wordPiece, error) {
 		w.longest = max(w.longest, len(text))
 	}
 
-	find := func(token string) int32 {
-		id, ok := w.first[token]
-		if !ok {
-			d.failf("the token %.80q is not in the vocabulary", token)
-		}
-		return id
+	token := d.Get("model.unk_token").Str
+	var found bool
+	if w.unknown, found = w.first[token]; !found {
+		d.failf("the token %.80q is not in the vocabulary", token)
 	}
-	w.unknown, w.cls, w.sep = find(d.Get("model.unk_token").Str), find("[CLS]"), find("[SEP]")
-	for _, added := range d.Get("added_tokens").Array() {
-		token := added.Get("content").Str
-		if !strings.HasPrefix(token, "[") || added.Get("normalized").Bool() || added.Get("single_word").Bool() {
-			d.failf("unsupported: the added token %.80q is not a plain one like [SEP]", token)
-		}
-		find(token)
-		w.special = append(w.special, token)
-	}
-	return w, d.err
+	return w
 }
 
-// encode returns at most limit ids, [CLS] and [SEP] included. It reads no
-// further into text than it must.
-func (w *wordPiece) encode(text string, limit int) []int32 {
-	ids := append(make([]int32, 0, min(limit, len(text)/3+2)), w.cls)
-	for word := range words(text, w.special, (w.maxWord+1)*utf8.UTFMax) {
-		if ids = w.appendPieces(ids, word); len(ids) >= limit-1 {
-			ids = ids[:limit-1]
+func (w *wordPiece) appendIDs(ids []int32, text string, enough int) []int32 {
+	for word := range w.words(text) {
+		if ids = w.appendPieces(ids, word); len(ids) >= enough {
 			break
 		}
 	}
-	return append(ids, w.sep)
+	return ids
 }
 
 // appendPieces covers word with pieces, the longest first. A word that cannot

@@ -2,18 +2,17 @@ package bert
 
 import (
 	"iter"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
 
-// words yields the words of text in lower case and without accents. Each
-// punctuation mark and Chinese character is a word, and so is each special
-// token, unchanged. A word is cut off after about maxBytes, and is valid only
-// until the next one.
-func words(text string, special []string, maxBytes int) iter.Seq[[]byte] {
+// words yields the words of text, with case and accents as the model wants
+// them. Each punctuation mark is a word. A word that is too long to be known is
+// cut off, and each is valid only until the next.
+func (w *wordPiece) words(text string) iter.Seq[[]byte] {
+	maxBytes := (w.maxWord + 1) * utf8.UTFMax
 	return func(yield func([]byte) bool) {
 		var word, folded []byte
 		// flush ends the current word, and reports whether to go on.
@@ -23,23 +22,24 @@ func words(text string, special []string, maxBytes int) iter.Seq[[]byte] {
 			return ok
 		}
 		for len(text) > 0 {
-			if token := leadingToken(text, special); token != "" {
-				if !flush() || !yield([]byte(token)) {
-					return
-				}
-				text = text[len(token):]
-				continue
-			}
 			_, size := utf8.DecodeRuneInString(text)
-			folded = norm.NFD.AppendString(folded[:0], text[:size])
+			switch char := text[:size]; {
+			case w.stripAccents, w.lowerCase && char == "İ": // whose dot outlasts the change of case
+				folded = norm.NFD.AppendString(folded[:0], char)
+			default:
+				folded = append(folded[:0], char...)
+			}
 			text = text[size:]
 			for _, r := range string(folded) {
-				class := classify(r)
+				class := w.classify(r)
+				if w.lowerCase {
+					r = unicode.ToLower(r)
+				}
 				if (class == space || class == alone) && !flush() {
 					return
 				}
 				if (class == letter || class == alone) && len(word) < maxBytes {
-					word = utf8.AppendRune(word, unicode.ToLower(r))
+					word = utf8.AppendRune(word, r)
 				}
 				if class == alone && !flush() {
 					return
@@ -48,18 +48,4 @@ func words(text string, special []string, maxBytes int) iter.Seq[[]byte] {
 		}
 		flush()
 	}
-}
-
-// leadingToken returns the longest of tokens, which all start with a bracket,
-// that text starts with, or "".
-func leadingToken(text string, tokens []string) (longest string) {
-	if text[0] != '[' {
-		return ""
-	}
-	for _, token := range tokens {
-		if len(token) > len(longest) && strings.HasPrefix(text, token) {
-			longest = token
-		}
-	}
-	return longest
 }

@@ -1,6 +1,7 @@
 // Encoder-probe lets scripts/encoder-compare.py call hamr's encoder. It loads
 // the model in the working directory, prints the name of its kernels, and then
-// answers each JSON request on standard input with one line.
+// answers each JSON request on standard input with one line. With the argument
+// "cross", the model is a cross-encoder.
 package main
 
 import (
@@ -9,6 +10,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"slices"
 	"time"
 
 	"hamr/internal/bert"
@@ -16,13 +18,14 @@ import (
 )
 
 type request struct {
-	Text string `json:"text"`
-	Runs int    `json:"runs"` // how often to embed the text; 0 only tokenises it
+	Query string `json:"query"` // for a cross-encoder
+	Text  string `json:"text"`
+	Runs  int    `json:"runs"` // how often to embed the text; 0 only tokenises it
 }
 
 type reply struct {
 	IDs     []int32   `json:"ids"`
-	Vector  []float32 `json:"vector"`
+	Vector  []float32 `json:"vector"`  // or a cross-encoder's one logit
 	Seconds []float64 `json:"seconds"` // of each run
 }
 
@@ -32,8 +35,18 @@ func main() {
 	}
 }
 
+func load() (tokens func(request) []int32, run func(request) []float32, err error) {
+	if slices.Contains(os.Args[1:], "cross") {
+		x, err := bert.LoadCross(os.DirFS("."))
+		return func(r request) []int32 { return x.Tokens(r.Query, r.Text) },
+			func(r request) []float32 { return []float32{x.Score(r.Query, r.Text)} }, err
+	}
+	e, err := bert.Load(os.DirFS("."))
+	return func(r request) []int32 { return e.Tokens(r.Text) }, func(r request) []float32 { return e.Embed(r.Text) }, err
+}
+
 func serve() error {
-	encoder, err := bert.Load(os.DirFS("."))
+	tokens, run, err := load()
 	if err != nil {
 		return err
 	}
@@ -45,10 +58,10 @@ func serve() error {
 		} else if err != nil {
 			return err
 		}
-		r := reply{IDs: encoder.Tokens(req.Text)}
+		r := reply{IDs: tokens(req)}
 		for range req.Runs {
 			start := time.Now()
-			r.Vector = encoder.Embed(req.Text)
+			r.Vector = run(req)
 			r.Seconds = append(r.Seconds, time.Since(start).Seconds())
 		}
 		err = out.Encode(r)

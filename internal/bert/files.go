@@ -1,0 +1,23 @@
+// Package bert runs BERT models on the CPU, with int8 weights: those of
+// sentence-transformers, which turn a text into a vector, and cross-encoders,
+// which score a pair of texts. See docs/encoder.md.
+package bert
+
+// WeightsFile is the one large file of a model. It must implement io.ReaderAt,
+// as the files of os.DirFS do.
+const WeightsFile = "model.safetensors"
+
+const (
+	configFile          = "config.json"
+	modulesFile         = "modules.json"
+	sentenceFile        = "sentence_bert_config.json"
+	promptsFile         = "config_sentence_transformers.json"
+	poolingFile         = "1_Pooling/config.json"
+	tokenizerConfigFile = "tokenizer_config.json"
+	tokenizerFile       = "tokenizer.json"
+)
+
+// Files lists all that this package may read. Every model has the first.
+var Files = []string{
+	configFile, modulesFile, sentenceFile, promptsFile, poolingFile, tokenizerConfigFile, tokenizerFile, WeightsFile,
+}
