@@ -1,12 +1,10 @@
-// Package embed turns text into vectors, with whichever model the owner chose.
+// Package embed turns text into vectors and reranks passages, with whichever
+// models the owner chose.
 package embed
 
 import (
 	"context"
-	"runtime"
-	"sync"
-
-	"hamr/internal/bert"
+	"errors"
 )
 
 // Embedder makes unit-length vectors. It is safe for concurrent use.
@@ -31,50 +29,11 @@ type Reranker interface {
 	Scores(ctx context.Context, query string, passages []string) ([]float32, error)
 }
 
-// local runs an encoder in this process.
-type local struct {
-	id      string
-	encoder *bert.Encoder
-	slots   chan struct{} // one for each text that Bulk calls may embed at once
-}
+// ErrUnsupported is matched by every failure that trying again cannot cure,
+// such as a model of another kind or a name that the hub does not know.
+var ErrUnsupported = errors.New("unsupported model")
 
-// newLocal leaves one of the scheduler's threads free of bulk work. With all of
-// them busy, Go notices a new request only every 10 ms.
-func newLocal(id string, encoder *bert.Encoder) *local {
-	return &local{id, encoder, make(chan struct{}, max(1, runtime.GOMAXPROCS(0)-1))}
-}
+// A lasting error matches ErrUnsupported, and keeps its own words.
+type lasting struct{ error }
 
-func (l *local) ID() string { return l.id }
-
-func (l *local) Query(ctx context.Context, text string) ([]float32, error) {
-	done := make(chan []float32, 1)
-	if ctx.Err() == nil {
-		go func() { done <- l.encoder.Embed(text) }()
-	}
-	select {
-	case v := <-done:
-		return v, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
-func (l *local) Bulk(ctx context.Context, texts []string) ([][]float32, error) {
-	vectors := make([][]float32, len(texts))
-	var group sync.WaitGroup
-	for i := 0; i < len(texts) && ctx.Err() == nil; i++ {
-		l.slots <- struct{}{}
-		group.Go(func() {
-			defer func() { <-l.slots }()
-			vectors[i] = l.encoder.Embed(texts[i])
-		})
-	}
-	group.Wait()
-	return vectors, ctx.Err()
-}
-
-func (l *local) English() bool { return true }
-
-func (l *local) Passage(ctx context.Context, text string) ([]float32, error) {
-	return l.Query(ctx, text)
-}
+func (e lasting) Unwrap() []error { return []error{e.error, ErrUnsupported} }

@@ -20,14 +20,10 @@ const (
 // download puts an intact copy of f at name, unless another process does so
 // first. The bytes gather in a second file, which is renamed once verified.
 func (c *Client) download(ctx context.Context, m Model, f File, name string) (err error) {
-	if c.offline != "" {
-		return fmt.Errorf("%w; unset %s to allow the download", ErrOffline, c.offline)
+	if err := c.checkOnline(); err != nil {
+		return err
 	}
-	defer func() {
-		if _, ok := errors.AsType[*fs.PathError](err); ok {
-			err = fmt.Errorf("%w; check the permissions and free space there, or set XDG_CACHE_HOME to another directory", err)
-		}
-	}()
+	defer func() { err = adviseOnDisk(err) }()
 
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return err
@@ -57,7 +53,21 @@ func (c *Client) download(ctx context.Context, m Model, f File, name string) (er
 			return err
 		}
 	}
-	return fmt.Errorf("%s sent a file whose SHA-256 is not %s; %s", c.endpoint.Host, f.SHA256, checkMirror)
+	return fmt.Errorf("%s sent a file whose hash is not %s; %s", c.endpoint.Host, f.Hash, checkMirror)
+}
+
+func (c *Client) checkOnline() error {
+	if c.offline != "" {
+		return fmt.Errorf("%w; unset %s to allow the download", ErrOffline, c.offline)
+	}
+	return nil
+}
+
+func adviseOnDisk(err error) error {
+	if _, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("%w; check the permissions and free space there, or set XDG_CACHE_HOME to another directory", err)
+	}
+	return err
 }
 
 // complete brings part to its full size, retrying after transient failures.
@@ -67,15 +77,27 @@ func (c *Client) complete(ctx context.Context, m Model, part *partial) error {
 	}
 	defer part.file.Close() // a write that fails this late is caught by the hash
 
-	retries, furthest := 0, part.done
-	for part.done < part.Size {
-		err := c.request(ctx, m, part)
+	if part.done >= part.Size {
+		return nil
+	}
+	furthest := part.done
+	return c.retry(ctx, func() (progress bool, err error) {
+		err = c.request(ctx, m, part)
+		progress, furthest = part.done > furthest, max(furthest, part.done)
+		return progress, err
+	})
+}
+
+// retry repeats try while its failure is transient. A poor connection may drop
+// any number of times, so long as it makes progress.
+func (c *Client) retry(ctx context.Context, try func() (progress bool, err error)) error {
+	for retries := 0; ; {
+		progress, err := try()
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		// A poor connection may drop any number of times, so long as it gets further.
-		if part.done > furthest {
-			retries, furthest = 0, part.done
+		if progress {
+			retries = 0
 		}
 		if _, ok := errors.AsType[transientError](err); !ok || retries == maxRetries {
 			return err
@@ -87,7 +109,6 @@ func (c *Client) complete(ctx context.Context, m Model, part *partial) error {
 			return ctx.Err()
 		}
 	}
-	return nil
 }
 
 // A partial is the start of a File, on disk.

@@ -70,7 +70,7 @@ func TestGivesUp(t *testing.T) {
 		"missing":       {noRevision, 1, []string{"404", "RevisionNotFound", "HF_ENDPOINT"}},
 		"unauthorised":  {status(401), 1, []string{"401", "HF_TOKEN"}},
 		"login page":    {serve([]byte("<html>")), 1, []string{"6 bytes, not 3000", "proxy"}},
-		"wrong content": {serve(damaged), 2, []string{"SHA-256", "HF_ENDPOINT"}},
+		"wrong content": {serve(damaged), 2, []string{"whose hash", "HF_ENDPOINT"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, tc.reply)

@@ -28,7 +28,7 @@ var (
 )
 
 func pin(path string, content []byte) hub.File {
-	return hub.File{Path: path, SHA256: fmt.Sprintf("%x", sha256.Sum256(content)), Size: int64(len(content))}
+	return hub.File{Path: path, Hash: fmt.Sprintf("%x", sha256.Sum256(content)), Size: int64(len(content))}
 }
 
 // A fixture is an empty home directory and a hub on loopback.

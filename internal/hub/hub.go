@@ -8,6 +8,7 @@ package hub
 
 import (
 	"context"
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -24,6 +25,8 @@ var (
 	ErrNotCached = errors.New("not in the cache")
 	// ErrOffline means that a download is needed and the environment forbids it.
 	ErrOffline = errors.New("offline mode is on")
+	// ErrNoModel means that the hub has no such model, or none that it shows us.
+	ErrNoModel = errors.New("no such model")
 )
 
 // A Client finds and downloads models. It is safe for concurrent use, and any
@@ -104,8 +107,12 @@ func (f File) intactAt(name string) bool {
 	}
 	defer r.Close()
 	sum := sha256.New()
+	if len(f.Hash) == 2*sha1.Size {
+		sum = sha1.New()
+		fmt.Fprintf(sum, "blob %d\x00", f.Size)
+	}
 	_, err = io.Copy(sum, r)
-	return err == nil && hex.EncodeToString(sum.Sum(nil)) == f.SHA256
+	return err == nil && hex.EncodeToString(sum.Sum(nil)) == f.Hash
 }
 
 // A fileSet maps the paths of a model to files on disk, which may be spread

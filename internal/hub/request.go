@@ -33,10 +33,29 @@ func checkRedirect(req *http.Request, via []*http.Request) error {
 	if len(via) > maxRedirects {
 		return errors.New("too many redirects")
 	}
-	if hub := via[0].URL; req.URL.Scheme != hub.Scheme || req.URL.Host != hub.Host {
+	hub := via[0].URL
+	elsewhere := req.URL.Scheme != hub.Scheme || req.URL.Host != hub.Host
+	// Only the hub describes a large file, in the reply that points to it.
+	if req.Method == http.MethodHead && (elsewhere || req.Response.Header.Get("X-Linked-Size") != "") {
+		return http.ErrUseLastResponse
+	}
+	if elsewhere {
 		req.Header.Del("Authorization")
 	}
 	return nil
+}
+
+func (c *Client) newRequest(ctx context.Context, method string, m Model, path string) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, method, c.endpoint.JoinPath(m.Repo, "resolve", m.Revision, path).String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("User-Agent", "hamr")
+	req.Header.Set("Accept-Encoding", "identity") // sizes and offsets must count the file's own bytes
+	if c.token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.token)
+	}
+	return req, nil
 }
 
 // request asks once for the rest of part. It returns nil if part is then whole.
@@ -46,15 +65,9 @@ func (c *Client) request(ctx context.Context, m Model, part *partial) error {
 	watchdog := time.AfterFunc(c.replyTimeout, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
-	address := c.endpoint.JoinPath(m.Repo, "resolve", m.Revision, part.Path)
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	req, err := c.newRequest(ctx, http.MethodGet, m, part.Path)
 	if err != nil {
 		return err
-	}
-	req.Header.Set("User-Agent", "hamr")
-	req.Header.Set("Accept-Encoding", "identity") // offsets must count the file's own bytes
-	if c.token != "" {
-		req.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	if part.done > 0 {
 		req.Header.Set("Range", fmt.Sprintf("bytes=%d-", part.done))
@@ -101,11 +114,20 @@ func (c *Client) accept(resp *http.Response, part *partial) error {
 		}
 		return transientError{fmt.Errorf("%s did not send the range asked for; %s", host, checkMirror)}
 	}
+	return c.refusal(resp)
+}
 
-	answer := host + " answered " + resp.Status
+func describe(resp *http.Response) string {
+	answer := resp.Request.URL.Host + " answered " + resp.Status
 	if code := resp.Header.Get("X-Error-Code"); code != "" {
 		answer += " (" + code + ")"
 	}
+	return answer
+}
+
+// refusal words an unwanted status.
+func (c *Client) refusal(resp *http.Response) error {
+	answer := describe(resp)
 	switch resp.StatusCode {
 	case http.StatusRequestTimeout, http.StatusTooManyRequests, http.StatusInternalServerError,
 		http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
