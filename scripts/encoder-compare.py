@@ -119,7 +119,9 @@ class Model:
     def layer(self, name: str, x: Any) -> Any:
         shape = (len(x), self.config["num_attention_heads"], -1)
         q, k, v = (
-            self.linear(f"{name}.attention.self.{part}", x).reshape(shape).swapaxes(0, 1)
+            self.linear(f"{name}.attention.self.{part}", x)
+            .reshape(shape)
+            .swapaxes(0, 1)
             for part in ("query", "key", "value")
         )
         scores = q @ k.swapaxes(1, 2) / math.sqrt(q.shape[-1])
