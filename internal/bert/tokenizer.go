@@ -50,7 +50,7 @@ func loadTokenizer(files fs.FS, c config) (*tokenizer, error) {
 
 func (t *tokenizer) loadAdded(d *document) {
 	for _, token := range d.Get("added_tokens").Array() {
-		text, id := token.Get("content").Str, token.Get("id")
+		text, id := strings.Clone(token.Get("content").Str), token.Get("id") // or it would keep the whole file in memory
 		// A special token is found only as it is spelt, even if it is marked as normalised.
 		plain := !token.Get("single_word").Bool() && (token.Get("special").Bool() || !token.Get("normalized").Bool())
 		if text == "" || !plain || !within(id, 0, t.vocabulary-1) {
