@@ -54,7 +54,8 @@ func NewLinear(inputs int, bias []float32, row func(dst []float32)) *Linear {
 //
 // Any limit up to 126 is safe, and ordinary text hardly tells them apart. Long
 // runs of one punctuation mark magnify the luck of the rounding: MiniLM's worst
-// cosine on those was 0.975 with 126, 0.987 with 125 and 0.992 with 124.
+// cosine on those was 0.975 with 126, 0.987 with 125 and 0.992 with 124. With 124, the
+// other models in docs/encoder.md stay above 0.99 on such runs too.
 const groupLimit = 124
 
 // heaviestGroup returns the largest sum of like-signed weights in any group:
