@@ -54,7 +54,7 @@ func (a *api) append(ctx context.Context, in *appendInput) (*body[appended], err
 		thread := memory.Thread{Conversation: memory.Conversation{Key: c.ID}}
 		for j, given := range c.Messages {
 			role := memory.Role(given.Role)
-			if role != memory.User && role != memory.Assistant {
+			if !role.Remembered() {
 				out.Skipped++
 				continue
 			}

@@ -11,6 +11,7 @@ import (
 type status struct {
 	Ready    bool            `json:"ready" doc:"The embedder is loaded, or is none"`
 	Notice   string          `json:"notice,omitempty" doc:"Why it is not"`
+	Advice   []string        `json:"advice,omitempty" doc:"What the owner could change for better recall"`
 	Messages int             `json:"messages"`
 	Episodes int             `json:"episodes"`
 	Facts    int             `json:"facts"`
@@ -24,7 +25,7 @@ func (a *api) status(ctx context.Context, _ *struct{}) (*body[status], error) {
 		return nil, a.problem(ctx, err)
 	}
 	out := status{
-		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures,
+		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures, Advice: s.Advice,
 		Messages: s.Kinds[memory.Message], Episodes: s.Kinds[memory.Episode], Facts: s.Kinds[memory.Fact],
 	}
 	if s.Embedder != nil {

@@ -22,7 +22,7 @@ func benchCommand() *cobra.Command {
 			"Your own memory is not touched. If the upstream needs a key, put it in " + bench.KeyVariable + ".",
 		Example: "  hamr bench --model llama3.2\n  hamr bench --upstream http://127.0.0.1:8080 --only time,changes --verbose",
 	}
-	flags := settings.Bind(c.Flags(), settings.Upstream|settings.Models|settings.Recall)
+	flags := settings.Bind(c.Flags(), measured)
 	var runner bench.Runner
 	c.Flags().StringVar(&runner.Name, "model", "", "The model to ask; by default, the upstream's only one")
 	c.Flags().IntVar(&runner.MaxTokens, "max-tokens", 80, "The longest reply; a model that thinks needs far more")
@@ -46,7 +46,7 @@ func benchCommand() *cobra.Command {
 		runner.Upstream, runner.Key, runner.Progress = upstream.New(s.Upstream), strings.TrimSpace(os.Getenv(bench.KeyVariable)), c.ErrOrStderr()
 		var report *bench.Report
 		if err = runner.Choose(ctx); err == nil {
-			err = withScratch(ctx, s, c.ErrOrStderr(), func(e *engine.Engine) (err error) {
+			err = withScratch(ctx, s, c.ErrOrStderr(), nil, func(e *engine.Engine) (err error) {
 				suite := bench.Load(e.Now()) // in the user's zone
 				if err = suite.Keep(*only); err == nil {
 					report, err = runner.Run(ctx, e, suite)

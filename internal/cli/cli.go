@@ -15,9 +15,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"hamr/internal/embed"
 	"hamr/internal/engine"
-	"hamr/internal/hub"
 	"hamr/internal/memory"
 	"hamr/internal/settings"
 	"hamr/internal/simd"
@@ -40,7 +38,7 @@ func Main() int {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, c.CommandPath())
 	})
-	root.AddCommand(serveCommand(), searchCommand(), benchCommand(), &cobra.Command{
+	root.AddCommand(serveCommand(), searchCommand(), evalCommand(), fitCommand(), benchCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(c *cobra.Command, _ []string) {
 			fmt.Fprintf(c.OutOrStdout(), "hamr %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Name())
@@ -63,21 +61,7 @@ func version() string {
 
 func newEngine(store memory.Store, s *settings.Settings, log io.Writer) *engine.Engine {
 	return engine.New(store, engine.Config{
-		EmbedderName: s.Embedder, Recall: s.Recall, Now: time.Now, Log: slog.New(slog.NewTextHandler(log, nil)),
+		EmbedderName: s.Embedder, Recall: s.Recall, Now: func() time.Time { return time.Now().In(s.Zone) },
+		Log: slog.New(slog.NewTextHandler(log, nil)),
 	})
-}
-
-// openEmbedder loads the embedder if it is on disk. It returns nil for none,
-// and with an error that matches hub.ErrNotCached, the source to download from.
-func openEmbedder(name string) (embed.Embedder, embed.Source, error) {
-	if name == embed.None {
-		return nil, embed.Source{}, nil
-	}
-	client, err := hub.New(os.Getenv)
-	if err != nil {
-		return nil, embed.Source{}, err
-	}
-	source := embed.Source{Name: name, Hub: client}
-	embedder, err := source.Open()
-	return embedder, source, err
 }

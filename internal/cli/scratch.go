@@ -2,27 +2,20 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"io"
 	"os"
 	"sync"
 
+	"hamr/internal/embed"
 	"hamr/internal/engine"
-	"hamr/internal/hub"
+	"hamr/internal/eval"
 	"hamr/internal/settings"
 	"hamr/internal/sqlite"
 )
 
-// withScratch lends use an engine with its models, on a store that is removed afterwards.
-func withScratch(ctx context.Context, s *settings.Settings, out io.Writer, use func(*engine.Engine) error) error {
-	embedder, source, err := openEmbedder(s.Embedder)
-	if errors.Is(err, hub.ErrNotCached) {
-		source.Hub.Progress = downloadProgress(out)
-		embedder, err = source.Download(ctx)
-	}
-	if err != nil {
-		return err
-	}
+// withScratch lends use an engine with its models, on a store that is removed
+// afterwards. If there is a cache, the engine embeds through it.
+func withScratch(ctx context.Context, s *settings.Settings, out io.Writer, cache *eval.Cache, use func(*engine.Engine) error) error {
 	dir, err := os.MkdirTemp("", "hamr-scratch-")
 	if err != nil {
 		return err
@@ -34,7 +27,20 @@ func withScratch(ctx context.Context, s *settings.Settings, out io.Writer, use f
 	}
 	defer store.Close()
 	e := newEngine(store, s, out)
-	e.SetEmbedder(embedder, nil)
+	missing, err := openModels(ctx, s, e, func(ctx context.Context, embedder embed.Embedder) error {
+		if cache != nil {
+			cache.Embedder, embedder = embedder, cache
+		}
+		return e.Use(ctx, embedder)
+	}, out)
+	if err != nil {
+		return err
+	}
+	for _, m := range missing {
+		if err := m.fetch(ctx); err != nil {
+			return err
+		}
+	}
 
 	var background sync.WaitGroup
 	ctx, stop := context.WithCancel(ctx)

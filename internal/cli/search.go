@@ -14,7 +14,6 @@ import (
 
 	"hamr/internal/api"
 	"hamr/internal/engine"
-	"hamr/internal/hub"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 	"hamr/internal/recall"
@@ -52,13 +51,19 @@ func searchCommand() *cobra.Command {
 		}
 		defer store.Close()
 		e := newEngine(store, s, c.ErrOrStderr())
-		embedder, _, err := openEmbedder(s.Embedder)
-		if errors.Is(err, hub.ErrNotCached) {
-			fmt.Fprintln(c.ErrOrStderr(), "Searching by keyword only: \"hamr serve\" has not downloaded the embedder yet.")
-		} else if err != nil {
+		missing, err := openModels(c.Context(), s, e, e.Use, c.ErrOrStderr())
+		if err != nil {
 			return err
 		}
-		e.SetEmbedder(embedder, err)
+		for _, m := range missing {
+			err := fmt.Errorf("\"hamr serve\" has not downloaded the %s yet", m.role)
+			if m.remote() {
+				err = m.fetch(c.Context())
+			}
+			if err != nil {
+				fmt.Fprintf(c.ErrOrStderr(), "Searching %s: %v\n", m.without, err)
+			}
+		}
 
 		result, err := e.Recall(c.Context(), s.Scope, query)
 		switch {
@@ -69,7 +74,7 @@ func searchCommand() *cobra.Command {
 		case len(result.Candidates) == 0:
 			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for user %q in space %q of %s.\n", s.Scope.User, s.Scope.Space, s.DataDir)
 		}
-		printRanking(c.OutOrStdout(), result.Candidates[:min(*limit, len(result.Candidates))])
+		printRanking(c.OutOrStdout(), result.Candidates[:min(*limit, len(result.Candidates))], s.Zone)
 		return nil
 	}
 	return c
@@ -82,13 +87,13 @@ func printJSON(out io.Writer, v any) error {
 	return encoder.Encode(v)
 }
 
-func printRanking(out io.Writer, ranking []recall.Candidate) {
+func printRanking(out io.Writer, ranking []recall.Candidate, zone *time.Location) {
 	for _, c := range ranking {
 		mark := ' '
 		if c.Verdict == memory.Injected {
 			mark = '*'
 		}
-		fmt.Fprintf(out, "%c %.2f  %s  %s  %s\n", mark, c.Score, c.ID, c.Time.Local().Format(time.DateOnly), printable(c.Speaker()+": "+c.Excerpt()))
+		fmt.Fprintf(out, "%c %.2f  %s  %s  %s\n", mark, c.Score, c.ID, c.Time.In(zone).Format(time.DateOnly), printable(c.Speaker()+": "+c.Excerpt()))
 	}
 }
 

@@ -16,8 +16,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/embed"
-	"hamr/internal/engine"
-	"hamr/internal/hub"
 	"hamr/internal/server"
 	"hamr/internal/settings"
 	"hamr/internal/simd"
@@ -56,17 +54,9 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 	defer store.Close()
 	e := newEngine(store, s, out)
-	embedder, source, err := openEmbedder(s.Embedder)
-	download := errors.Is(err, hub.ErrNotCached)
-	switch {
-	case download:
-		e.SetEmbedder(nil, engine.ErrLoading)
-	case err != nil:
+	missing, err := openModels(ctx, s, e, e.Adopt, out)
+	if err != nil {
 		return err
-	case embedder != nil:
-		if err := e.Adopt(ctx, embedder); err != nil {
-			return err
-		}
 	}
 
 	// The background outlives the requests, since their turns may need it.
@@ -87,7 +77,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          slog.NewLogLogger(e.Log.Handler(), slog.LevelWarn),
 	}
-	failed := make(chan error, 1)
+	failed := make(chan error, 1+len(missing))
 	go func() { failed <- web.Serve(listener) }()
 	defer func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownPatience)
@@ -102,9 +92,13 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	if errors.Is(probe, upstream.ErrLoop) {
 		return probe
 	}
-	banner(out, s, listener.Addr().(*net.TCPAddr).AddrPort(), up, probe, download)
-	if download {
-		background.Go(func() { keepDownloading(backgroundCtx, e, source, out) })
+	banner(out, s, listener.Addr().(*net.TCPAddr).AddrPort(), up, probe, missing)
+	for _, m := range missing {
+		background.Go(func() {
+			if err := m.keepFetching(backgroundCtx, e.Log); err != nil {
+				failed <- err
+			}
+		})
 	}
 	select {
 	case <-ctx.Done():
@@ -114,7 +108,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 }
 
-func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *upstream.Server, probe error, download bool) {
+func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *upstream.Server, probe error, missing []model) {
 	upstreamLine := up.String() + " (answers)"
 	if probe != nil {
 		upstreamLine = "not answering: " + probe.Error()
@@ -123,7 +117,9 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
 	switch {
 	case s.Embedder == embed.None:
 		embedderLine = "none: recall is by keyword only"
-	case download:
+	case len(missing) > 0 && missing[0].remote():
+		embedderLine = s.Embedder
+	case len(missing) > 0 && missing[0].role == "embedder":
 		embedderLine = s.Embedder + " (no intact copy is downloaded yet; recall is by keyword until one is)"
 	}
 	local := netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
@@ -137,6 +133,9 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
   data            %s
   embedder        %s
 `, version(), local, upstreamLine, s.DataDir, embedderLine)
+	if s.Reranker != embed.None {
+		fmt.Fprintf(out, "  reranker        %s\n", s.Reranker)
+	}
 	remote := func(p netip.Prefix) bool { return !p.Addr().IsLoopback() }
 	if !address.Addr().Unmap().IsLoopback() && !slices.ContainsFunc(s.Guard.Trust.Peers, remote) {
 		fmt.Fprintf(out, "  note            listening on %s, but other machines are refused until --trust names them\n", s.Listen)

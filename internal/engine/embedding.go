@@ -6,66 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"hamr/internal/embed"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
-
-// Why there is no embedder.
-var (
-	ErrNoEmbedder = errors.New("the embedder is not available")
-	ErrLoading    = errors.New("it is being downloaded")
-)
-
-// embedderState holds an embedder, or why the wanted one is missing, or
-// neither if none is wanted.
-type embedderState struct {
-	embedder embed.Embedder
-	err      error
-}
-
-func (s *embedderState) none() bool { return s.embedder == nil && s.err == nil }
-
-// format names the vectors that the embedder makes of today's passages.
-func (s *embedderState) format() string {
-	if s.embedder == nil {
-		return ""
-	}
-	return s.embedder.ID() + "/" + lang.PassageFormat
-}
-
-// SetEmbedder gives the engine its embedder or, with a nil one, the reason for
-// its absence.
-func (e *Engine) SetEmbedder(embedder embed.Embedder, err error) {
-	e.embedder.Store(&embedderState{embedder, err})
-	e.embedded.notify()
-	e.wakeEmbedding()
-}
-
-// Adopt is SetEmbedder for a process that will Run: it first queues whatever
-// another embedder has embedded.
-func (e *Engine) Adopt(ctx context.Context, embedder embed.Embedder) error {
-	if err := e.store.Requeue(ctx, (&embedderState{embedder: embedder}).format()); err != nil {
-		return err
-	}
-	e.SetEmbedder(embedder, nil)
-	return nil
-}
-
-// Embed returns the vectors of texts.
-func (e *Engine) Embed(ctx context.Context, texts []string) ([][]float32, error) {
-	switch state := e.embedder.Load(); {
-	case state.none():
-		return nil, fmt.Errorf("%w: --embedder is none", ErrNoEmbedder)
-	case state.err != nil:
-		return nil, fmt.Errorf("%w: %w", ErrNoEmbedder, state.err)
-	case len(texts) == 1:
-		v, err := state.embedder.Query(ctx, texts[0])
-		return [][]float32{v}, err
-	default:
-		return state.embedder.Bulk(ctx, texts)
-	}
-}
 
 func (e *Engine) wakeEmbedding() {
 	select {
@@ -105,14 +48,17 @@ func (e *Engine) embedBatch(ctx context.Context) (busy bool, err error) {
 	if len(claimed) == 0 || err != nil {
 		return false, err
 	}
-	// A batch that was begun is finished even at shutdown, or its lease would hold it up after the restart.
+	// At shutdown a batch gets a moment to finish, or its lease would hold it up after the restart.
+	running := ctx
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*embedLease)
 	defer cancel()
+	defer context.AfterFunc(running, func() { time.AfterFunc(2*time.Second, cancel) })()
 	var texts []string
 	var owners []memory.ID
 	vectors := map[memory.ID]memory.Vectors{}
 	for _, m := range claimed {
 		vectors[m.ID] = memory.Vectors{}
+		e.noteLanguage(state, scope, &m)
 		for _, text := range passagesToEmbed(&m) {
 			texts, owners = append(texts, text), append(owners, m.ID)
 		}

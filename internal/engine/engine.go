@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"hamr/internal/embed"
 	"hamr/internal/index"
 	"hamr/internal/memory"
 	"hamr/internal/recall"
@@ -28,20 +29,22 @@ type Engine struct {
 	store   memory.Store
 	indexes *index.Cache
 
-	embedder atomic.Pointer[embedderState]
-	wake     chan struct{} // there may be memories to embed
-	embedded signal        // the embedder's state changed, or vectors were saved
+	embedder  atomic.Pointer[embedderState]
+	reranker  atomic.Pointer[embed.Reranker]
+	languages sync.Map      // memory.Scope → *languageCount
+	wake      chan struct{} // there may be memories to embed
+	embedded  signal        // the embedder's state changed, or vectors were saved
 
 	open    sync.Map   // receiptKey → memory.Receipt, until it is stored
 	retries chan *Turn // turns that the store has yet to take
 
-	failures struct{ recalls, queries, late, lost, embeddings atomic.Int64 }
+	failures struct{ recalls, queries, reranks, late, lost, embeddings atomic.Int64 }
 }
 
 // New returns an engine that recalls by keyword until it is given an embedder.
 func New(store memory.Store, config Config) *Engine {
 	e := &Engine{
-		Config: config, store: store, indexes: index.NewCache(store),
+		Config: config, store: store, indexes: index.NewCache(store, config.Now().Location()),
 		wake: make(chan struct{}, 1), retries: make(chan *Turn, maxRetries),
 	}
 	e.embedder.Store(&embedderState{})
@@ -102,8 +105,9 @@ func (s *signal) notify() {
 // Status describes a scope and the engine's health.
 type Status struct {
 	memory.Counts
-	Ready    bool  // the embedder is loaded, or none is wanted
-	Embedder error // why it is not
+	Ready    bool     // the embedder is loaded, or none is wanted
+	Embedder error    // why it is not
+	Advice   []string // for the owner
 	Failures Failures
 }
 
@@ -111,6 +115,7 @@ type Status struct {
 type Failures struct {
 	Recalls    int64 `json:"recalls" doc:"Chats that went on without memory because recall failed or was too slow"`
 	Queries    int64 `json:"queries" doc:"Recalls that went by keyword only, because the embedder failed or was too slow"`
+	Reranks    int64 `json:"reranks" doc:"Recalls that went without the reranker, because it failed or was too slow"`
 	Late       int64 `json:"late_turns" doc:"Turns that were not on disk when their reply ended, and were tried again"`
 	Lost       int64 `json:"lost_turns" doc:"Turns that could never be stored"`
 	Embeddings int64 `json:"embeddings" doc:"Attempts to embed that failed"`
@@ -123,8 +128,11 @@ func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error)
 	if state.none() {
 		counts.Waiting = 0
 	}
-	return Status{counts, state.err == nil, state.err, Failures{f.recalls.Load(), f.queries.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
+	return Status{counts, state.err == nil, state.err, e.advice(scope), Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
 }
+
+// Unload frees the memory that a scope's index takes, until it is next used.
+func (e *Engine) Unload(scope memory.Scope) { e.indexes.Drop(scope) }
 
 // List returns a page of a scope's memories, last stored first.
 func (e *Engine) List(ctx context.Context, scope memory.Scope, filter memory.Filter) ([]memory.Memory, error) {

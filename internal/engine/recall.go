@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"hamr/internal/embed"
 	"hamr/internal/index"
 	"hamr/internal/memory"
 	"hamr/internal/recall"
@@ -23,8 +24,10 @@ type Query struct {
 // get. It changes nothing.
 func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recall.Result, error) {
 	now := e.Now()
+	now = cmp.Or(q.Now, now).In(now.Location())
 	r := recall.Request{
-		Text: q.Text, Now: cmp.Or(q.Now, now).In(now.Location()), Kinds: q.Kinds, Limit: q.Limit, Options: e.Config.Recall,
+		Query: recall.Understand([]memory.Said{{Role: memory.User, Text: q.Text}}, now),
+		Now:   now, Kinds: q.Kinds, Limit: q.Limit, Options: e.Config.Recall,
 		Visible: map[memory.Digest]bool{memory.DigestOf(memory.User, q.Text): true},
 	}
 	if q.Budget != nil {
@@ -42,19 +45,45 @@ func (e *Engine) recall(ctx context.Context, scope memory.Scope, r recall.Reques
 	if err != nil {
 		return recall.Result{}, err
 	}
-	if state.embedder == nil {
-		return recall.Recall(ix, r, nil), nil
+	// To an English model, all text in another language is much alike.
+	if state.embedder != nil && r.Text != "" && (!r.Foreign || !state.embedder.English()) {
+		embedCtx, cancel := context.WithTimeout(ctx, min(patience, embedPatience))
+		defer cancel()
+		if r.Vector, err = state.embedder.Query(embedCtx, r.Text); err == nil {
+			r.Scale = state.scale
+			embedNewest(embedCtx, state, ix, r.Visible)
+		} else if ctx.Err() == nil {
+			e.failures.queries.Add(1)
+			e.Log.Warn("recalling by keyword only, since the embedder failed or was too slow", "err", err)
+		}
 	}
-	embedCtx, cancel := context.WithTimeout(ctx, patience)
+	result := recall.Rank(ix, r)
+	if reranker := e.reranker.Load(); reranker != nil {
+		e.rerank(ctx, *reranker, r, &result, max(patience, rerankPatience))
+	}
+	result.Pack(r)
+	return result, nil
+}
+
+// The longest that any recall waits for its embedder, and that a chat waits for the reranker.
+const (
+	embedPatience  = 5 * time.Second
+	rerankPatience = 2 * time.Second
+)
+
+func (e *Engine) rerank(ctx context.Context, reranker embed.Reranker, r recall.Request, result *recall.Result, patience time.Duration) {
+	texts := result.ToRerank(r)
+	if len(texts) < 2 {
+		return
+	}
+	rerankCtx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	vector, err := state.embedder.Query(embedCtx, recall.Gist(r.Text))
-	if err == nil {
-		embedNewest(embedCtx, state, ix, r.Visible)
+	if logits, err := reranker.Scores(rerankCtx, r.Text, texts); err == nil {
+		result.Rerank(logits)
 	} else if ctx.Err() == nil {
-		e.failures.queries.Add(1)
-		e.Log.Warn("recalling by keyword only, since the embedder failed or was too slow", "err", err)
+		e.failures.reranks.Add(1)
+		e.Log.Warn("recalling without the reranker, since it failed or was too slow", "err", err)
 	}
-	return recall.Recall(ix, r, vector), nil
 }
 
 // embedNewest gives vectors to what the user said a moment ago, if the
@@ -69,7 +98,7 @@ func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, vis
 		}
 		var vectors memory.Vectors
 		for _, text := range passagesToEmbed(&entry.Memory) {
-			v, err := state.embedder.Query(ctx, text)
+			v, err := state.embedder.Passage(ctx, text)
 			if err != nil {
 				return // keywords find it
 			}

@@ -79,7 +79,8 @@ func (e *Engine) recallFor(ctx context.Context, t *Turn) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, loadPatience)
 	defer cancel()
 	r := recall.Request{
-		Text: t.chat.Typed(), Now: t.Receipt.Time, Limit: receiptCandidates, Options: e.Config.Recall,
+		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
+		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: e.Config.Recall,
 		Visible: map[memory.Digest]bool{},
 	}
 	for _, m := range t.chat.Messages {
@@ -87,8 +88,7 @@ func (e *Engine) recallFor(ctx context.Context, t *Turn) (err error) {
 		t.history, r.Visible[digest] = append(t.history, digest), true
 	}
 	result, err := e.recall(ctx, t.scope, r, recallPatience)
-	t.Receipt.Keywords = result.Keywords
-	t.Receipt.Block, t.Receipt.Tokens, t.Receipt.Candidates = result.Block, result.Tokens(), result.Explain()
+	result.Explain(&t.Receipt)
 	return err
 }
 

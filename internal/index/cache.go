@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,6 +15,7 @@ import (
 // Cache holds the indexes of the scopes in use.
 type Cache struct {
 	store memory.Store
+	zone  *time.Location
 	ctx   context.Context // of the updates, which outlive the calls that start them
 	stop  context.CancelFunc
 
@@ -34,10 +36,10 @@ type slot struct {
 	position int64
 }
 
-// NewCache returns an empty cache over the store.
-func NewCache(store memory.Store) *Cache {
+// NewCache returns an empty cache over the store, for users in the given time zone.
+func NewCache(store memory.Store, zone *time.Location) *Cache {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Cache{store: store, ctx: ctx, stop: stop, slots: map[slotKey]*slot{}}
+	return &Cache{store: store, zone: zone, ctx: ctx, stop: stop, slots: map[slotKey]*slot{}}
 }
 
 // Close abandons the updates under way.
@@ -101,7 +103,7 @@ func (c *Cache) slot(key slotKey) *slot {
 	defer c.mu.Unlock()
 	s := c.slots[key]
 	if s == nil {
-		s = &slot{turn: make(chan struct{}, 1), index: New()}
+		s = &slot{turn: make(chan struct{}, 1), index: New(c.zone)}
 		c.slots[key] = s
 	}
 	s.used = time.Now()
@@ -112,7 +114,7 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 	defer func() {
 		// No request's goroutine is there to contain a panic, and it must not end other people's chats.
 		if p := recover(); p != nil {
-			s.index, s.position, err = New(), 0, fmt.Errorf("update the index: %v", p)
+			s.index, s.position, err = New(c.zone), 0, fmt.Errorf("update the index: %v", p)
 		}
 	}()
 	position, err := c.store.Follow(c.ctx, key.scope, s.position, key.embedder, func(m memory.Memory, v memory.Vectors) {
@@ -121,7 +123,7 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 		s.index.Put(m, v)
 	})
 	if errors.Is(err, memory.ErrPruned) {
-		s.index, s.position = New(), 0
+		s.index, s.position = New(c.zone), 0
 		return c.update(key, s)
 	}
 	if err == nil {
@@ -134,9 +136,12 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 func (c *Cache) Evict(before time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	for key, s := range c.slots {
-		if s.used.Before(before) {
-			delete(c.slots, key)
-		}
-	}
+	maps.DeleteFunc(c.slots, func(_ slotKey, s *slot) bool { return s.used.Before(before) })
+}
+
+// Drop drops a scope's indexes.
+func (c *Cache) Drop(scope memory.Scope) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.slots, func(key slotKey, _ *slot) bool { return key.scope == scope })
 }

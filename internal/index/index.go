@@ -4,9 +4,13 @@
 package index
 
 import (
+	"math"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 
+	"hamr/internal/dates"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
@@ -15,38 +19,62 @@ import (
 type Entry struct {
 	memory.Memory
 	Passages []lang.Span
+	Traits   []lang.Traits   // by passage
+	Dates    []dates.Mention // those that a user's message mentions
+	Asks     bool            // it is a short question, and tells nothing
 
-	firstPassage int32 // in Index.passages
-	firstRow     int32 // in Index.vectors
-	rows         int32 // how many of its passages have a vector
+	number        int32 // in Index.entries
+	before, after *Entry
+	firstPassage  int32   // in Index.owners
+	firstRow      int32   // in Index.vectors
+	rows          int32   // how many of its passages have a vector
+	length        float32 // of the sum of those vectors
 }
 
 // Index is safe for concurrent use.
 type Index struct {
+	zone *time.Location // in which "tomorrow" is resolved
+
 	mu       sync.RWMutex
 	entries  []*Entry // in the order of their ids
-	byID     map[memory.ID]int32
-	byDigest map[memory.Digest][]int32
+	byID     map[memory.ID]*Entry
+	byDigest map[memory.Digest][]*Entry
 
-	passages   []passage
-	totalTerms int
-	postings   [][]posting      // by term number
-	terms      map[string]int32 // term → its number
-	words      map[string]int32 // word as written → its term's number, or -1; saves stemming it again
+	owners       []int32 // the entry of each passage
+	userPassages int
+	postings     [][]int32        // the passages that have a term, by its number
+	terms        map[string]int32 // term → its number
+	words        map[written]word // saves stemming a word again
+	compounds    []compound
+	languages    []lang.Language // those of the entries
 
-	vectors memory.Vectors
-	owners  []int32 // the entry of each row of vectors
+	vectors   memory.Vectors
+	rowOwners []int32   // the entry of each row of vectors
+	userSum   []float32 // of the vectors of the user's messages, each of unit length
+	userCount int
 }
 
-type passage struct{ entry, terms int32 }
+type written struct {
+	word     string
+	language lang.Language
+}
 
-type posting struct{ passage, count int32 }
+// compound is a long term of a language that joins words, as German does.
+type compound struct {
+	term   string
+	number int32
+}
 
-// New returns an empty index.
-func New() *Index {
+type word struct {
+	term   int32 // -1 for a common word
+	traits lang.Traits
+}
+
+// New returns an empty index for a user in the given time zone.
+func New(zone *time.Location) *Index {
 	return &Index{
-		byID: map[memory.ID]int32{}, byDigest: map[memory.Digest][]int32{},
-		terms: map[string]int32{}, words: map[string]int32{},
+		zone: zone, byID: map[memory.ID]*Entry{}, byDigest: map[memory.Digest][]*Entry{},
+		terms: map[string]int32{}, words: map[written]word{},
 	}
 }
 
@@ -54,74 +82,114 @@ func New() *Index {
 func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	n, known := ix.byID[m.ID]
-	if !known {
-		n = ix.add(m)
+	e := ix.byID[m.ID]
+	if e == nil {
+		e = ix.add(m)
 	}
-	if e := ix.entries[n]; e.rows == 0 && len(vectors.Scales) <= len(e.Passages) {
-		e.firstRow, e.rows = int32(len(ix.owners)), int32(len(vectors.Scales))
-		ix.vectors.Scales = append(ix.vectors.Scales, vectors.Scales...)
-		ix.vectors.Values = append(ix.vectors.Values, vectors.Values...)
-		for range vectors.Scales {
-			ix.owners = append(ix.owners, n)
+	if rows := len(vectors.Scales); e.rows == 0 && rows > 0 && rows <= len(e.Passages) {
+		ix.addVectors(e, vectors)
+	}
+}
+
+func (ix *Index) add(m memory.Memory) *Entry {
+	e := &Entry{
+		Memory: m, Passages: lang.Passages(m.Text), Asks: lang.OnlyAsks(m.Text),
+		number: int32(len(ix.entries)), before: ix.byID[m.Parent], firstPassage: int32(len(ix.owners)),
+	}
+	if e.before != nil {
+		e.before.after = e
+	}
+	ix.entries, ix.byID[m.ID], ix.byDigest[m.Digest] = append(ix.entries, e), e, append(ix.byDigest[m.Digest], e)
+
+	language := lang.Detect(m.Text)
+	if !slices.Contains(ix.languages, language) {
+		ix.languages = append(ix.languages, language)
+	}
+	if m.Role == memory.User {
+		ix.userPassages += len(e.Passages)
+		e.Dates = dates.Find(m.Text, m.Time.In(ix.zone))
+	}
+	e.Traits = make([]lang.Traits, len(e.Passages))
+	for i, span := range e.Passages {
+		ix.post(m.Name, language)
+		ix.post(lang.Implied(span.In(m.Text)), language)
+		if e.Traits[i] = ix.post(span.In(m.Text), language); lang.IsQuestion(span.In(m.Text)) {
+			e.Traits[i] |= lang.Question
 		}
+		if language != lang.English && e.Traits[i]&lang.Question == 0 {
+			e.Traits[i] |= lang.Self // many languages need no word for "I"
+		}
+		ix.owners = append(ix.owners, e.number)
 	}
+	return e
 }
 
-func (ix *Index) add(m memory.Memory) int32 {
-	n := int32(len(ix.entries))
-	e := &Entry{Memory: m, Passages: lang.Passages(m.Text), firstPassage: int32(len(ix.passages))}
-	ix.entries = append(ix.entries, e)
-	ix.byID[m.ID] = n
-	ix.byDigest[m.Digest] = append(ix.byDigest[m.Digest], n)
-	for _, span := range e.Passages {
-		terms := ix.post(m.Name) + ix.post(span.In(m.Text))
-		ix.passages = append(ix.passages, passage{n, terms})
-		ix.totalTerms += int(terms)
-	}
-	return n
-}
-
-// post lists the next passage under each term of text, and counts the terms.
-func (ix *Index) post(text string) (terms int32) {
-	p := int32(len(ix.passages))
-	for word := range lang.Words(text) {
-		t := ix.termOf(word)
-		if t < 0 {
+// post lists the next passage under each term of text, and returns its traits.
+func (ix *Index) post(text string, language lang.Language) (traits lang.Traits) {
+	passage := int32(len(ix.owners))
+	for raw := range lang.Words(text) {
+		w := ix.word(written{raw, language})
+		if traits |= w.traits; w.term < 0 {
 			continue
 		}
-		terms++
-		if list := ix.postings[t]; len(list) > 0 && list[len(list)-1].passage == p {
-			list[len(list)-1].count++
-		} else {
-			ix.postings[t] = append(list, posting{p, 1})
+		if list := ix.postings[w.term]; len(list) == 0 || list[len(list)-1] != passage {
+			ix.postings[w.term] = append(list, passage)
 		}
 	}
-	return terms
+	return traits
 }
 
-func (ix *Index) termOf(word string) int32 {
-	t, known := ix.words[word]
+func (ix *Index) word(raw written) word {
+	w, known := ix.words[raw]
 	if known {
-		return t
+		return w
 	}
-	word = strings.Clone(word)
-	if term := lang.Term(word); term == "" {
-		t = -1
-	} else if t, known = ix.terms[term]; !known {
-		t = int32(len(ix.postings))
-		ix.terms[term], ix.postings = t, append(ix.postings, nil)
+	raw.word = strings.Clone(raw.word)
+	folded := lang.Fold(raw.word)
+	w = word{-1, raw.language.TraitsOf(folded)}
+	if !raw.language.IsCommon(folded) {
+		term := raw.language.Stem(folded)
+		if w.term, known = ix.terms[term]; !known {
+			w.term = int32(len(ix.postings))
+			ix.terms[term], ix.postings = w.term, append(ix.postings, nil)
+			if raw.language.Compounds() && len(term) >= 7 {
+				ix.compounds = append(ix.compounds, compound{term, w.term})
+			}
+		}
 	}
-	ix.words[word] = t
-	return t
+	ix.words[raw] = w
+	return w
+}
+
+func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
+	e.firstRow, e.rows = int32(len(ix.rowOwners)), int32(len(vectors.Scales))
+	ix.vectors.Scales = append(ix.vectors.Scales, vectors.Scales...)
+	ix.vectors.Values = append(ix.vectors.Values, vectors.Values...)
+	sum := make([]float32, len(vectors.Values)/len(vectors.Scales))
+	for row, scale := range vectors.Scales {
+		ix.rowOwners = append(ix.rowOwners, e.number)
+		for i, x := range vectors.Values[row*len(sum):][:len(sum)] {
+			sum[i] += float32(x) * scale
+		}
+	}
+	e.length = max(float32(math.Sqrt(float64(memory.Dot(sum, sum)))), math.SmallestNonzeroFloat32)
+	if ix.userSum == nil {
+		ix.userSum = make([]float32, len(sum))
+	}
+	if e.Role == memory.User && len(sum) == len(ix.userSum) {
+		ix.userCount++
+		for i, x := range sum {
+			ix.userSum[i] += x / e.length
+		}
+	}
 }
 
 // Unembedded returns those of the n newest entries that have no vectors, newest first.
 func (ix *Index) Unembedded(n int) (found []*Entry) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	for i := len(ix.entries) - 1; i >= max(0, len(ix.entries)-n); i-- {
-		if e := ix.entries[i]; e.rows == 0 {
+	for _, e := range slices.Backward(ix.entries[max(0, len(ix.entries)-n):]) {
+		if e.rows == 0 {
 			found = append(found, e)
 		}
 	}

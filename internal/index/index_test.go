@@ -19,13 +19,15 @@ func message(id int, text string) memory.Memory {
 	return m
 }
 
+func all(*Entry) bool { return true }
+
 func TestVectorSearchIsExact(t *testing.T) {
 	direction := rapid.Custom(func(t *rapid.T) []float32 {
 		sin, cos := math.Sincos(rapid.Float64Range(0, 1.5).Draw(t, "angle"))
 		return []float32{float32(cos), float32(sin)}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		ix, query := New(), direction.Draw(t, "query")
+		ix, query := New(time.UTC), direction.Draw(t, "query")
 		var want []float32
 		for i, v := range rapid.SliceOfN(direction, 1, 60).Draw(t, "vectors") {
 			var vectors memory.Vectors
@@ -35,27 +37,30 @@ func TestVectorSearchIsExact(t *testing.T) {
 			want = append(want, v[0]*query[0]+v[1]*query[1])
 		}
 		slices.SortFunc(want, func(a, b float32) int { return cmp.Compare(b, a) })
-		got := ix.Search(Query{Vector: query}, 5)
-		slices.SortFunc(got, func(a, b Match) int { return cmp.Compare(b.Cosine[0], a.Cosine[0]) })
-		if len(got) != min(5, len(want)) {
-			t.Fatalf("got %d matches", len(got))
-		}
-		for i, m := range got {
-			if math.Abs(float64(m.Cosine[0]-want[i])) > 0.01 {
-				t.Fatalf("match %d has cosine %v, want %v", i, m.Cosine[0], want[i])
+		ix.Search(Query{Vector: query}, func(s *Search) {
+			got := s.Top(5, all)
+			if len(got) != min(5, len(want)) {
+				t.Fatalf("got %d matches", len(got))
 			}
-		}
+			for i, e := range got {
+				if math.Abs(float64(s.Cosine(e, 0)-want[i])) > 0.01 {
+					t.Fatalf("match %d has cosine %v, want %v", i, s.Cosine(e, 0), want[i])
+				}
+			}
+		})
 	})
 }
 
 func TestRareTermsCountForMore(t *testing.T) {
-	ix := New()
+	ix := New(time.UTC)
 	ix.Put(message(1, "a cello"), memory.Vectors{})
 	for id := 2; id < 100; id++ {
 		ix.Put(message(id, "a lesson"), memory.Vectors{})
 	}
-	got := ix.Search(Query{Terms: []string{"cello", "lesson"}}, 2)
-	if len(got) != 2 || got[0].ID != 1 || got[1].ID != 99 || got[0].Coverage[0] < 2*got[1].Coverage[0] {
-		t.Errorf("got %+v", got)
-	}
+	ix.Search(Query{Terms: []Term{{[]string{"cellos"}, 1}, {[]string{"lessons"}, 1}}}, func(s *Search) {
+		got := s.Top(2, all)
+		if len(got) != 2 || got[0].ID != 1 || got[1].ID != 99 || s.Share(s.Terms(got[0])) < 2*s.Share(s.Terms(got[1])) {
+			t.Errorf("got %+v", got)
+		}
+	})
 }

@@ -16,14 +16,13 @@ func (ix *Index) Locate(history []memory.Digest, conversation string) (found []*
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
 	longest := 0
-	for _, n := range slices.Backward(ix.byDigest[history[len(history)-1]]) {
-		last := ix.entries[n]
+	for _, last := range slices.Backward(ix.byDigest[history[len(history)-1]]) {
 		if conversation != "" && last.Conversation.Key != conversation {
 			continue
 		}
 		length, e := 0, last
 		for e != nil && length < len(history) && e.Digest == history[len(history)-1-length] {
-			length, e = length+1, ix.entry(e.Parent)
+			length, e = length+1, e.before
 		}
 		// One stock reply to two different messages is no sign of the same conversation.
 		if contradicted := e != nil && length < len(history); contradicted && length == 1 {
@@ -37,11 +36,4 @@ func (ix *Index) Locate(history []memory.Digest, conversation string) (found []*
 		}
 	}
 	return found
-}
-
-func (ix *Index) entry(id memory.ID) *Entry {
-	if n, known := ix.byID[id]; known {
-		return ix.entries[n]
-	}
-	return nil
 }

@@ -47,9 +47,48 @@ func TestPassagesCoverTheText(t *testing.T) {
 }
 
 func TestTerms(t *testing.T) {
-	for a, b := range map[string]string{"I’m working at the CAFÉ": "works, cafe", "Biscuit's toys": "biscuit toy", "ＡＢＣ": "abc"} {
-		if got, want := Terms(a), Terms(b); len(want) == 0 || !slices.Equal(got, want) {
+	terms := func(l Language, text string) (terms []string) {
+		for word := range Words(text) {
+			if word = Fold(word); !l.IsCommon(word) {
+				terms = append(terms, l.Stem(word))
+			}
+		}
+		return terms
+	}
+	for a, b := range map[string]string{
+		"I’m working at the CAFÉ": "works, cafe", "Biscuit's toys": "biscuit toy", "ＡＢＣ": "abc", "We bought knives": "buy knife",
+		"Ich mag die Häuser in der STRASSE": "mag Haus Straße", "Je suis dans l'école": "écoles", "Ёжики бегали": "ежик бегает",
+	} {
+		if got, want := terms(Detect(a), a), terms(Detect(a), b); len(want) == 0 || !slices.Equal(got, want) {
 			t.Errorf("%q has terms %q, and %q has %q", a, got, b, want)
+		}
+	}
+}
+
+func TestWordsWithoutSpaces(t *testing.T) {
+	if got, want := slices.Collect(Words("用Redis缓存。")), []string{"用", "Redis", "缓", "缓存", "存"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestDetect(t *testing.T) {
+	for text, english := range map[string]bool{
+		"hat shop": true, "We met at the café in São Paulo": true, "What does 猫 mean?": true, "x = α + β in the second line": true, "": true,
+		"Wo wohne ich?": false, "¿Dónde está mi casa?": false, "Где я живу?": false, "我用Redis做缓存": false, "Mieszkam teraz w Łodzi z żoną": false,
+	} {
+		if got := Detect(text); (got == English) != english {
+			t.Errorf("%q is in language %d", text, got)
+		}
+	}
+}
+
+func TestOnlyAsks(t *testing.T) {
+	for text, want := range map[string]bool{
+		"Where do I work?": true, "Hi! Who am I? Do you know?": true, "我叫什么？": true,
+		"The ferry is at six. Is that early?": false, "I prefer trains, can you find one?": false, "我在上海工作，住在苏州。远吗？": false, "Where I work": false,
+	} {
+		if OnlyAsks(text) != want {
+			t.Errorf("OnlyAsks(%q) is %v", text, !want)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -76,7 +77,7 @@ func appendTrimmed(spans []Span, text string, start, end int) []Span {
 	return append(spans, Span{int32(start), int32(end)})
 }
 
-var titles = set(`Mr. Mrs. Ms. Dr. Prof. St. Mt. Jr. vs. e.g. i.e.`)
+var titles = strings.Fields(`Mr. Mrs. Ms. Dr. Prof. St. Mt. Jr. vs. e.g. i.e.`)
 
 // endsInAbbreviation reports whether the full stop that ends s belongs to a
 // title, an initial or the number of a list's next item.
@@ -88,11 +89,5 @@ func endsInAbbreviation(s string) bool {
 	}
 	initial := len(word) == 2 && 'A' <= word[0] && word[0] <= 'Z'
 	item := i >= 0 && s[i] == '\n' && strings.Trim(word, "0123456789") == "."
-	return titles[word] || initial || item
-}
-
-// IsQuestion reports whether s ends as a question.
-func IsQuestion(s string) bool {
-	last, _ := utf8.DecodeLastRuneInString(strings.TrimRight(s, " \n\"'”’)*"))
-	return last == '?' || last == '？' || last == '؟'
+	return slices.Contains(titles, word) || initial || item
 }

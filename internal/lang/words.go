@@ -6,77 +6,104 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
-	"github.com/blevesearch/snowballstem"
-	"github.com/blevesearch/snowballstem/english"
 	"github.com/clipperhouse/uax29/v2/words"
+	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 )
 
 // maxWordBytes keeps encoded blobs out of the vocabulary.
 const maxWordBytes = 80
 
-// Words yields the words and numbers of text as they are written.
+// Words yields the words and numbers of text as they are written. Where a
+// script does not mark its words, it yields every pair of characters instead,
+// and every single one that has a meaning of its own.
 func Words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for tokens := words.FromString(text); tokens.Next(); {
-			word := tokens.Value()
-			if len(word) <= maxWordBytes && strings.ContainsFunc(word, isAlphanumeric) && !yield(word) {
+		for text != "" {
+			spaced, rest := cutAt(text, isUnspaced)
+			for tokens := words.FromString(spaced); tokens.Next(); {
+				word := tokens.Value()
+				if len(word) <= maxWordBytes && strings.ContainsFunc(word, isAlphanumeric) && !yield(word) {
+					return
+				}
+			}
+			var run string
+			run, text = cutAt(rest, func(r rune) bool { return !isUnspaced(r) })
+			if !pairs(norm.NFKC.String(run), yield) {
 				return
 			}
 		}
 	}
 }
 
+func cutAt(s string, first func(rune) bool) (before, from string) {
+	if i := strings.IndexFunc(s, first); i >= 0 {
+		return s[:i], s[i:]
+	}
+	return s, ""
+}
+
+func pairs(run string, yield func(string) bool) bool {
+	previous := 0
+	for i, r := range run {
+		end := i + utf8.RuneLen(r)
+		if i > 0 && !yield(run[previous:end]) {
+			return false
+		}
+		if alone := end-i == len(run); (alone || unicode.In(r, unicode.Han, unicode.Hangul)) && !yield(run[i:end]) {
+			return false
+		}
+		previous = i
+	}
+	return true
+}
+
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }
 
-// Term returns the form under which a word is indexed: lower case, without
-// accents, stemmed. It is empty for a word too common to search by.
-func Term(word string) string {
+// Korean has spaces, but joins particles to its words.
+var unspaced = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
+func isUnspaced(r rune) bool {
+	const kanaMarks = "ーｰ\u3099\u309aﾞﾟ" // which Unicode gives to no one script
+	return r >= 0xe00 && (unicode.In(r, unspaced...) && !unicode.IsPunct(r) || strings.ContainsRune(kanaMarks, r))
+}
+
+// IsFragment reports whether Words cut a word out of a script without spaces.
+// Many such pairs straddle two real words.
+func IsFragment(word string) bool {
+	r, _ := utf8.DecodeRuneInString(word)
+	return isUnspaced(r)
+}
+
+var plainLetters = strings.NewReplacer("’", "'", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "æ", "ae", "œ", "oe", "ё", "е")
+
+// Fold returns a word in lower case and without the marks that writers often
+// leave out. Those that make another letter, as in й and が, stay.
+func Fold(word string) string {
+	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return strings.ToLower(word)
+	}
+	var base rune
 	word = strings.Map(func(r rune) rune {
-		switch {
-		case r == '’':
-			return '\''
-		case r >= 0x300 && r <= 0x36f: // combining accents
+		if !unicode.Is(unicode.Mn, r) {
+			base = r
+		} else if r == '\u0301' || unicode.In(base, unicode.Latin, unicode.Greek, unicode.Arabic, unicode.Hebrew) {
 			return -1
 		}
-		return unicode.ToLower(r)
-	}, norm.NFKD.String(word))
-	if stopWords[word] {
-		return ""
-	}
-	env := snowballstem.NewEnv(word)
-	english.Stem(env)
-	return env.Current()
+		return r
+	}, norm.NFKD.String(cases.Fold().String(word)))
+	return plainLetters.Replace(norm.NFC.String(word))
 }
 
-// Terms returns the distinct terms of text.
-func Terms(text string) (terms []string) {
-	seen := map[string]bool{"": true}
-	for word := range Words(text) {
-		if term := Term(word); !seen[term] {
-			seen[term] = true
-			terms = append(terms, term)
-		}
-	}
-	return terms
-}
-
-func set(list string) map[string]bool {
+// Set returns the folded words of a list.
+func Set(list string) map[string]bool {
 	members := map[string]bool{}
 	for word := range strings.FieldsSeq(list) {
-		members[word] = true
+		members[Fold(word)] = true
 	}
 	return members
 }
-
-var stopWords = set(`
-	a an the this that these those some any each such
-	i me my mine myself we us our ours you your yours yourself he him his she her hers it its they them their theirs
-	i'm i've i'd i'll we're we've you're you've you'd you'll he's she's it's they're that's there's what's who's where's let's
-	am is are was were be been being do does did doing have has had having can could will would shall should might
-	don't doesn't didn't isn't aren't wasn't haven't can't won't
-	what which who whom whose when where why how
-	and or but if so as than then because while
-	of in on at to for from by with about into up out over
-	not no there here very too also just please`)

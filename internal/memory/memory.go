@@ -60,6 +60,9 @@ const (
 	Assistant Role = "assistant"
 )
 
+// Remembered reports whether messages of this role are stored.
+func (r Role) Remembered() bool { return r == User || r == Assistant }
+
 // DefaultImportance is neutral: it neither raises nor lowers a score.
 const DefaultImportance = 0.5
 

@@ -14,13 +14,14 @@ type Receipt struct {
 
 // Detail is the part of a receipt that explains the block.
 type Detail struct {
-	Model      string      `json:"model,omitempty"`
-	Skipped    string      `json:"skipped,omitempty" doc:"Why the request was forwarded without a recall"`
-	Outcome    Outcome     `json:"outcome" enum:"pending,complete,partial,refused,unreachable,cancelled,forwarded"`
-	Tokens     int         `json:"tokens" doc:"Estimated size of the block"`
-	Millis     float64     `json:"milliseconds" doc:"Time that recall took"`
-	Keywords   bool        `json:"keywords_only,omitempty" doc:"The embedder was not available"`
-	Candidates []Candidate `json:"candidates,omitempty" doc:"The best memories, best first"`
+	Model      string             `json:"model,omitempty"`
+	Skipped    string             `json:"skipped,omitempty" doc:"Why the request was forwarded without a recall"`
+	Outcome    Outcome            `json:"outcome" enum:"pending,complete,partial,refused,unreachable,cancelled,forwarded"`
+	Tokens     int                `json:"tokens" doc:"Estimated size of the block"`
+	Millis     float64            `json:"milliseconds" doc:"Time that recall took"`
+	Keywords   bool               `json:"keywords_only,omitempty" doc:"The embedder was not available"`
+	Gate       map[string]float64 `json:"gate,omitempty" doc:"What spoke for and against a block; there is one if the sum is positive"`
+	Candidates []Candidate        `json:"candidates,omitempty" doc:"The best memories, best first"`
 }
 
 // Outcome says how a chat request ended.
@@ -54,6 +55,7 @@ type Verdict string
 const (
 	Injected   Verdict = "injected"
 	Irrelevant Verdict = "not relevant enough"
+	Hearsay    Verdict = "only a question, or the reply to one about memory"
 	Visible    Verdict = "already in the prompt"
 	Repeat     Verdict = "repeats another memory"
 	OverBudget Verdict = "over the budget"

@@ -21,3 +21,20 @@ func (vs *Vectors) Append(v []float32) {
 		vs.Values = append(vs.Values, int8(math.Round(float64(x/scale))))
 	}
 }
+
+// Row returns the vector of one passage.
+func (vs Vectors) Row(passage int) []float32 {
+	v := make([]float32, len(vs.Values)/len(vs.Scales))
+	for i, x := range vs.Values[passage*len(v):][:len(v)] {
+		v[i] = float32(x) * vs.Scales[passage]
+	}
+	return v
+}
+
+// Dot returns the product of two vectors of one length.
+func Dot(a, b []float32) (sum float32) {
+	for i, x := range a {
+		sum += x * b[i]
+	}
+	return sum
+}

@@ -1,30 +1,113 @@
 package recall
 
 import (
-	"slices"
+	"math"
+	"time"
 
-	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
 
+// Evidence is what the gate weighs. It opens if the sum is positive.
+type Evidence [len(EvidenceNames)]float32
+
+// The measures of match are the highest of any candidate that could be injected.
 const (
-	minEvidence = 0.33 // absolute, so that recency and importance admit nothing
-	maxLag      = 0.3  // how far a score may trail the best one that passes
+	evPrior     = iota
+	EvRelevance // which follows from the ranker's weights
+	evCosine    // of a passage
+	evTerms     // the share of them in one passage
+	evStatement // the match of a statement by the user
+	evStance    // the match of a stance, if the query asks for advice
+	evSpeaker   // the query names a speaker
+	evPersonal  // it speaks of the user
+	evAdvice    // … and asks for advice
+	evSize      // the logarithm of the number of the user's passages: among more, the best match by chance is better
 )
 
-// gate gives a verdict to each candidate that must stay out of the block.
-func gate(ranking []Candidate, r Request) {
-	best := 0.0
+// EvidenceNames are as receipts show them.
+var EvidenceNames = [...]string{
+	"prior", "relevance", "cosine", "terms", "statement", "stance", "speaker", "about the user", "advice for the user", "memory size",
+}
+
+// Injectable reports whether a candidate could be injected if it were relevant.
+func (c *Candidate) Injectable() bool { return !c.hearsay && c.Verdict != memory.Visible }
+
+func evidence(ranking []Candidate, r *Request, size int) Evidence {
+	const largest = 2000 // that the gate was fitted on
+	e := Evidence{
+		evPrior: 1, evPersonal: bit(r.personal), evAdvice: bit(r.personal && r.advice),
+		evSize: float32(math.Log(float64(min(size, largest) + 10))),
+	}
+	if !r.english && !r.personal {
+		e[evPersonal] = 0.5 // many languages need no word for "I"
+	}
 	for i := range ranking {
 		c := &ranking[i]
+		if r.Visible[c.Digest] {
+			c.Verdict = memory.Visible
+		}
+		if !c.Injectable() {
+			continue
+		}
+		e[EvRelevance] = max(e[EvRelevance], float32(c.Relevance))
+		if c.Role == memory.User || r.assistant {
+			e[evCosine], e[evTerms] = max(e[evCosine], c.cosine), max(e[evTerms], c.share)
+			e[evStatement] = max(e[evStatement], c.Signals[sigStatement])
+			e[evStance] = max(e[evStance], c.Signals[sigAdvice]*c.Signals[sigPassage])
+			e[evSpeaker] = max(e[evSpeaker], c.Signals[sigSpeaker])
+		}
+	}
+	return e
+}
+
+// Any sentence of the user's has some relevance by chance. Above that, a memory
+// needs a share of what the best one has, and more for each that is ahead of it.
+const (
+	chance    = 0.25
+	firstBar  = 0.25
+	simpleBar = 0.45 // where one fact is asked for
+	barStep   = 0.018
+)
+
+// maxStanding is the most memories that are injected for bearing on every request of its kind.
+const maxStanding = 3
+
+// gate gives a verdict to each candidate that must stay out of the block. It
+// goes by relevance, so that recency and importance admit nothing.
+func gate(ranking []Candidate, e Evidence, r *Request) {
+	bar := firstBar
+	if r.simple {
+		bar = simpleBar
+	}
+	open := r.browses || weigh(e[:], Fitted.Gate[:]) > 0
+	best := new(Candidate)
+	for i := range ranking {
+		if c := &ranking[i]; c.Injectable() && c.Relevance > best.Relevance {
+			best = c
+		}
+	}
+	// Where the query names a day or two and memory has them, other times would only mislead.
+	narrow := len(r.Dates) == 1 && r.Dates[0].To.Sub(r.Dates[0].From) < 72*time.Hour && best.onDates() >= 1
+	passed, standing := 0, 0
+	for i := range ranking {
+		c := &ranking[i]
+		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
+		trails := passed > 0 && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+barStep*float64(passed))
 		switch {
 		case r.Visible[c.Digest]:
 			c.Verdict = memory.Visible
-		case len(c.Passages) == 1 && lang.IsQuestion(c.Text), c.evidence(c.bestPassage()) < minEvidence, c.Score < best-maxLag,
-			r.MinSimilarity > 0 && len(c.Cosine) > 0 && float64(slices.Max(c.Cosine)) < r.MinSimilarity:
+		case c.hearsay:
+			c.Verdict = memory.Hearsay
+		case r.MinSimilarity > 0 && c.compared && float64(c.cosine) < r.MinSimilarity:
+			c.Verdict = memory.Irrelevant
+		case c.standing && standing < maxStanding:
+			standing++
+		case !open || offDate || trails:
 			c.Verdict = memory.Irrelevant
 		default:
-			best = max(best, c.Score)
+			passed++
 		}
 	}
 }
+
+func (c *Candidate) onDates() float32 { return max(c.Signals[sigSaidOn], c.Signals[sigToldOf]) }

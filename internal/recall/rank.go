@@ -13,58 +13,115 @@ import (
 
 // Candidate is a ranked memory.
 type Candidate struct {
-	index.Match
-	Parts               map[string]float64 // relevance, by signal
-	Recency, Importance float64            // multipliers near 1
+	*index.Entry
+	Signals             Signals
+	Adjustments         Adjustments
+	Relevance           float64 // the weighed signals and the adjustments
+	Recency, Importance float64 // multipliers near 1
 	Score               float64
 	Verdict             memory.Verdict
+
+	matches       []float32 // by passage
+	best          int       // passage
+	cosine, share float32   // the highest of any passage
+	compared      bool      // it has vectors
+	hearsay       bool      // a bare question, or the reply to one about memory
+	standing      bool      // it bears on every request of this kind
+	answers       *index.Entry
 }
 
-// evidence says how well one passage matches, on the scale of a cosine. Where
-// the passage has no vector, its keywords stand in.
-func (c *Candidate) evidence(passage int) float64 {
-	coverage := float64(c.Coverage[passage])
-	if passage >= len(c.Cosine) {
-		return 0.9 * coverage
-	}
-	return float64(c.Cosine[passage]) + 0.3*coverage
-}
+// Adjustments are the parts of relevance that are not fitted.
+type Adjustments struct{ Hearsay, Substance, Reranker float64 }
 
-func (c *Candidate) bestPassage() (best int) {
-	for p := range c.Passages {
-		if c.evidence(p) > c.evidence(best) {
-			best = p
+// Parts returns what each signal added to the relevance.
+func (c *Candidate) Parts() map[string]float64 {
+	all := parts(SignalNames[:], c.Signals[:], Fitted.Rank[:])
+	for name, part := range map[string]float64{"hearsay": c.Adjustments.Hearsay, "substance": c.Adjustments.Substance, "reranker": c.Adjustments.Reranker} {
+		if part != 0 {
+			all[name] = part
 		}
 	}
-	return best
+	return all
 }
+
+// Trust is the share of its weighed signals that a candidate keeps.
+func (c *Candidate) Trust() float64 { return 1 - 0.4*float64(bit(c.hearsay)) }
 
 // Recency and importance only break near ties: weighted more, they bury what
 // is old and exactly right under what is new and roughly so.
 const (
-	recencyBonus    = 0.04
+	recencyBonus    = 0.01
 	recencyHalfLife = 30 * 24 * time.Hour
 	importanceSwing = 0.2
 )
 
-func rank(matches []index.Match, now time.Time) []Candidate {
-	ranking := make([]Candidate, len(matches))
-	for i, m := range matches {
+// browsingDates is how much more the dates count when a query has nothing else.
+const browsingDates = 3
+
+func rank(ranking []Candidate, r *Request) {
+	for i := range ranking {
 		c := &ranking[i]
-		c.Match = m
-		best := c.bestPassage()
-		c.Parts = map[string]float64{"match": c.evidence(best), "bm25": 0.1 * float64(slices.Max(m.BM25))}
-		if m.Role == memory.User {
-			c.Parts["user"] = 0.2
+		if r.browses {
+			c.Adjustments.Substance = substance(c)
+			c.Signals = Signals{sigUser: c.Signals[sigUser], sigSaidOn: browsingDates * c.Signals[sigSaidOn], sigToldOf: browsingDates * c.Signals[sigToldOf] * bit(!r.talk)}
 		}
-		if lang.IsQuestion(m.Passages[best].In(m.Text)) {
-			c.Parts["question"] = -0.1
-		}
-		age := max(0, now.Sub(m.Time))
-		c.Recency = 1 + recencyBonus*math.Exp2(-float64(age)/float64(recencyHalfLife))
-		c.Importance = 1 + importanceSwing*(m.Importance-memory.DefaultImportance)
-		c.Score = max(0, c.Parts["match"]+c.Parts["bm25"]+c.Parts["user"]+c.Parts["question"]) * c.Recency * c.Importance
+		weighed := weigh(c.Signals[:], Fitted.Rank[:])
+		c.Adjustments.Hearsay = weighed * (c.Trust() - 1)
+		c.Relevance = weighed + c.Adjustments.Hearsay + c.Adjustments.Substance
+		c.Recency = 1 + recencyBonus*math.Exp2(-float64(max(0, r.Now.Sub(c.Time)))/float64(recencyHalfLife))
+		c.Importance = 1 + importanceSwing*(c.Memory.Importance-memory.DefaultImportance)
+	}
+	sortByScore(ranking)
+}
+
+func sortByScore(ranking []Candidate) {
+	for i := range ranking {
+		c := &ranking[i]
+		c.Score = max(0, c.Relevance) * c.Recency * c.Importance
 	}
 	slices.SortFunc(ranking, func(a, b Candidate) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.ID, a.ID)) })
-	return ranking
+}
+
+// substance ranks for a query that has no subject, such as "what did we talk
+// about on Friday?". It also picks the passage to quote.
+func substance(c *Candidate) float64 {
+	for p, t := range c.Traits {
+		length := float32(min(c.Passages[p].End-c.Passages[p].Start, 100)) / 100
+		if c.matches[p] = length + bit(tells(t)) + bit(tells(t) && t&lang.Stance != 0)/2; c.matches[p] > c.matches[c.best] || p == 0 {
+			c.best = p
+		}
+	}
+	return 0.04 * float64(c.matches[c.best]+bit(c.Parent == 0))
+}
+
+// Reranked is how many of the best candidates a reranker reads.
+const Reranked = 20
+
+// ToRerank returns the texts for a reranker to score against the query.
+func (result *Result) ToRerank(r Request) (texts []string) {
+	if r.browses || r.idle {
+		return nil
+	}
+	for _, c := range result.Candidates[:min(Reranked, len(result.Candidates))] {
+		text := c.excerpt(rerankBytes)
+		if c.Name != "" {
+			text = c.Name + ": " + text
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
+const rerankBytes = 400
+
+const rerankWeight = 0.012
+
+// Rerank reorders the best candidates by the logits of their texts. They stay ahead of the rest.
+func (result *Result) Rerank(logits []float32) {
+	for i, logit := range logits {
+		c := &result.Candidates[i]
+		c.Adjustments.Reranker = rerankWeight * float64(logit-slices.Min(logits)) * c.Trust()
+		c.Relevance += c.Adjustments.Reranker
+	}
+	sortByScore(result.Candidates)
 }

@@ -3,6 +3,7 @@
 package recall
 
 import (
+	"slices"
 	"time"
 
 	"hamr/internal/index"
@@ -19,7 +20,9 @@ type Options struct {
 
 // Request is a message to recall for.
 type Request struct {
-	Text    string
+	Query
+	Vector  []float32 // of Query.Text; nil to go by keywords
+	Scale   index.Scale
 	Now     time.Time // its location is the zone in which dates are printed
 	Kinds   []memory.Kind
 	Limit   int                    // how many results are wanted, besides those injected
@@ -27,50 +30,72 @@ type Request struct {
 	Options
 }
 
+// Weights turn signals into relevance, and evidence into the gate's decision.
+type Weights struct {
+	Rank Signals
+	Gate Evidence
+}
+
 // Result is a ranking, best first, and the block made from it.
 type Result struct {
 	Candidates []Candidate
+	Evidence   Evidence // that the gate weighed; zero if it had no say
 	Block      string
 	Keywords   bool // the query had no vector
 }
 
-// candidates is the least number taken from each of the index's searches.
-const candidates = 100
-
-// Gist returns the part of a message that is searched for: both ends of a long
-// one, where people put their question.
-func Gist(text string) string {
-	const end = 300 // bytes
-	if len(text) <= 2*end {
-		return text
-	}
-	return lang.Clip(text, end) + "\n" + text[len(lang.Clip(text, len(text)-end)):]
-}
-
-// Recall ranks the index's memories for a request, and packs the relevant
-// ones. The vector is that of the text's Gist, or nil.
-func Recall(ix *index.Index, r Request, vector []float32) Result {
-	query := index.Query{Terms: lang.Terms(Gist(r.Text)), Vector: vector, Kinds: r.Kinds}
-	ranking := rank(ix.Search(query, max(candidates, r.Limit)), r.Now)
-	gate(ranking, r)
-	result := Result{Block: pack(ranking, r), Keywords: vector == nil}
-	for i, c := range ranking {
-		if i < r.Limit || c.Verdict == memory.Injected {
-			result.Candidates = append(result.Candidates, c)
+// Rank finds a request's candidates, ranks them, and weighs whether any is relevant.
+func Rank(ix *index.Index, r Request) (result Result) {
+	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
+		result.Candidates = measure(s, &r, candidates(s, &r))
+		rank(result.Candidates, &r)
+		if !r.browses && !r.idle {
+			result.Evidence = evidence(result.Candidates, &r, s.Size())
 		}
-	}
+	})
+	result.Keywords = r.Vector == nil && !r.browses
 	return result
 }
 
-// Tokens estimates the size of the block.
-func (r Result) Tokens() int { return lang.Tokens(r.Block) }
+// Pack makes the block, and keeps only the results that the request wants.
+func (result *Result) Pack(r Request) {
+	gate(result.Candidates, result.Evidence, &r)
+	result.Block = pack(result.Candidates, &r)
+	n := 0
+	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool {
+		n++
+		return n > r.Limit && c.Verdict != memory.Injected
+	})
+}
 
-// Explain returns the ranking as a receipt records it.
-func (r Result) Explain() (explained []memory.Candidate) {
-	for _, c := range r.Candidates {
-		explained = append(explained, memory.Candidate{
-			Memory: c.ID.String(), Score: c.Score, Parts: c.Parts, Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict,
+// Tokens estimates the size of the block.
+func (result *Result) Tokens() int { return lang.Tokens(result.Block) }
+
+// Explain records the result in a receipt.
+func (result *Result) Explain(receipt *memory.Receipt) {
+	receipt.Block, receipt.Tokens, receipt.Keywords = result.Block, result.Tokens(), result.Keywords
+	receipt.Gate = parts(EvidenceNames[:], result.Evidence[:], Fitted.Gate[:])
+	for _, c := range result.Candidates {
+		receipt.Candidates = append(receipt.Candidates, memory.Candidate{
+			Memory: c.ID.String(), Score: c.Score, Parts: c.Parts(), Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict,
 		})
 	}
-	return explained
+}
+
+// parts returns the products of values and weights that are not zero, by name.
+func parts(names []string, values, weights []float32) map[string]float64 {
+	products := map[string]float64{}
+	for i, value := range values {
+		if value != 0 {
+			products[names[i]] = float64(value * weights[i])
+		}
+	}
+	return products
+}
+
+func weigh(values, weights []float32) (sum float64) {
+	for i, value := range values {
+		sum += float64(value * weights[i])
+	}
+	return sum
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/pflag"
 
@@ -70,7 +71,7 @@ func (f Flags) Load(notes io.Writer) (*Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Settings{}
+	s := &Settings{Zone: time.Local}
 	s.Guard.Trust = access.Loopback
 	for _, setting := range table {
 		if setting.group&f.groups == 0 {

@@ -5,6 +5,7 @@ package settings
 import (
 	"net/url"
 	"strings"
+	"time"
 
 	"hamr/internal/access"
 	"hamr/internal/embed"
@@ -18,6 +19,8 @@ type Settings struct {
 	Upstream *url.URL
 	DataDir  string
 	Embedder string
+	Reranker string
+	Zone     *time.Location
 	Recall   recall.Options
 	Guard    access.Guard
 	Scope    memory.Scope
@@ -71,8 +74,17 @@ var table = []setting{
 	},
 	{
 		Models, "embedder", "NAME", embed.Default, []string{"EMBEDDING_MODEL"},
-		"The model that finds memories by meaning: the default, a folder that holds one, or none for keywords only",
+		"The model that finds memories by meaning: a name on the Hugging Face hub, a folder, upstream:MODEL, or none for keywords only",
 		func(s *Settings, v string) error { s.Embedder = expandHome(v); return embed.CheckName(s.Embedder) },
+	},
+	{
+		Models, "reranker", "NAME", embed.None, nil,
+		"A cross-encoder that reads the best matches again, such as ms-marco-MiniLM-L6-v2: a name on the hub, or a folder",
+		func(s *Settings, v string) error { s.Reranker = expandHome(v); return embed.CheckReranker(s.Reranker) },
+	},
+	{
+		Recall, "timezone", "ZONE", "", nil,
+		"Where \"yesterday\" begins and ends, such as Asia/Tokyo or +09:00; by default, the system's zone", parseZone,
 	},
 	{
 		Recall, "budget", "TOKENS", "1000", nil,

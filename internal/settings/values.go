@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"time"
+	_ "time/tzdata" // Windows and bare containers have none
 
 	"hamr/internal/access"
 	"hamr/internal/upstream"
@@ -97,6 +99,18 @@ func parseSimilarity(s *Settings, v string) error {
 		return errors.New("want a number from 0 to 1, such as 0.3")
 	}
 	s.Recall.MinSimilarity = x
+	return nil
+}
+
+var offset = regexp.MustCompile(`^(?i:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?$`)
+
+func parseZone(s *Settings, v string) (err error) {
+	if m := offset.FindStringSubmatch(v); m != nil {
+		d, _ := time.ParseDuration(m[1] + m[2] + "h0" + m[3] + "m")
+		s.Zone = time.FixedZone(v, int(d.Seconds()))
+	} else if s.Zone, err = time.LoadLocation(v); err != nil || v == "" {
+		return errors.New("want a zone such as Europe/Lisbon, with its capitals, or an offset such as +09:00")
+	}
 	return nil
 }
 

@@ -54,13 +54,13 @@ func TestLongMessagesAreQuotedByPassage(t *testing.T) {
 	}
 }
 
-func TestBlockIsInTimeOrderWithoutRepeats(t *testing.T) {
+func TestBlockIsNewestFirstWithoutRepeats(t *testing.T) {
 	s, _ := start(t)
 	said := func(day, text string) M { return M{"role": "user", "content": text, "time": day + "T12:00:00Z"} }
 	s.Post("/hamr/v1/conversations", JSON(M{"conversations": []M{{"id": "c", "messages": []M{
 		said("2024-05-01", "I sold\nthe  cello."), said("2020-01-01", "I bought a cello."), said("2021-01-01", "I bought a cello."),
 	}}}}))
-	Equal(t, s.Block("cello"), heading+"[2021-01-01] user: I bought a cello.\n[2024-05-01] user: I sold the cello.")
+	Equal(t, s.Block("cello"), heading+"[2024-05-01] user: I sold the cello.\n[2021-01-01] user: I bought a cello.")
 }
 
 func TestRecencyOnlyBreaksTies(t *testing.T) {

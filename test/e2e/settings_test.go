@@ -103,7 +103,7 @@ func TestBadStartNamesTheCause(t *testing.T) {
 		"--allow-host http://nas":     "--allow-host",
 		"--allow-origin chat.example": "--allow-origin",
 		"--embedder ./missing":        "--embedder",
-		"--embedder .":                "model.safetensors",
+		"--embedder .":                "config.json",
 		"--data-dir file/below":       "not a directory",
 		"--colour":                    "unknown flag",
 	} {

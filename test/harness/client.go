@@ -124,6 +124,28 @@ func (c Client) Tell(texts ...string) {
 	c.Post("/hamr/v1/conversations?wait=true", JSON(M{"conversations": conversations}))
 }
 
+// TellAt stores a conversation that took place at a time in RFC 3339.
+func (c Client) TellAt(time string, texts ...string) {
+	c.T.Helper()
+	messages := Messages(texts...)
+	for _, m := range messages {
+		m["time"] = time
+	}
+	c.Post("/hamr/v1/conversations?wait=true", JSON(M{"conversations": []M{{"id": time, "messages": messages}}}))
+}
+
+// BlockAt returns what a new chat would be given at a time in RFC 3339.
+func (c Client) BlockAt(time, query string) string {
+	c.T.Helper()
+	return c.Post("/hamr/v1/recall", JSON(M{"query": query, "time": time})).Get("block").Str
+}
+
+// Given sends a conversation, and returns the block that it gets.
+func (c Client) Given(texts ...string) string {
+	c.T.Helper()
+	return c.Receipt(c.Chat(texts...).Header).Get("block").Str
+}
+
 // Recall returns the ranking and the block for a query.
 func (c Client) Recall(query string) Reply {
 	c.T.Helper()

@@ -4,6 +4,7 @@ package harness
 
 import (
 	"bytes"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -49,11 +50,14 @@ func NewHome(t testing.TB) *Home {
 var download sync.Mutex
 
 // WithEmbedder makes hamr use its default embedder, downloading it if need be.
-func (h *Home) WithEmbedder() *Home {
+func (h *Home) WithEmbedder() *Home { return h.WithModel(hubtest.MiniLM, "HAMR_EMBEDDER=") }
+
+// WithModel downloads one of hubtest's models if need be, and sets variables.
+func (h *Home) WithModel(fetch func(testing.TB) fs.FS, env ...string) *Home {
 	download.Lock()
 	defer download.Unlock()
-	hubtest.MiniLM(h.t)
-	return h.With("HAMR_EMBEDDER=")
+	fetch(h.t)
+	return h.With(env...)
 }
 
 // With sets variables.

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -10,39 +8,7 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
-
-	"hamr/internal/embed"
-	"hamr/internal/engine"
-	"hamr/internal/hub"
 )
-
-// keepDownloading gives the engine its embedder as soon as the network allows.
-func keepDownloading(ctx context.Context, e *engine.Engine, source embed.Source, out io.Writer) {
-	source.Hub.Progress = downloadProgress(out)
-	for pause := 15 * time.Second; ; pause = min(2*pause, 10*time.Minute) {
-		embedder, err := source.Download(ctx)
-		if err == nil {
-			err = e.Adopt(ctx, embedder)
-		}
-		if err == nil {
-			e.Log.Info("the embedder is ready", "embedder", source.Name)
-		}
-		if err == nil || ctx.Err() != nil {
-			return
-		}
-		e.SetEmbedder(nil, err)
-		if errors.Is(err, hub.ErrOffline) {
-			e.Log.Warn("recall is by keyword only", "err", err)
-			return
-		}
-		e.Log.Warn("recall is by keyword only, until the embedder can be downloaded", "retry", pause, "err", err)
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
-	}
-}
 
 // downloadProgress shows the progress of files that are large enough to wait for.
 func downloadProgress(out io.Writer) func(path string, done, total int64) {

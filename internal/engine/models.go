@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"hamr/internal/embed"
+	"hamr/internal/index"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+	"hamr/internal/recall"
+)
+
+// Why there is no embedder.
+var (
+	ErrNoEmbedder = errors.New("the embedder is not available")
+	ErrLoading    = errors.New("it is being loaded")
+)
+
+// embedderState holds an embedder, or why the wanted one is missing, or
+// neither if none is wanted.
+type embedderState struct {
+	embedder embed.Embedder
+	scale    index.Scale
+	err      error
+}
+
+func (s *embedderState) none() bool { return s.embedder == nil && s.err == nil }
+
+// format names the vectors that the embedder makes of today's passages.
+func (s *embedderState) format() string {
+	if s.embedder == nil {
+		return ""
+	}
+	return s.embedder.ID() + "/" + lang.PassageFormat
+}
+
+func (e *Engine) setEmbedder(state *embedderState) {
+	e.embedder.Store(state)
+	e.embedded.notify()
+	e.wakeEmbedding()
+}
+
+// Lack tells the engine why it has no embedder.
+func (e *Engine) Lack(why error) { e.setEmbedder(&embedderState{err: why}) }
+
+// Use gives the engine its embedder.
+func (e *Engine) Use(ctx context.Context, embedder embed.Embedder) error {
+	state := &embedderState{embedder: embedder}
+	if e.EmbedderName != embed.Default { // whose scale the others are brought to
+		var err error
+		if state.scale, err = recall.Calibrate(ctx, embedder); err != nil {
+			return fmt.Errorf("try the embedder: %w", err)
+		}
+	}
+	e.setEmbedder(state)
+	return nil
+}
+
+// Adopt is Use for a process that will Run: it first queues whatever another
+// embedder has embedded.
+func (e *Engine) Adopt(ctx context.Context, embedder embed.Embedder) error {
+	if err := e.store.Requeue(ctx, (&embedderState{embedder: embedder}).format()); err != nil {
+		return err
+	}
+	return e.Use(ctx, embedder)
+}
+
+// UseReranker has every later recall reranked.
+func (e *Engine) UseReranker(reranker embed.Reranker) { e.reranker.Store(&reranker) }
+
+// Embed returns the vectors of texts.
+func (e *Engine) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	switch state := e.embedder.Load(); {
+	case state.none():
+		return nil, fmt.Errorf("%w: --embedder is none", ErrNoEmbedder)
+	case state.err != nil:
+		return nil, fmt.Errorf("%w: %w", ErrNoEmbedder, state.err)
+	case len(texts) == 1:
+		v, err := state.embedder.Passage(ctx, texts[0])
+		return [][]float32{v}, err
+	default:
+		return state.embedder.Bulk(ctx, texts)
+	}
+}
+
+// languageCount counts a scope's user messages that an English embedder was given since the start.
+type languageCount struct {
+	all, foreign atomic.Int64
+	logged       atomic.Bool
+}
+
+func (c *languageCount) much() bool {
+	return c.foreign.Load() >= 5 && 4*c.foreign.Load() >= c.all.Load()
+}
+
+const multilingualAdvice = "much of this memory is not in English, and only keywords find that part; " +
+	"to find it by meaning too, use --embedder " + embed.Multilingual
+
+func (e *Engine) noteLanguage(state *embedderState, scope memory.Scope, m *memory.Memory) {
+	if m.Role != memory.User || !state.embedder.English() {
+		return
+	}
+	known, _ := e.languages.LoadOrStore(scope, new(languageCount))
+	count := known.(*languageCount)
+	if count.all.Add(1); lang.Detect(m.Text) != lang.English {
+		count.foreign.Add(1)
+	}
+	if count.much() && !count.logged.Swap(true) {
+		e.Log.Info(multilingualAdvice, "user", scope.User, "space", scope.Space)
+	}
+}
+
+func (e *Engine) advice(scope memory.Scope) (advice []string) {
+	if count, known := e.languages.Load(scope); known && count.(*languageCount).much() {
+		advice = append(advice, multilingualAdvice)
+	}
+	return advice
+}

@@ -1,0 +1,123 @@
+package recall
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/clipperhouse/uax29/v2/sentences"
+
+	"hamr/internal/dates"
+	"hamr/internal/index"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// Heading opens every block. Small models imitate tags, and ignore instructions, so a block has neither.
+const Heading = "What you remember about the user from earlier conversations:"
+
+// line is one memory as the block shows it.
+type line struct {
+	*index.Entry
+	text  string
+	gist  string // the same for lines that repeat each other
+	dated bool   // it mentions a date
+}
+
+// lineOf quotes passages. For one of the best lines, it also does the
+// arithmetic of dates, which small models get wrong.
+func lineOf(e *index.Entry, spans []lang.Span, r *Request, best bool) line {
+	if last := len(spans) - 1; !r.talk || !r.browses {
+		spans = append(spans[:last:last], withoutIdleQuestion(e, spans[last], &r.Query))
+	}
+	words, said := quote(e, spans), e.Time.In(r.Now.Location())
+	l, when := line{Entry: e}, said
+	var notes []string
+	for _, d := range e.Dates {
+		if !slices.ContainsFunc(spans, func(s lang.Span) bool { return int(s.Start) <= d.Start && d.End <= int(s.End) }) {
+			continue
+		}
+		if l.dated, when = true, d.From; d.Relative && len(notes) < 3 && (r.answer == lang.Time || span(d) != said.Format(time.DateOnly)) {
+			notes = append(notes, strings.Join(strings.Fields(e.Text[d.Start:d.End]), " ")+" = "+span(d))
+		}
+	}
+	if days := daysBetween(when, r.Now); r.ago && days > 1 && e.Role == memory.User {
+		notes = append(notes, fmt.Sprintf("that was %d days ago", days))
+	}
+	if best && len(notes) > 0 {
+		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
+	}
+	l.text = "\n[" + said.Format(time.DateOnly) + "] " + e.Speaker() + ": " + words
+	l.gist = e.Name + ":" + strings.ToLower(words)
+	return l
+}
+
+func daysBetween(from, to time.Time) int64 {
+	day := func(t time.Time) int64 {
+		return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC).Unix() / 86400
+	}
+	return day(to) - day(from)
+}
+
+// withoutIdleQuestion takes off the question that a user's statement ends in,
+// unless the query has a word of it. Small models would answer it again.
+func withoutIdleQuestion(e *index.Entry, passage lang.Span, q *Query) lang.Span {
+	if e.Role != memory.User || !lang.IsQuestion(passage.In(e.Text)) {
+		return passage
+	}
+	start := 0
+	for it := sentences.FromString(passage.In(e.Text)); it.Next(); {
+		start = it.Start()
+	}
+	head, question := passage.In(e.Text)[:start], passage.In(e.Text)[start:]
+	wanted := func(word string) bool { return q.stems[lang.English.Stem(word)] }
+	if len(head) >= 20 && len(question) <= 80 && lang.OnlyAsks(question) && !slices.ContainsFunc(wordsOf(question), wanted) {
+		passage.End = passage.Start + int32(start)
+	}
+	return passage
+}
+
+// span writes a range of days as briefly as it can.
+func span(d dates.Mention) string {
+	switch from := d.From; {
+	case !from.AddDate(0, 0, 1).Before(d.To):
+		return from.Format(time.DateOnly)
+	case from.Day() == 1 && from.AddDate(0, 1, 0).Equal(d.To):
+		return from.Format("January 2006")
+	case from.YearDay() == 1 && from.AddDate(1, 0, 0).Equal(d.To):
+		return from.Format("2006")
+	default:
+		return from.Format(time.DateOnly) + " to " + d.To.Add(-1).Format(time.DateOnly)
+	}
+}
+
+// arrange puts lines in time order or, if asked, the newest conversation first:
+// of two lines that disagree, a small model believes the first.
+func arrange(lines []line, newestFirst bool) {
+	slices.SortFunc(lines, func(a, b line) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
+	if !newestFirst {
+		return
+	}
+	slices.Reverse(lines)
+	for start, end := 0, 1; start < len(lines); end++ { // an exchange still reads forwards
+		if end == len(lines) || lines[end].Conversation.ID != lines[start].Conversation.ID || lines[end-1].Time.Sub(lines[end].Time) > time.Hour {
+			slices.Reverse(lines[start:end])
+			start = end
+		}
+	}
+}
+
+// frame puts lines under the heading. Where time matters, it adds today's date.
+func frame(lines []line, now time.Time, timely bool) string {
+	var block strings.Builder
+	block.WriteString(Heading)
+	for _, l := range lines {
+		block.WriteString(l.text)
+	}
+	if timely {
+		block.WriteString(now.Format("\nToday is Monday, 2006-01-02."))
+	}
+	return block.String()
+}

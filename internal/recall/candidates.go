@@ -1,0 +1,58 @@
+package recall
+
+import (
+	"slices"
+
+	"hamr/internal/index"
+	"hamr/internal/memory"
+)
+
+// candidates returns the memories that are worth measuring closely.
+func candidates(s *index.Search, r *Request) (found []*index.Entry) {
+	taken := map[*index.Entry]bool{nil: true}
+	wanted := func(e *index.Entry) bool {
+		return !taken[e] && len(e.Passages) > 0 && (len(r.Kinds) == 0 || slices.Contains(r.Kinds, e.Kind))
+	}
+	take := func(entries ...*index.Entry) {
+		for _, e := range entries {
+			if wanted(e) {
+				found, taken[e] = append(found, e), true
+			}
+		}
+	}
+	best := func(n int, keep func(*index.Entry) bool) {
+		copies := map[memory.Digest]int{} // a text that was sent a thousand times must leave room for others
+		take(s.Top(n, func(e *index.Entry) bool {
+			if !keep(e) || !wanted(e) {
+				return false
+			}
+			copies[e.Digest]++
+			return copies[e.Digest] <= 3
+		})...)
+	}
+	onDates := func(e *index.Entry) bool { return max(saidOn(e, r.Dates), toldOf(e, r.Dates)) > 0.5 }
+
+	switch {
+	case r.browses && len(r.Dates) > 0:
+		best(max(300, r.Limit), onDates)
+		return found
+	case r.browses:
+		best(max(300, r.Limit), func(e *index.Entry) bool { return e.Role == memory.User && slices.ContainsFunc(e.Traits, tells) })
+		return found
+	}
+	matches := func(e *index.Entry) bool { return s.Terms(e) != 0 || s.Compared(e) > 0 }
+	best(max(100, r.Limit), func(e *index.Entry) bool { return e.Role == memory.User && matches(e) })
+	near := slices.Clone(found[:min(20, len(found))])
+	users := len(found)
+	best(max(20, r.Limit), func(e *index.Entry) bool { return e.Role != memory.User && matches(e) })
+	for _, e := range append(near, found[users:min(users+5, len(found))]...) {
+		take(s.Before(e), s.After(e))
+	}
+	if len(r.Dates) > 0 {
+		best(40, onDates)
+	}
+	if r.standing != 0 {
+		best(20, func(e *index.Entry) bool { return e.Role == memory.User && s.Terms(e)&r.standing != 0 })
+	}
+	return found
+}

@@ -1,0 +1,190 @@
+package recall
+
+import (
+	"math"
+	"time"
+
+	"hamr/internal/dates"
+	"hamr/internal/index"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// Signals are what the ranker weighs. Each is about 1 at its strongest.
+type Signals [len(SignalNames)]float32
+
+// A passage's match is its cosine, plus half its share of the query's terms.
+const (
+	sigMeaning      = iota // the cosine of the whole message
+	sigPassage             // the match of its best passage
+	sigTerms               // the share of the terms in it and in the user's messages within two of it
+	sigFirst               // the share of the terms that it is the first in its conversation to have
+	sigConversation        // the best meaning among the user's messages in its conversation
+	sigQuestion            // the meaning of the message before it, if that ends in a question
+	sigUser                // the user said it
+	sigAssistant           // the assistant said it, and the query asks what the assistant said
+	sigSpeaker             // the query names its speaker
+	sigSelf                // the best match of a passage in the first person
+	sigStatement           // … of one that also states something, and asks for nothing
+	sigStance              // … of one that also has a liking, an aversion or a habit
+	sigAdvice              // the best passage states such a stance, and the query asks for advice
+	sigAnswer              // the best passage has a time or a number, and the query asks for one
+	sigSaidOn              // it was said on the query's dates, or near them
+	sigToldOf              // it mentions those dates, or some near them
+)
+
+// SignalNames are as receipts show them.
+var SignalNames = [...]string{
+	"meaning", "passage", "terms", "first mention", "conversation", "question before", "by the user", "by the assistant",
+	"speaker", "about self", "statement", "stance", "stance for advice", "kind of answer", "said then", "tells of then",
+}
+
+func bit(b bool) float32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// tells reports whether a passage states something about its speaker, and asks for nothing.
+func tells(t lang.Traits) bool { return t.States() && t&lang.Wish == 0 }
+
+// measurer holds what the candidates of one search share.
+type measurer struct {
+	*index.Search
+	*Request
+	askings map[*index.Entry]bool
+}
+
+func measure(s *index.Search, r *Request, entries []*index.Entry) []Candidate {
+	m := measurer{s, r, map[*index.Entry]bool{}}
+	found := make([]Candidate, len(entries))
+	best := map[memory.ID]float32{} // by conversation
+	for i, e := range entries {
+		c := &found[i]
+		c.Entry = e
+		m.passages(c)
+		m.context(c)
+		if e.Role == memory.User && !m.asking(e) {
+			best[e.Conversation.ID] = max(best[e.Conversation.ID], c.Signals[sigMeaning])
+		}
+	}
+	for i := range found {
+		found[i].Signals[sigConversation] = best[found[i].Conversation.ID]
+	}
+	return found
+}
+
+// passages sets the signals that come from a message's own words.
+func (m *measurer) passages(c *Candidate) {
+	user, sig := c.Role == memory.User, &c.Signals
+	c.matches = make([]float32, len(c.Passages))
+	for p, terms := range m.PassageTerms(c.Entry) {
+		share := m.Share(terms)
+		cosine := index.StandIn(share)
+		if p < m.Compared(c.Entry) {
+			cosine, c.compared = m.Cosine(c.Entry, p), true
+		}
+		match := cosine + share/2
+		if c.matches[p] = match; match > c.matches[c.best] {
+			c.best = p
+		}
+		c.cosine, c.share = max(c.cosine, cosine), max(c.share, share)
+		if t := c.Traits[p]; user && t&lang.Self != 0 {
+			sig[sigSelf] = max(sig[sigSelf], match)
+			sig[sigStatement] = max(sig[sigStatement], match*bit(tells(t)))
+			sig[sigStance] = max(sig[sigStance], match*bit(t&lang.Stance != 0))
+			if terms&m.standing != 0 && !c.standing {
+				c.standing, c.matches[p], c.best = true, match+1, p // so that this passage is quoted
+			}
+		}
+		sig[sigPassage] = max(sig[sigPassage], match)
+	}
+	best := c.Traits[c.best]
+	sig[sigMeaning] = m.Whole(c.Entry)
+	sig[sigUser], sig[sigAssistant] = bit(user), bit(!user && m.assistant)
+	sig[sigSpeaker] = bit(c.Name != "" && m.names(c.Name))
+	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0)
+	sig[sigAnswer] = bit(best&m.answer != 0)
+	sig[sigSaidOn], sig[sigToldOf] = saidOn(c.Entry, m.Dates), toldOf(c.Entry, m.Dates)
+}
+
+// briefBytes is the length up to which an answer means little without its question.
+const briefBytes = 60
+
+// context sets the signals that come from the messages around it.
+func (m *measurer) context(c *Candidate) {
+	sig, own := &c.Signals, m.Terms(c.Entry)
+	before, after := m.Before(c.Entry), m.After(c.Entry)
+	around := own
+	for _, e := range [...]*index.Entry{before, m.Before(before), after, m.After(after)} {
+		if terms := m.Terms(e); terms != 0 && e.Role == memory.User && !m.asking(e) {
+			around |= terms
+		}
+	}
+	for e, n := before, 0; e != nil && own != 0 && n < 16; e, n = m.Before(e), n+1 {
+		own &^= m.Terms(e)
+	}
+	sig[sigTerms], sig[sigFirst] = m.Share(around), m.Share(own)
+	c.hearsay = c.Asks && !(m.browses && m.talk) || m.asking(c.Entry) || c.Role == memory.Assistant && m.asking(before)
+
+	if before == nil || len(before.Traits) == 0 || before.Traits[len(before.Traits)-1]&lang.Question == 0 || m.asking(before) {
+		return
+	}
+	sig[sigQuestion] = m.Whole(before)
+	if c.Role == memory.User && before.Speaker() != c.Speaker() && len(c.Text) <= briefBytes && !c.Asks {
+		// "What is your dog called?" "Biscuit."
+		last := len(before.Passages) - 1
+		terms := m.PassageTerms(before)[last] | m.Terms(c.Entry)
+		cosine := index.StandIn(m.Share(terms))
+		if last < m.Compared(before) {
+			cosine = m.Cosine(before, last)
+		}
+		c.answers, c.cosine, c.share = before, max(c.cosine, cosine), m.Share(terms)
+		sig[sigMeaning], sig[sigTerms] = max(sig[sigMeaning], sig[sigQuestion]*0.8), m.Share(around|terms)
+		sig[sigPassage] = max(sig[sigPassage], 0.8*(cosine+c.share/2))
+	}
+}
+
+// asking reports whether e only asks what memory holds. It matches a later
+// asking perfectly and answers nothing, and its reply is an echo or a guess.
+func (m *measurer) asking(e *index.Entry) bool {
+	if e == nil || e.Role != memory.User || len(e.Passages) != 1 || !e.Asks && e.Traits[0]&lang.Self == 0 {
+		return false
+	}
+	is, known := m.askings[e]
+	if !known {
+		is = asksMemory(e)
+		m.askings[e] = is
+	}
+	return is
+}
+
+func saidOn(e *index.Entry, wanted []dates.Mention) (nearness float32) {
+	for _, w := range wanted {
+		nearness = max(nearness, near(w, e.Time, e.Time.Add(1), 7))
+	}
+	return nearness
+}
+
+func toldOf(e *index.Entry, wanted []dates.Mention) (nearness float32) {
+	const week = 7 * 24 * time.Hour
+	for _, w := range wanted {
+		for _, d := range e.Dates {
+			// "Last year" holds any day of it, and says little about that day.
+			fit := math.Sqrt(min(1, float64(w.To.Sub(w.From)+week)/float64(d.To.Sub(d.From))))
+			nearness = max(nearness, near(w, d.From, d.To, 3)*float32(fit))
+		}
+	}
+	return nearness
+}
+
+// near is 1 for a span that overlaps the wanted one. For others it starts at
+// 0.7 and fades over so many days, since people misremember dates.
+func near(wanted dates.Mention, from, to time.Time, days float64) float32 {
+	if from.Before(wanted.To) && wanted.From.Before(to) {
+		return 1
+	}
+	gap := max(wanted.From.Sub(to), from.Sub(wanted.To))
+	return float32(0.7 * math.Exp(-gap.Hours()/24/days))
+}

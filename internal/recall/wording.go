@@ -1,0 +1,144 @@
+package recall
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+
+	"hamr/internal/index"
+	"hamr/internal/lang"
+)
+
+// wording is what the way in which a message is put says about it. Save for
+// the first four, the rules are English.
+type wording struct {
+	greeting  bool // or thanks, or the like, and nothing else
+	personal  bool // it speaks of the user
+	recalls   bool // it asks what was said or done
+	talk      bool // it asks what was talked about, and not what took place
+	english   bool // the other rules apply
+	advice    bool // it asks for something to be chosen or planned
+	assistant bool // it asks what the assistant said
+	ago       bool // it asks how long ago
+	answer    lang.Traits
+}
+
+func pattern(expression string) *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:` + strings.Join(strings.Fields(expression), "") + `)\b`)
+}
+
+var (
+	recalling = pattern(`(did|have|had|was|were|am)\s(i|we)|(what|where|when|who|which|how\s(many|much|often|long|old))\b[^.?!]*\s(do|are)\s(i|we)
+		|(is|are|was|were|does|did|do|has|have|what's|when's|where's|who's)\s((the|your)\s[^.?!]*\sof\s)?(my|our)
+		|remind\sme|(do|did)\syou\sknow\s(my|me|where\si|what\si)|what\shappened\s(on|in|last|this|today|yesterday)|remember|recall|about\s(me|myself)|who\si\sam|last\stime|(i|we)('ve|\shave)?\s(mentioned|said|told|discussed|talked|spoke|asked)
+		|our\s(\w+\s)?(chats?|conversations?|sessions?|discussions?)`)
+	advising  = pattern(`recommend\w*|suggest\w*|tips?|advi[cs]e|ideas?|(should|could|can|shall)\s(i|we)|(i|we)\sshould|(help|for|find|give|make)\s(me|us)|best|good|plan|planning|recipe|pick|choose`)
+	ordering  = pattern(`(give|tell|show|write|teach|let|send)\s(me|us)|(can|could|shall)\swe|i(\swant|\sneed|'d\slike|\swould\slike)\syou\sto`)
+	replied   = pattern(`(did|had)\syou|you('ve|\shave|\shad)?\s(\w+ed|said|told|gave|wrote|made|came)|your\s(\w+\s)?(advice|answer|list|recommendations?|suggestions?)|our\s(\w+\s)?(chat|conversation|discussion)`)
+	askedAt   = regexp.MustCompile(`(^|[.?!,] )when\b|\b(what|which) (date|day|time|year|month)\b|\bhow (long|many (days|weeks|months|years))\b`)
+	gathering = pattern(`how\s(many|much|long|often)|total|all|every|list|order|first|between|and|or|ever|(what|which)\s\w+s\s(do|did|have|are)|are|were`)
+	askedAgo  = pattern(`how\s(long|many)\s[^.?!]*(ago|since)`)
+	askedSum  = pattern(`how\s(many|much|old|often)|number|price|cost|total`)
+)
+
+func wordingOf(text string) wording {
+	lower := lang.Fold(text)
+	w := wording{
+		personal: speaksOfSelf(ordering.ReplaceAllString(lower, "")), recalls: recalling.MatchString(lower),
+		assistant: replied.MatchString(lower), talk: aboutTalk.Replace(text) != text,
+	}
+	greets, other := false, false
+	language := lang.Detect(text)
+	for word := range lang.Words(text) {
+		word = lang.Fold(word)
+		w.english = w.english || language == lang.English && word[0] < unicode.MaxASCII && language.IsCommon(word)
+		w.talk, greets = w.talk || talkVerbs[word], greets || phatic[word]
+		other = other || !phatic[word] && !language.IsCommon(word)
+	}
+	w.recalls = w.recalls || w.talk && !w.english
+	w.personal, w.advice = w.personal || w.recalls, !w.recalls && advising.MatchString(lower)
+	w.greeting = greets && !other && !w.recalls
+	w.ago = askedAgo.MatchString(lower)
+	if askedAt.MatchString(lower) {
+		w.answer = lang.Time
+	} else if askedSum.MatchString(lower) {
+		w.answer = lang.Number
+	}
+	return w
+}
+
+// asksMemory reports whether a stored message of one passage only asks what memory holds.
+func asksMemory(e *index.Entry) bool {
+	lower := lang.Fold(e.Text)
+	if !e.Asks {
+		return len(lower) <= 100 && demanding.MatchString(lower) && recalling.MatchString(lower)
+	}
+	return recalling.MatchString(lower) || e.Traits[0]&lang.Self != 0 && lang.Detect(e.Text) != lang.English
+}
+
+var demanding = regexp.MustCompile(`^(please )?(remind me (what|wh[eoi]|how|of)|tell me|what|when|where|who|which|how|do you)[^.!]*[.!]?$`)
+
+// inherit gives a follow-up the purpose of the message before it.
+func (w *wording) inherit(before wording) {
+	w.personal, w.recalls, w.english = w.personal || before.personal, w.recalls || before.recalls, w.english || before.english
+}
+
+func speaksOfSelf(text string) bool {
+	language := lang.Detect(text)
+	for word := range lang.Words(text) {
+		if language.TraitsOf(lang.Fold(word))&lang.Self != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	backward = regexp.MustCompile(`\b(he|him|his|she|her|hers|they|them|their|its)\b|\b(it|there|that|this|those|these|one) *($|[?.!,])|\b(is|was|does|did) (it|that)\b`)
+	opener   = regexp.MustCompile(`^(and|but|also|so|then|what about|how about|what else|anything else|why|tell me more|und|et|y|e|а|и)( |\?|$)`)
+)
+
+// refersBack reports whether a text has a pronoun that needs what was said before.
+func refersBack(text string) bool { return backward.MatchString(lang.Fold(text)) }
+
+// leansOn reports whether a short text reads as the rest of an earlier question.
+func leansOn(text string) bool {
+	w := wordingOf(text)
+	return opener.MatchString(lang.Fold(text)) || !w.personal && lang.IsQuestion(text)
+}
+
+var forALiving = regexp.MustCompile(`(?i)\bfor a living\b`)
+
+var lookingBack = regexp.MustCompile(`(?i)\b(our|the|an?) (previous|earlier|last|past) (chat|conversation|discussion)s?\b|\b(earlier|previously|again|(bring|brought) up|in (total|order)|(walk|take) me through)\b`)
+
+// talkVerbs and talkWords are about conversing itself, and so never the subject.
+var (
+	talkVerbs = lang.Set(`talk talked talking discuss discussed discussing chat chatted chatting speak spoke spoken
+		say said tell told mention mentioned remind remember recall know ask asked
+		gesprochen besprochen geredet gesagt erzählt parlé discuté hablamos hablado dije falamos conversamos parlato
+		говорили обсуждали говорил говорила рассказывал рассказывала`)
+	talkWords = union(talkVerbs, lang.Set(`conversation conversations session sessions summary summarize summarise recap
+		ever only different various across throughout aspect aspects
+		happen happened thing things stuff sort sorts kind kinds type types anything everything something else topic topics
+		worüber haben avons parlé чём чем`))
+	// aboutTalk takes the like out of scripts without spaces.
+	aboutTalk = strings.NewReplacer("聊了", " ", "聊过", " ", "说了", " ", "说过", " ", "讨论了", " ", "谈了", " ", "話しました", " ", "話した", " ")
+)
+
+// phatic words keep a conversation going, and alone say nothing.
+var phatic = lang.Set(`hi hello hey heya hiya howdy yo sup greetings good morning afternoon evening night day today welcome
+	bye goodbye goodnight later see ya soon thanks thank thx ty cheers lot ok okay k kk alright all right sure yes yeah yep nope
+	great nice cool awesome perfect fine well wow lol haha hmm oh ah sorry got going go doing how's hows meet again back friend buddy mate everyone test u r
+	hallo guten morgen tag abend nacht danke tschüss geht's gehts geht servus moin bonjour bonsoir salut merci ça va revoir
+	hola buenos buenas días tardes noches gracias adiós tal estás qué olá oi bom boa dia tarde noite obrigado obrigada tudo bem
+	ciao buongiorno buonasera grazie stai hoi goedemorgen bedankt hej tack merhaba selam teşekkürler
+	привет здравствуй здравствуйте добрый доброе день утро вечер спасибо пока дела مرحبا شكرا
+	你好 您好 好 您 好吗 早上 早 上 上好 晚上 晚 谢谢 谢 再见 再 见 嗨 こん んに にち ちは んば ばん んは おは はよ よう あり りが がと とう
+	안녕 안 녕 녕하 하 하세 세 세요 요 สว วั ัส สด ดี`)
+
+func union(a, b map[string]bool) map[string]bool {
+	for word := range a {
+		b[word] = true
+	}
+	return b
+}
