@@ -61,7 +61,7 @@ func ranker(sets []Set) (fitted recall.Signals) {
 						}
 					}
 					for j, p := range ahead {
-						d := halfway / math.Pow(rank+halfway, 2) * p * (1 - p) * share / float64(q.wanted)
+						d := halfway / (rank + halfway) / (rank + halfway) * p * (1 - p) * share / float64(q.wanted)
 						pull[j], pull[i] = pull[j]+d, pull[i]-d
 					}
 				}

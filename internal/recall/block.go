@@ -29,7 +29,7 @@ type line struct {
 // lineOf quotes passages. For one of the best lines, it also does the
 // arithmetic of dates, which small models get wrong.
 func lineOf(e *index.Entry, spans []lang.Span, r *Request, best bool) line {
-	if last := len(spans) - 1; !r.talk || !r.browses {
+	if last := len(spans) - 1; !r.replays() {
 		spans = append(spans[:last:last], withoutIdleQuestion(e, spans[last], &r.Query))
 	}
 	words, said := quote(e, spans), e.Time.In(r.Now.Location())

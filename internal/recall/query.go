@@ -83,6 +83,9 @@ func (q *Query) add(words []string, weight float32) {
 	}
 }
 
+// replays reports whether it asks what was talked about, so that questions are answers too.
+func (q *Query) replays() bool { return q.browses && q.talk }
+
 // names reports whether the query has the first word of a name.
 func (q *Query) names(name string) bool {
 	for word := range lang.Words(name) {
@@ -119,7 +122,7 @@ func subjectOf(text string, without []dates.Mention) []string {
 // the user's message before it, and the names in the reply to that.
 func leanedOn(chat []memory.Said, typed string, subject []string) string {
 	short := len(subject) <= 2 || lang.IsFragment(subject[0]) && utf8.RuneCountInString(typed) <= 10
-	if !(short && leansOn(typed) || len(subject) <= 6 && refersBack(typed)) {
+	if leans := short && leansOn(typed) || len(subject) <= 6 && refersBack(typed); !leans {
 		return ""
 	}
 	var names []string

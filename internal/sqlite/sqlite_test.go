@@ -64,7 +64,7 @@ func TestConcurrentFirstOpens(t *testing.T) {
 func TestAReaderBehindThePrunedLogStartsAgain(t *testing.T) {
 	s := openIn(t, t.TempDir())
 	s.logSize = 2
-	cache := index.NewCache(s)
+	cache := index.NewCache(s, time.UTC)
 	defer cache.Close()
 	tell(t, s, "apple")
 	_, err := cache.Get(t.Context(), ann, "", time.Minute)
@@ -75,7 +75,7 @@ func TestAReaderBehindThePrunedLogStartsAgain(t *testing.T) {
 	}
 	ix, err := cache.Get(t.Context(), ann, "", time.Minute)
 	must(t, err)
-	if found := ix.Search(index.Query{Terms: []string{"pear", "fig"}}, 10); len(found) != 2 {
+	if found := ix.Unembedded(10); len(found) != 4 {
 		t.Errorf("found %v", found)
 	}
 }

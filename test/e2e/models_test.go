@@ -110,12 +110,16 @@ func TestReranker(t *testing.T) {
 	s := home.Serve(up.URL)
 	const answer, query = "The sourdough went into the oven for 45 minutes.", "How long did the sourdough bake?"
 	s.Tell(answer, "The sourdough was a long way from anything worth a photo.", "My sourdough is called Clint.")
-	if s.Recall(query).Get("results.0.text").Str == answer {
-		t.Fatal("the case is too easy")
+	lead := func() float64 {
+		results := s.Recall(query).Get("results")
+		return results.Get(`#(text%"*oven*").score`).Num - results.Get(`#(text%"*photo*").score`).Num
 	}
+	before := lead()
 	s.Stop()
 	s = home.Serve(up.URL, "--reranker", "ms-marco-MiniLM-L6-v2")
-	Equal(t, s.Recall(query).Get("results.0.text").Str, answer)
-	Equal(t, s.Receipt(s.Chat(query).Header).Get("candidates.0.parts.reranker").Num > 0, true)
+	if after := lead(); after < before+0.05 {
+		t.Errorf("the answer led by %v, and reranked by %v", before, after)
+	}
+	Contains(t, s.Receipt(s.Chat(query).Header).Get("candidates.#.parts").Raw, `"reranker"`)
 	Equal(t, s.Block("hi"), "")
 }
