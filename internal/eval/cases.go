@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"strings"
 	"time"
 
@@ -114,6 +115,8 @@ func parse(line []byte) (h History, err error) {
 		return h, fmt.Errorf("not JSON at byte %d: %w; each history is one object, on one line", syntax.Offset, err)
 	case errors.As(err, &mismatch) && mismatch.Field == "":
 		return h, fmt.Errorf("want an object for each history, not %s", mismatch.Value)
+	case errors.As(err, &mismatch) && mismatch.Type.Kind() == reflect.Slice:
+		return h, fmt.Errorf("%s must be a list", mismatch.Field)
 	case errors.As(err, &mismatch):
 		return h, fmt.Errorf("%s cannot be %s", mismatch.Field, mismatch.Value)
 	case errors.As(err, &badTime):
@@ -151,8 +154,10 @@ func (h *History) check() error {
 			return fmt.Errorf(`question %d needs "text" and "evidence", which is [] if nothing should be recalled`, i+1)
 		}
 		for _, id := range q.Evidence {
-			if id == "" || uses[id] != 1 {
-				return fmt.Errorf("question %d has the evidence %q, which is the id of %d of the user's and the assistant's messages; want 1", i+1, id, uses[id])
+			if id == "" || uses[id] == 0 {
+				return fmt.Errorf("question %d has the evidence %q, but no message of the user or the assistant has that id", i+1, id)
+			} else if uses[id] > 1 {
+				return fmt.Errorf("question %d has the evidence %q, but %d messages have that id", i+1, id, uses[id])
 			}
 		}
 	}

@@ -84,7 +84,7 @@ func OnlyAsks(text string) bool {
 
 var (
 	givesName = regexp.MustCompile(`^(I['’]m|I am|[Cc]all me) \p{Lu}\p{Ll}+( \p{Lu}\p{Ll}+)?($|[,.!]| and )`)
-	givesJob  = regexp.MustCompile(`^I(['’]m| am) an? (\w+ ){0,2}(\w{2,}(ist|er|or|ian|ant)|nurse|chef|architect|student|pilot|vet|analyst|mechanic)($|[,.!]| (and|at|in|for|by) )`)
+	givesJob  = regexp.MustCompile(`^I(['’]m| am)( \p{Lu}[\pL ]+,)? an? (\w+ ){0,2}(\w{2,}(ist|er|or|ian|ant)|nurse|chef|architect|student|pilot|vet|analyst|mechanic)($|[,.!]| (and|at|in|for|by) )`)
 )
 
 // Implied returns the words that an introduction leaves out, and by which it
@@ -98,7 +98,8 @@ func Implied(passage string) (words string) {
 			}
 			if rest = rest[i:]; givesName.MatchString(rest) {
 				words += " name"
-			} else if givesJob.MatchString(rest) {
+			}
+			if givesJob.MatchString(rest) {
 				words += " job"
 			}
 		}

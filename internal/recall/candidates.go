@@ -51,8 +51,13 @@ func candidates(s *index.Search, r *Request) (found []*index.Entry) {
 	if len(r.Dates) > 0 {
 		best(40, onDates)
 	}
-	if r.standing != 0 {
-		best(20, func(e *index.Entry) bool { return e.Role == memory.User && s.Terms(e)&r.standing != 0 })
+	if had := len(found); r.standing != 0 {
+		best(20, func(e *index.Entry) bool {
+			return e.Role == memory.User && (s.Terms(e)&r.standing != 0 || len(e.Text) <= briefBytes && s.Terms(s.Before(e))&r.standing != 0)
+		})
+		for _, e := range found[had:] {
+			take(s.Before(e))
+		}
 	}
 	return found
 }

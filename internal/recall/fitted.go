@@ -5,33 +5,33 @@ package recall
 // Fitted are the weights in use.
 var Fitted = Weights{
 	Rank: Signals{
-		0.282, // meaning
-		0.145, // passage
-		0.214, // terms
-		0.098, // first mention
-		0.091, // conversation
-		0.128, // question before
-		0.151, // by the user
-		0.11,  // by the assistant
+		0.277, // meaning
+		0.141, // passage
+		0.217, // terms
+		0.097, // first mention
+		0.089, // conversation
+		0.126, // question before
+		0.154, // by the user
+		0.113, // by the assistant
 		0.051, // speaker
-		0.088, // about self
-		0.079, // statement
-		0.063, // stance
+		0.087, // about self
+		0.078, // statement
+		0.066, // stance
 		0.184, // stance for advice
 		0.054, // kind of answer
-		0.173, // said then
-		0.107, // tells of then
+		0.171, // said then
+		0.106, // tells of then
 	},
 	Gate: Evidence{
-		-4.08, // prior
-		7.35,  // relevance
-		6.5,   // cosine
-		4.31,  // terms
-		3.13,  // statement
-		2.47,  // stance
-		4.34,  // speaker
-		1.55,  // about the user
-		1.88,  // advice for the user
-		-1.07, // memory size
+		-2.77, // prior
+		8.09,  // relevance
+		4.8,   // cosine
+		4.12,  // terms
+		3.21,  // statement
+		2,     // stance
+		4.41,  // speaker
+		1.29,  // about the user
+		1.96,  // advice for the user
+		-1.2,  // memory size
 	},
 }

@@ -34,6 +34,9 @@ func (c *Candidate) Injectable() bool { return !c.hearsay && c.Verdict != memory
 
 func evidence(ranking []Candidate, r *Request, size int) Evidence {
 	const largest = 2000 // that the gate was fitted on
+	if !r.personal && r.english {
+		size = max(size, 150) // one word in common with a general question is chance even in a small memory
+	}
 	e := Evidence{
 		evPrior: 1, evPersonal: bit(r.personal), evAdvice: bit(r.personal && r.advice),
 		evSize: float32(math.Log(float64(min(size, largest) + 10))),

@@ -39,12 +39,13 @@ func Understand(chat []memory.Said, now time.Time) Query {
 		q.recalls, q.greeting = true, false
 	}
 	ahead := len(q.Dates) > 0 && q.Dates[0].From.After(now)
-	if q.browses = len(subject) == 0 && (q.recalls || ahead && lang.IsQuestion(typed)); q.browses {
+	before := leanedOn(chat, typed, subject)
+	if q.browses = len(subject) == 0 && (q.recalls && (len(q.Dates) > 0 || broad(typed)) || ahead && lang.IsQuestion(typed)); q.browses {
 		return q
 	}
 	q.Text, q.simple = typed, q.personal && !q.advice && len(subject) <= 3 && !gathering.MatchString(lang.Fold(typed))
 	q.add(subjectOf(typed, nil), 1)
-	if before := leanedOn(chat, typed, subject); before != "" && !q.greeting {
+	if before != "" && !q.greeting {
 		q.Text = before + " " + typed
 		q.add(subjectOf(before, nil), 0.5)
 		q.inherit(wordingOf(before))
@@ -110,7 +111,7 @@ func subjectOf(text string, without []dates.Mention) []string {
 	for _, d := range slices.Backward(without) {
 		text = text[:d.Start] + " " + text[d.End:]
 	}
-	words := wordsOf(aboutTalk.Replace(lookingBack.ReplaceAllString(forALiving.ReplaceAllString(text, "job"), " ")))
+	words := wordsOf(plain(text))
 	words = slices.DeleteFunc(words, func(word string) bool { return talkWords[word] })
 	if !slices.ContainsFunc(words, func(word string) bool { return !phatic[word] }) {
 		return nil

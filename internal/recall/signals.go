@@ -104,7 +104,7 @@ func (m *measurer) passages(c *Candidate) {
 	sig[sigMeaning] = m.Whole(c.Entry)
 	sig[sigUser], sig[sigAssistant] = bit(user), bit(!user && m.assistant)
 	sig[sigSpeaker] = bit(c.Name != "" && m.names(c.Name))
-	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0)
+	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0) * min(1, max(0, 5*sig[sigPassage]-0.5))
 	sig[sigAnswer] = bit(best&m.answer != 0)
 	sig[sigSaidOn], sig[sigToldOf] = saidOn(c.Entry, m.Dates), toldOf(c.Entry, m.Dates)
 }
@@ -140,6 +140,7 @@ func (m *measurer) context(c *Candidate) {
 		if last < m.Compared(before) {
 			cosine = m.Cosine(before, last)
 		}
+		c.standing = c.standing || terms&m.standing != 0
 		c.answers, c.cosine, c.share = before, max(c.cosine, cosine), m.Share(terms)
 		sig[sigMeaning], sig[sigTerms] = max(sig[sigMeaning], sig[sigQuestion]*0.8), m.Share(around|terms)
 		sig[sigPassage] = max(sig[sigPassage], 0.8*(cosine+c.share/2))

@@ -33,7 +33,7 @@ var (
 		|remind\sme|(do|did)\syou\sknow\s(my|me|where\si|what\si)|what\shappened\s(on|in|last|this|today|yesterday)|remember|recall|about\s(me|myself)|who\si\sam|last\stime|(i|we)('ve|\shave)?\s(mentioned|said|told|discussed|talked|spoke|asked)
 		|our\s(\w+\s)?(chats?|conversations?|sessions?|discussions?)`)
 	advising  = pattern(`recommend\w*|suggest\w*|tips?|advi[cs]e|ideas?|(should|could|can|shall)\s(i|we)|(i|we)\sshould|(help|for|find|give|make)\s(me|us)|best|good|plan|planning|recipe|pick|choose`)
-	ordering  = pattern(`(give|tell|show|write|teach|let|send)\s(me|us)|(can|could|shall)\swe|i(\swant|\sneed|'d\slike|\swould\slike)\syou\sto`)
+	ordering  = pattern(`(give|tell|show|write|teach|let|send)\s(me|us)|(can|could|shall)\swe|how\sdo\si|i(\swant|\sneed|'d\slike|\swould\slike)\syou\sto`)
 	replied   = pattern(`(did|had)\syou|you('ve|\shave|\shad)?\s(\w+ed|said|told|gave|wrote|made|came)|your\s(\w+\s)?(advice|answer|list|recommendations?|suggestions?)|our\s(\w+\s)?(chat|conversation|discussion)`)
 	askedAt   = regexp.MustCompile(`(^|[.?!,] )when\b|\b(what|which) (date|day|time|year|month)\b|\bhow (long|many (days|weeks|months|years))\b`)
 	gathering = pattern(`how\s(many|much|long|often)|total|all|every|list|order|first|between|and|or|ever|(what|which)\s\w+s\s(do|did|have|are)|are|were`)
@@ -49,7 +49,7 @@ func wordingOf(text string) wording {
 	}
 	greets, other := false, false
 	language := lang.Detect(text)
-	for word := range lang.Words(text) {
+	for word := range lang.Words(courteous(text)) {
 		word = lang.Fold(word)
 		w.english = w.english || language == lang.English && word[0] < unicode.MaxASCII && language.IsCommon(word)
 		w.talk, greets = w.talk || talkVerbs[word], greets || phatic[word]
@@ -106,6 +106,24 @@ func leansOn(text string) bool {
 	w := wordingOf(text)
 	return opener.MatchString(lang.Fold(text)) || !w.personal && lang.IsQuestion(text)
 }
+
+// plain returns a text without the turns of phrase that would be taken for its subject.
+func plain(text string) string {
+	return aboutTalk.Replace(lookingBack.ReplaceAllString(forALiving.ReplaceAllString(courteous(text), "job"), " "))
+}
+
+// courteous turns set courtesies into one phatic word.
+func courteous(text string) string { return courtesy.ReplaceAllString(text, " thanks.") }
+
+var courtesy = regexp.MustCompile(`(?i)(^|[,.!]|\bthanks)\s*((that|it|this)( really)? (works|worked|helps|helped|did it)( now)?|(happy|merry) \w+( year)?|sleep (well|tight)|` +
+	`(have|enjoy) (a \w+|your) \w+|(that )?makes sense|(that )?sounds \w+|no (problem|worries)|never mind|take care|nice to meet you|what'?s new|long time no see|thank you for (the|your) help|thanks for (the|your) help)\s*($|[,.!?])`)
+
+// broad reports whether a question without a subject is about all of memory, and not about the turn before it.
+func broad(text string) bool {
+	return !refersBack(text) && (wordingOf(text).talk || whoAmI.MatchString(lang.Fold(text)))
+}
+
+var whoAmI = pattern(`who\s(am\si|i\sam)|about\s(me|myself)`)
 
 var forALiving = regexp.MustCompile(`(?i)\bfor a living\b`)
 

@@ -76,7 +76,7 @@ func TestEvalNamesAMalformedLine(t *testing.T) {
 		"[]":      "want an object",
 		history(): `"questions"`,
 		history(M{"text": "dog", "evidence": []string{"cat"}}):               `"cat"`,
-		history(M{"text": "dog", "evidence": "dog"}):                         "evidence cannot be string",
+		history(M{"text": "dog", "evidence": "dog"}):                         "evidence must be a list",
 		history(M{"text": "dog", "evidense": []string{"dog"}}):               `"evidence"`,
 		history(M{"text": "dog", "evidence": []string{}, "time": "2026-01"}): "RFC 3339",
 		strings.Replace(good, `"user"`, `"human"`, 1):                        `"human"`,

@@ -20,12 +20,16 @@ func TestUnderstandingTheQuery(t *testing.T) {
 	Lacks(t, reader.Given("Who is my cousin?", "Your cousin is Odile.", "What is my dog called?"), "Odile")
 	Equal(t, reader.Given("Who is my cousin?", "Your cousin is Odile.", "thanks!"), "")
 
+	Equal(t, strings.Count(reader.Given("Tell me about Porto", "It is in Portugal.", "Have I been there?"), "Biscuit"), 0)
+
 	log := strings.Repeat("2025-01-01 12:00:03 WARN the ladder service returned a broken tent\n", 100)
 	for _, paste := range []string{log + "What was my booking reference?", "What was my booking reference?\n" + log, log + "What was my booking reference?\n" + log} {
 		_, lines, _ := strings.Cut(s.Block(paste), "user: ")
 		Equal(t, lines, life[3])
 	}
 
+	s.TellAt("2025-02-01T12:00:00Z", "Help me cook.", "Any allergies?", "Shellfish, and penicillin")
+	Contains(t, s.Block("Suggest a restaurant for me"), "Any allergies?", "Shellfish")
 	Contains(t, s.Block("Do you know my name?"), "Tessa")
 	Contains(t, s.Block("Which university did I go to?"), "Leeds")
 	Contains(t, s.Block("What is the name of the groom?"), "assistant: Gladly. What is the groom's name?\n[2025-01-01] user: Anselm")
