@@ -10,11 +10,18 @@ import (
 // Scale brings an embedder's cosines to the range of the default embedder's.
 // The zero Scale changes nothing.
 type Scale struct {
-	Offset, Stretch float32
-	Centre          []float32 // of the vectors of any text
+	Mean    float32   // the cosine of unrelated texts
+	Stretch float32   // the default embedder's spread of those, over this one's
+	Centre  []float32 // of the vectors of any text
 }
 
-func (s Scale) of(cosine float32) float32 { return (cosine + s.Offset) * (1 + s.Stretch) }
+func (s Scale) of(cosine float32) float32 {
+	const defaultMean = 0.05
+	if s.Stretch == 0 {
+		return cosine
+	}
+	return defaultMean + (cosine-s.Mean)*s.Stretch
+}
 
 // StandIn is the cosine that is typical of a passage with this share of the
 // query's terms. It serves where there is no vector.
@@ -39,8 +46,16 @@ func (s *Search) matchVector(vector []float32, scale Scale) {
 	s.query.Append(vector)
 	s.dots = zeroed(s.dots, len(ix.rowOwners))
 	simd.Dots(s.dots, s.query.Values, ix.vectors.Values)
+	if scale.Stretch != 0 { // some embedders put one query nearer to everything than another
+		const imagined = 100
+		sum := imagined * scale.Mean
+		for row := range ix.rowOwners {
+			sum += s.cosine(row)
+		}
+		s.scale.Mean = sum / float32(imagined+len(ix.rowOwners))
+	}
 	for row, entry := range ix.rowOwners {
-		if c := scale.of(s.cosine(row)); c > s.closest[entry] {
+		if c := s.scale.of(s.cosine(row)); c > s.closest[entry] {
 			s.closest[entry] = c
 		}
 	}

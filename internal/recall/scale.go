@@ -2,14 +2,15 @@ package recall
 
 import (
 	"context"
+	"math"
 
 	"hamr/internal/embed"
 	"hamr/internal/index"
 	"hamr/internal/memory"
 )
 
-// probes are questions, each followed by the statement that answers it. An
-// embedder's vectors for them show where its cosines lie.
+// probes are questions, each followed by the statement that answers it. The
+// other pairs show where an embedder's cosines lie for unrelated texts.
 var probes = []string{
 	"What instrument do I play?", "I have had cello lessons since I was nine.",
 	"Where does my sister live?", "My sister moved to Lisbon for her job last spring.",
@@ -25,12 +26,6 @@ var probes = []string{
 	"Who is my manager?", "I report to Priya, who heads the finance team.",
 }
 
-// The default embedder's mean cosines among the probes.
-const (
-	unrelatedCosine = 0.052
-	relatedCosine   = 0.392
-)
-
 // Calibrate returns the scale of an embedder. Some put unrelated texts at a
 // cosine of 0.1 and others at 0.75, and the gate was fitted to one of them.
 func Calibrate(ctx context.Context, embedder embed.Embedder) (scale index.Scale, err error) {
@@ -44,21 +39,20 @@ func Calibrate(ctx context.Context, embedder embed.Embedder) (scale index.Scale,
 			return scale, err
 		}
 	}
-	var related, unrelated float32
-	pairs := float32(len(vectors) / 2)
-	centre := make([]float32, len(vectors[0]))
+	scale.Centre = make([]float32, len(vectors[0]))
+	var n, squares float32
 	for i, v := range vectors {
 		for k, x := range v {
-			centre[k] += x / (2 * pairs)
+			scale.Centre[k] += x / float32(len(vectors))
 		}
 		for j := 1; j < len(vectors) && i%2 == 0; j += 2 {
-			if cosine := memory.Dot(v, vectors[j]); j == i+1 {
-				related += cosine / pairs
-			} else {
-				unrelated += cosine / (pairs * (pairs - 1))
+			if cosine := memory.Dot(v, vectors[j]); j != i+1 {
+				n, scale.Mean, squares = n+1, scale.Mean+cosine, squares+cosine*cosine
 			}
 		}
 	}
-	stretch := (relatedCosine - unrelatedCosine) / max(related-unrelated, 0.01)
-	return index.Scale{Offset: unrelatedCosine/stretch - unrelated, Stretch: stretch - 1, Centre: centre}, nil
+	scale.Mean /= n
+	const defaultSpread = 0.074
+	scale.Stretch = defaultSpread / float32(math.Sqrt(float64(max(squares/n-scale.Mean*scale.Mean, 1e-6))))
+	return scale, nil
 }
