@@ -68,10 +68,10 @@ func gitleaksRules() (rules []*rule) {
 // "access code: …" opens a door, and "the auth fix, …" goes on with a commit.
 func worthKeeping(id string, f found) bool {
 	named := func() bool { return credentialName().MatchString(f.match) && assignment().MatchString(f.match) }
-	switch {
-	case id == "sourcegraph-access-token":
+	switch id {
+	case "sourcegraph-access-token":
 		return identifier().MatchString(f.secret)
-	case id == "generic-api-key":
+	case "generic-api-key":
 		return (len(f.secret) < 24 || identifier().MatchString(f.secret)) && !named()
 	}
 	return false

@@ -85,7 +85,7 @@ func ownRules() []*rule {
 			pattern: lazy(`(?:PASS(?:WORD|WD|PHRASE)|_PASS|_PWD)=([^\s"'\x60]*[^\s"'\x60,;)])|(?i:[;?&] ?|--)(?i:password|pwd)=([^\s"'\x60;&]+)` +
 				`|(?m:_PASSWORD: +(\w+)\r?$)|\b(?:user|dbname|host)=[\w.-]+ password=([^\s"'\x60]+)`),
 			accept: func(f found) bool {
-				return isLiteral(f) && !(strings.ContainsAny(f.secret, "([") && code().MatchString(f.secret))
+				return isLiteral(f) && (!strings.ContainsAny(f.secret, "([") || isValue(f))
 			},
 		},
 		{keywords: passwords, pattern: lazy(`(?i)` + passwordName + equals + `(?:` + quoted + `|([^\s"'\x60;&=>]*[^\s"'\x60.,;&:?)}*\\=>]))`), accept: isQuotedOrOdd},
