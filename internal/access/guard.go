@@ -29,6 +29,8 @@ type Guard struct {
 	Trust Trust
 	// Hosts and Origins add to those accepted anyway. * stands for any characters.
 	Hosts, Origins []string
+	// WebUISecret verifies the tokens in which Open WebUI names its users.
+	WebUISecret string
 }
 
 // Trust is the set of peers that need no key and may name any user.

@@ -3,9 +3,15 @@ package access
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
 
 	"hamr/internal/memory"
 )
@@ -16,45 +22,93 @@ const (
 	SpaceHeader = "X-Hamr-Space"
 )
 
-type (
-	scopeKey  struct{}
-	prefixKey struct{}
-)
+// Identity is what a request's path and headers say about whose it is.
+type Identity struct {
+	memory.Scope
+	UserNamed, SpaceNamed bool   // else they are the defaults
+	Prefix                string // what was taken off the path, still escaped
+	// Doubt is set if it claims a user that cannot be verified. It must then reach no memory.
+	Doubt error
+}
 
-// Prefix returns what Scoped took off the path of the request with this context, still escaped.
-func Prefix(ctx context.Context) string { return ctx.Value(prefixKey{}).(string) }
+type identityKey struct{}
+
+// Who returns what Scoped found for the request with this context.
+func Who(ctx context.Context) Identity { return ctx.Value(identityKey{}).(Identity) }
 
 // Scope returns the scope that Scoped found for the request with this context.
-func Scope(ctx context.Context) memory.Scope { return ctx.Value(scopeKey{}).(memory.Scope) }
+func Scope(ctx context.Context) memory.Scope { return Who(ctx).Scope }
 
 // Scoped finds the scope that a request names. It returns the request with the
 // scope in its context and without the prefixes /u/NAME and /s/NAME, even if
 // it refuses the names.
-func Scoped(r *http.Request) (*http.Request, *Refusal) {
-	path, taken := r.URL.EscapedPath(), ""
-	name := func(prefix, header, fallback string) string {
+func (g Guard) Scoped(r *http.Request) (*http.Request, *Refusal) {
+	var who Identity
+	path := r.URL.EscapedPath()
+	name := func(prefix, header, fallback string) (string, bool) {
 		if rest, found := strings.CutPrefix(path, prefix); found {
 			escaped, rest, _ := strings.Cut(rest, "/")
-			taken += prefix + escaped
+			who.Prefix += prefix + escaped
 			// A base URL that ends in a slash often leaves two.
 			path = "/" + strings.TrimLeft(rest, "/")
 			name, _ := url.PathUnescape(escaped) // the server has parsed it once
-			return name
+			return name, true
 		}
 		if values := r.Header[header]; values != nil {
-			return values[0]
+			return values[0], true
 		}
-		return fallback
+		return fallback, false
 	}
-	scope, err := memory.NewScope(name("/u/", UserHeader, memory.DefaultUser), name("/s/", SpaceHeader, memory.DefaultSpace))
+	who.User, who.UserNamed = name("/u/", UserHeader, memory.DefaultUser)
+	who.Space, who.SpaceNamed = name("/s/", SpaceHeader, memory.DefaultSpace)
+	if !who.UserNamed {
+		var user string
+		if user, who.Doubt = g.webUIUser(r.Header); user != "" {
+			who.User, who.UserNamed = NameFor(user), true
+		}
+	}
 
 	u := *r.URL
 	u.RawPath = cmp.Or(path, "/")
 	u.Path, _ = url.PathUnescape(u.RawPath)
-	r = r.WithContext(context.WithValue(context.WithValue(r.Context(), scopeKey{}, scope), prefixKey{}, taken))
+	r = r.WithContext(context.WithValue(r.Context(), identityKey{}, who))
 	r.URL = &u
-	if err != nil {
+	if _, err := memory.NewScope(who.User, who.Space); err != nil {
 		return r, refuse(http.StatusBadRequest, "%v", err)
 	}
+	if who.Doubt != nil && Ours(r) {
+		return r, refuse(http.StatusUnauthorized, "%v", who.Doubt)
+	}
 	return r, nil
+}
+
+// NameFor returns a client's own name for a user or, if that is not valid here, a hash of it.
+func NameFor(user string) string {
+	if _, err := memory.NewScope(user, memory.DefaultSpace); err != nil {
+		return fmt.Sprintf("sha256-%x", sha256.Sum256([]byte(user)))
+	}
+	return user
+}
+
+// webUIUser returns the account that Open WebUI names, if it does.
+func (g Guard) webUIUser(header http.Header) (string, error) {
+	token := header.Get("X-OpenWebUI-User-Jwt")
+	switch id := header.Get("X-OpenWebUI-User-Id"); {
+	case token == "" && id != "" && g.WebUISecret != "":
+		return "", errors.New("--webui-secret is set, and Open WebUI names a user without a signed token")
+	case token == "":
+		return id, nil
+	case g.WebUISecret == "":
+		return "", errors.New("the token from Open WebUI cannot be verified; set --webui-secret to its FORWARD_USER_INFO_HEADER_JWT_SECRET")
+	}
+	var claims jwt.RegisteredClaims
+	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return []byte(g.WebUISecret), nil },
+		jwt.WithValidMethods([]string{"HS256"}), jwt.WithIssuer("open-webui"), jwt.WithExpirationRequired(), jwt.WithLeeway(time.Minute))
+	switch {
+	case errors.Is(err, jwt.ErrTokenExpired):
+		return "", errors.New("the token from Open WebUI has expired; compare the two clocks")
+	case err != nil || claims.Subject == "":
+		return "", errors.New("the token from Open WebUI is not valid; compare --webui-secret with its FORWARD_USER_INFO_HEADER_JWT_SECRET")
+	}
+	return claims.Subject, nil
 }

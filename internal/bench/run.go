@@ -12,6 +12,7 @@ import (
 	"hamr/internal/access"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
+	"hamr/internal/proxy"
 	"hamr/internal/server"
 )
 
@@ -47,7 +48,7 @@ func (r *Runner) Run(ctx context.Context, e *engine.Engine, s *Suite) (*Report, 
 		return nil, fmt.Errorf("fill the scratch store: %w", err)
 	}
 	// Closing this server waits for its requests, so none outlives the store.
-	hamr := httptest.NewServer(server.New(e, r.Upstream, access.Guard{Trust: access.Loopback}, ""))
+	hamr := httptest.NewServer(server.New(e, r.Upstream, access.Guard{Trust: access.Loopback}, proxy.Options{Cloud: true}, ""))
 	defer hamr.Close()
 
 	fmt.Fprintf(r.Progress, "warming up %s\n", r.Name)

@@ -61,7 +61,7 @@ func version() string {
 
 func newEngine(store memory.Store, s *settings.Settings, log io.Writer) *engine.Engine {
 	return engine.New(store, engine.Config{
-		EmbedderName: s.Embedder, Recall: s.Recall, Now: func() time.Time { return time.Now().In(s.Zone) },
+		EmbedderName: s.Embedder, Recall: s.Recall, KeepSecrets: s.KeepSecrets, Now: func() time.Time { return time.Now().In(s.Zone) },
 		Log: slog.New(slog.NewTextHandler(log, nil)),
 	})
 }

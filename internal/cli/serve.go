@@ -67,7 +67,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	background.Go(func() { e.Run(backgroundCtx) })
 
 	up := upstream.New(s.Upstream)
-	handler := server.New(e, up, s.Guard, version())
+	handler := server.New(e, up, s.Guard, s.Chats, version())
 	web := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)

@@ -18,6 +18,7 @@ type Reply struct {
 	value   []byte // the JSON value being read
 	text    strings.Builder
 	done    bool
+	prompt  int64
 }
 
 // Reply returns a collector for the request's reply, which has this content type.
@@ -29,9 +30,6 @@ func (r *Request) Reply(contentType string) *Reply {
 // It notices the last event at its closing bracket, as a client might.
 func (r *Reply) Collect(chunk []byte) (done bool) {
 	for _, c := range chunk {
-		if r.done {
-			break
-		}
 		outside := r.scanner.depth == 0
 		switch {
 		case c == '\n' && (outside || r.byLine): // a broken line spoils only itself
@@ -56,27 +54,21 @@ func (r *Reply) Collect(chunk []byte) (done bool) {
 }
 
 func (r *Reply) event() {
-	var text string
-	text, r.done = r.request.dialect.event(gjson.ParseBytes(r.value))
-	if r.text.Len() < 2*memory.MaxMessageBytes { // reasoning may come first
-		r.text.WriteString(text)
+	e := r.request.dialect.event(gjson.ParseBytes(r.value))
+	if !r.done && r.text.Len() < 2*memory.MaxMessageBytes { // reasoning may come first
+		r.text.WriteString(e.text)
 	}
+	r.done, r.prompt = r.done || e.last, max(r.prompt, e.prompt)
 }
 
-// Text returns the reply so far, as the client will send it back.
+// PromptTokens returns the upstream's count of the prompt, or 0. It may come after the reply's end.
+func (r *Reply) PromptTokens() int { return int(min(r.prompt, 1<<30)) }
+
+// Text returns what the reply has said so far, without any prefill.
 func (r *Reply) Text() string {
-	text, prefill := withoutReasoning(strings.ToValidUTF8(r.text.String(), "\ufffd")), r.request.prefill
-	// llama.cpp repeats a prefill when it does not stream.
-	return prefill + strings.TrimPrefix(text, prefill)
-}
-
-// withoutReasoning drops the thinking that some servers leave at the start of
-// a reply. A template may have opened the tag itself, and a cut may leave it open.
-func withoutReasoning(text string) string {
-	before, after, closed := strings.Cut(text, "</think>")
-	opened := strings.HasPrefix(strings.TrimSpace(before), "<think>")
-	if opened || closed && !strings.Contains(before, "<think>") {
-		return strings.TrimSpace(after)
+	text := r.request.table.Said(strings.ToValidUTF8(r.text.String(), "\ufffd"))
+	if messages := r.request.Messages; r.request.Prefill { // llama.cpp repeats it when it does not stream
+		return strings.TrimPrefix(text, messages[len(messages)-1].Text)
 	}
 	return text
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"hamr/internal/memory"
 )
@@ -17,6 +18,12 @@ const (
 // key. It commits in short batches; after an error, the result counts what landed.
 func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memory.Thread) (total memory.Appended, err error) {
 	for _, batch := range inBatches(threads) {
+		for i, thread := range batch.Threads {
+			batch.Threads[i].Messages = slices.Clone(thread.Messages)
+			for j, m := range thread.Messages {
+				batch.Threads[i].Messages[j].Text = e.redact(m.Text)
+			}
+		}
 		a, err := e.store.Append(ctx, scope, batch)
 		if err != nil {
 			return total, err

@@ -3,12 +3,14 @@ package engine
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
+	"hamr/internal/secrets"
 )
 
 const (
@@ -25,10 +27,18 @@ func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	if accepted && (len(t.history) == 0 || t.chat.Unrecorded) {
 		outcome = memory.Forwarded
 	}
+	if accepted && t.chat.Unrecorded {
+		t.Receipt.Unstored = "the chat is temporary or read-only, or the request only warms the upstream's cache"
+	}
 	if t.Receipt.Outcome = outcome; strings.TrimSpace(reply) != "" {
-		m := memory.NewMessage(memory.Assistant, reply, e.Now())
-		m.Text, m.Model, m.Partial = lang.Clip(reply, memory.MaxMessageBytes), t.chat.Model, outcome == memory.Partial
-		t.reply = &m
+		message := func(text string) *memory.Memory {
+			m := memory.NewMessage(memory.Assistant, text, e.Now())
+			m.Text, m.Model, m.Partial = e.redact(lang.Clip(text, memory.MaxMessageBytes)), t.chat.Model, outcome == memory.Partial
+			return &m
+		}
+		if t.reply = message(reply); t.chat.Prefill {
+			t.prefilled = message(t.chat.Messages[len(t.chat.Messages)-1].Text + reply)
+		}
 	}
 	e.open.Store(t.key(), t.Receipt)
 
@@ -104,7 +114,7 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 		if err != nil {
 			return err
 		}
-		batch.Threads = []memory.Thread{t.thread(ix)}
+		t.place(ix, &batch)
 	}
 	if _, err := e.store.Append(ctx, t.scope, batch); err != nil {
 		return err
@@ -114,36 +124,41 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	return nil
 }
 
-// thread places the turn in its conversation. Only the newest user message and
-// what follows it are stored; the store skips those that it has.
-func (t *Turn) thread(ix *index.Index) memory.Thread {
-	typed := t.chat.Newest()
-	thread := memory.Thread{Conversation: memory.Conversation{Key: t.chat.Conversation}}
-	for _, said := range t.chat.Messages[typed:] {
-		m := memory.NewMessage(said.Role, said.Text, t.Receipt.Time)
-		m.Model = t.chat.Model
+// place puts the turn into a batch. Of the history, only the newest user
+// message, what follows it and a reply that the client rewrote can be new.
+func (t *Turn) place(ix *index.Index, batch *memory.Batch) {
+	place := ix.Place(&t.chat, t.history, t.Receipt.Time)
+	if t.heartbeat(place.Replies) {
+		batch.Receipt.Outcome, batch.Receipt.Unstored = memory.Forwarded, "the same message has opened several chats that went no further, as a heartbeat does"
+		return
+	}
+	thread := memory.Thread{Conversation: place.Conversation, Parent: place.Parent}
+	for i := place.New; i < len(t.history); i++ {
+		said := t.chat.Messages[i]
+		m := memory.NewMessage(said.Role, lang.Clip(said.Text, memory.MaxMessageBytes), t.Receipt.Time)
+		m.Model, m.Digest = t.chat.Model, t.history[i]
 		thread.Messages = append(thread.Messages, m)
 	}
-	if t.reply != nil {
+	// A prefill and its sequel are one reply. If hamr stored the first as a reply of
+	// its own, the second is a continuation, or the next character's turn.
+	if last := len(thread.Messages) - 1; t.reply != nil && t.chat.Prefill && last >= 0 {
+		thread.Messages[last] = *t.prefilled
+	} else if t.reply != nil {
 		thread.Messages = append(thread.Messages, *t.reply)
 	}
+	batch.Threads, batch.Statuses, batch.Receipt.Message = []memory.Thread{thread}, place.Statuses, place.Users[t.chat.Newest()]
+}
 
-	// A round of tool calls resends a message that is stored, and so does a
-	// client that names its conversation and regenerates.
-	if t.chat.Resumed || t.chat.Conversation != "" {
-		if found := ix.Locate(t.history[:typed+1], t.chat.Conversation); len(found) > 0 && (typed > 0 || t.chat.Resumed || found[0].Parent == 0) {
-			thread.Conversation, thread.Parent = found[0].Conversation, found[0].Parent
-			return thread
-		}
+// heartbeat reports whether a turn only repeats an opening message that got these replies.
+func (t *Turn) heartbeat(replies []memory.Digest) bool {
+	same := slices.DeleteFunc(slices.Clone(replies), func(d memory.Digest) bool { return t.reply == nil || d != t.reply.Digest })
+	return len(same) >= 3 || len(replies) >= 30
+}
+
+// redact takes the secrets out of a text, unless the owner keeps them.
+func (e *Engine) redact(text string) string {
+	if e.KeepSecrets {
+		return text
 	}
-	// The client may have changed the last reply, or kept less of a stopped one than we did.
-	for end := typed; end > max(0, typed-2); end-- {
-		found := ix.Locate(t.history[:end], t.chat.Conversation)
-		if len(found) == 1 || len(found) > 1 && t.chat.Conversation != "" {
-			thread.Conversation, thread.Parent = found[0].Conversation, found[0].ID
-			return thread
-		}
-	}
-	thread.Parent = memory.Latest
-	return thread
+	return secrets.Redact(text)
 }

@@ -19,6 +19,7 @@ import (
 type Config struct {
 	EmbedderName string // as the owner gave it
 	Recall       recall.Options
+	KeepSecrets  bool             // store them as they were said
 	Now          func() time.Time // its location is the user's time zone
 	Log          *slog.Logger
 }
@@ -29,11 +30,11 @@ type Engine struct {
 	store   memory.Store
 	indexes *index.Cache
 
-	embedder  atomic.Pointer[embedderState]
-	reranker  atomic.Pointer[embed.Reranker]
-	languages sync.Map      // memory.Scope → *languageCount
-	wake      chan struct{} // there may be memories to embed
-	embedded  signal        // the embedder's state changed, or vectors were saved
+	embedder atomic.Pointer[embedderState]
+	reranker atomic.Pointer[embed.Reranker]
+	notices  sync.Map      // memory.Scope → *notices
+	wake     chan struct{} // there may be memories to embed
+	embedded signal        // the embedder's state changed, or vectors were saved
 
 	open    sync.Map   // receiptKey → memory.Receipt, until it is stored
 	retries chan *Turn // turns that the store has yet to take
@@ -105,9 +106,10 @@ func (s *signal) notify() {
 // Status describes a scope and the engine's health.
 type Status struct {
 	memory.Counts
-	Ready    bool     // the embedder is loaded, or none is wanted
-	Embedder error    // why it is not
-	Advice   []string // for the owner
+	Ready    bool           // the embedder is loaded, or none is wanted
+	Embedder error          // why it is not
+	Advice   []string       // for the owner
+	Bypassed map[string]int // requests for text that could get no memory, by route
 	Failures Failures
 }
 
@@ -128,7 +130,8 @@ func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error)
 	if state.none() {
 		counts.Waiting = 0
 	}
-	return Status{counts, state.err == nil, state.err, e.advice(scope), Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
+	advice, bypassed := e.noticed(scope)
+	return Status{counts, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
 }
 
 // Unload frees the memory that a scope's index takes, until it is next used.

@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync/atomic"
 
 	"hamr/internal/embed"
 	"hamr/internal/index"
 	"hamr/internal/lang"
-	"hamr/internal/memory"
 	"hamr/internal/recall"
 )
 
@@ -84,38 +82,4 @@ func (e *Engine) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	default:
 		return state.embedder.Bulk(ctx, texts)
 	}
-}
-
-// languageCount counts a scope's user messages that an English embedder was given since the start.
-type languageCount struct {
-	all, foreign atomic.Int64
-	logged       atomic.Bool
-}
-
-func (c *languageCount) much() bool {
-	return c.foreign.Load() >= 5 && 4*c.foreign.Load() >= c.all.Load()
-}
-
-const multilingualAdvice = "much of this memory is not in English, and only keywords find that part; " +
-	"to find it by meaning too, use --embedder " + embed.Multilingual
-
-func (e *Engine) noteLanguage(state *embedderState, scope memory.Scope, m *memory.Memory) {
-	if m.Role != memory.User || !state.embedder.English() {
-		return
-	}
-	known, _ := e.languages.LoadOrStore(scope, new(languageCount))
-	count := known.(*languageCount)
-	if count.all.Add(1); lang.Detect(m.Text) != lang.English {
-		count.foreign.Add(1)
-	}
-	if count.much() && !count.logged.Swap(true) {
-		e.Log.Info(multilingualAdvice, "user", scope.User, "space", scope.Space)
-	}
-}
-
-func (e *Engine) advice(scope memory.Scope) (advice []string) {
-	if count, known := e.languages.Load(scope); known && count.(*languageCount).much() {
-		advice = append(advice, multilingualAdvice)
-	}
-	return advice
 }

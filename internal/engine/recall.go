@@ -26,25 +26,26 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	now := e.Now()
 	now = cmp.Or(q.Now, now).In(now.Location())
 	r := recall.Request{
-		Query: recall.Understand([]memory.Said{{Role: memory.User, Text: q.Text}}, now),
+		Query: recall.Understand([]memory.Said{{Role: memory.User, Text: e.redact(q.Text)}}, now),
 		Now:   now, Kinds: q.Kinds, Limit: q.Limit, Options: e.Config.Recall,
 		Visible: map[memory.Digest]bool{memory.DigestOf(memory.User, q.Text): true},
 	}
 	if q.Budget != nil {
 		r.Budget = *q.Budget
 	}
-	return e.recall(ctx, scope, r, storePatience)
+	state := e.embedder.Load()
+	ix, err := e.indexes.Get(ctx, scope, state.format(), storePatience)
+	if err != nil {
+		return recall.Result{}, err
+	}
+	return e.recall(ctx, state, ix, r, storePatience), nil
 }
 
 // storePatience is how long a silent database is waited for, when no chat is.
 const storePatience = 30 * time.Second
 
-func (e *Engine) recall(ctx context.Context, scope memory.Scope, r recall.Request, patience time.Duration) (recall.Result, error) {
-	state := e.embedder.Load()
-	ix, err := e.indexes.Get(ctx, scope, state.format(), patience)
-	if err != nil {
-		return recall.Result{}, err
-	}
+func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Index, r recall.Request, patience time.Duration) recall.Result {
+	var err error
 	// To an English model, all text in another language is much alike.
 	if state.embedder != nil && r.Text != "" && (!r.Foreign || !state.embedder.English()) {
 		embedCtx, cancel := context.WithTimeout(ctx, min(patience, embedPatience))
@@ -62,7 +63,7 @@ func (e *Engine) recall(ctx context.Context, scope memory.Scope, r recall.Reques
 		e.rerank(ctx, *reranker, r, &result, max(patience, rerankPatience))
 	}
 	result.Pack(r)
-	return result, nil
+	return result
 }
 
 // The longest that any recall waits for its embedder, and that a chat waits for the reranker.

@@ -4,20 +4,23 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"hamr/internal/memory"
-	"hamr/internal/recall"
 )
 
 // Turn is one chat request, from Begin to Finish.
 type Turn struct {
 	Receipt memory.Receipt
-	scope   memory.Scope
-	chat    memory.Chat
-	history []memory.Digest // of chat.Messages
-	reply   *memory.Memory
+	// Blocks go before the user's messages at these positions.
+	Blocks    map[int]string
+	scope     memory.Scope
+	chat      memory.Chat
+	history   []memory.Digest // of chat.Messages, before redaction
+	reply     *memory.Memory
+	prefilled *memory.Memory // the reply with the prefill before it
 }
 
 type receiptKey struct {
@@ -32,9 +35,6 @@ const (
 	loadPatience   = 10 * time.Second
 )
 
-// receiptCandidates is how many of the best memories a receipt lists, besides those injected.
-const receiptCandidates = 10
-
 // Skip opens a turn that gets no memory and leaves none, only a receipt that says why.
 func (e *Engine) Skip(scope memory.Scope, why string) *Turn {
 	t := e.newTurn(scope)
@@ -43,13 +43,24 @@ func (e *Engine) Skip(scope memory.Scope, why string) *Turn {
 	return t
 }
 
-// Begin opens a turn and recalls for it; the block is in its receipt. It cannot
-// fail: if recall does, the block is empty and the receipt says why.
+// Begin opens a turn and recalls for it; its own block is in its receipt. It cannot
+// fail: if recall does, there are no blocks, and the receipt says why.
 func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat) *Turn {
 	t := e.newTurn(scope)
-	t.chat, t.Receipt.Model = chat, chat.Model
 	start := time.Now()
-	if err := e.recallFor(ctx, t); err != nil && ctx.Err() == nil {
+	for _, m := range chat.Messages {
+		t.history = append(t.history, memory.DigestOf(m.Role, m.Text))
+	}
+	// Earlier messages are only ever recognised by their digests.
+	const read = 8
+	chat.Messages = slices.Clone(chat.Messages)
+	for i := max(0, chat.Newest()-read); i < len(chat.Messages); i++ {
+		chat.Messages[i].Text = e.redact(chat.Messages[i].Text)
+	}
+	t.chat, t.Receipt.Model = chat, chat.Model
+	if chat.Withheld != "" {
+		t.Receipt.Skipped = chat.Withheld
+	} else if err := e.fill(ctx, t); err != nil && ctx.Err() == nil {
 		e.failures.recalls.Add(1)
 		e.Log.Warn("forwarding a chat without memory", "receipt", t.Receipt.ID, "err", err)
 		t.Receipt.Skipped = "recall failed: " + err.Error()
@@ -72,24 +83,6 @@ func contain(err *error) {
 	if p := recover(); p != nil {
 		*err = fmt.Errorf("panic: %v", p)
 	}
-}
-
-func (e *Engine) recallFor(ctx context.Context, t *Turn) (err error) {
-	defer contain(&err)
-	ctx, cancel := context.WithTimeout(ctx, loadPatience)
-	defer cancel()
-	r := recall.Request{
-		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
-		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: e.Config.Recall,
-		Visible: map[memory.Digest]bool{},
-	}
-	for _, m := range t.chat.Messages {
-		digest := memory.DigestOf(m.Role, m.Text)
-		t.history, r.Visible[digest] = append(t.history, digest), true
-	}
-	result, err := e.recall(ctx, t.scope, r, recallPatience)
-	result.Explain(&t.Receipt)
-	return err
 }
 
 // Receipt returns the receipt of a turn, finished or not.

@@ -23,12 +23,14 @@ type Entry struct {
 	Dates    []dates.Mention // those that a user's message mentions
 	Asks     bool            // it is a short question, and tells nothing
 
-	number        int32 // in Index.entries
-	before, after *Entry
-	firstPassage  int32   // in Index.owners
-	firstRow      int32   // in Index.vectors
-	rows          int32   // how many of its passages have a vector
-	length        float32 // of the sum of those vectors
+	number       int32 // in Index.entries
+	before       *Entry
+	children     []*Entry
+	abandoned    bool
+	firstPassage int32   // in Index.owners
+	firstRow     int32   // in Index.vectors
+	rows         int32   // how many of its passages have a vector
+	length       float32 // of the sum of those vectors
 }
 
 // Index is safe for concurrent use.
@@ -39,6 +41,7 @@ type Index struct {
 	entries  []*Entry // in the order of their ids
 	byID     map[memory.ID]*Entry
 	byDigest map[memory.Digest][]*Entry
+	roots    map[string][]*Entry // the first messages of conversations, by the callers' ids
 
 	owners       []int32 // the entry of each passage
 	userPassages int
@@ -74,18 +77,22 @@ type word struct {
 func New(zone *time.Location) *Index {
 	return &Index{
 		zone: zone, byID: map[memory.ID]*Entry{}, byDigest: map[memory.Digest][]*Entry{},
-		terms: map[string]int32{}, words: map[written]word{},
+		roots: map[string][]*Entry{}, terms: map[string]int32{}, words: map[written]word{},
 	}
 }
 
-// Put adds a memory, or the vectors of one that had none.
+// Put adds a memory, or updates its status and gives it the vectors that it lacked.
 func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	e := ix.byID[m.ID]
+	e, abandoned := ix.byID[m.ID], m.Status == memory.Abandoned
 	if e == nil {
+		if abandoned {
+			m.Status = memory.Current // as it is whenever a search finds it
+		}
 		e = ix.add(m)
 	}
+	e.abandoned = abandoned
 	if rows := len(vectors.Scales); e.rows == 0 && rows > 0 && rows <= len(e.Passages) {
 		ix.addVectors(e, vectors)
 	}
@@ -97,7 +104,9 @@ func (ix *Index) add(m memory.Memory) *Entry {
 		number: int32(len(ix.entries)), before: ix.byID[m.Parent], firstPassage: int32(len(ix.owners)),
 	}
 	if e.before != nil {
-		e.before.after = e
+		e.before.children = append(e.before.children, e)
+	} else if key := m.Conversation.Key; key != "" {
+		ix.roots[key] = append(ix.roots[key], e)
 	}
 	ix.entries, ix.byID[m.ID], ix.byDigest[m.Digest] = append(ix.entries, e), e, append(ix.byDigest[m.Digest], e)
 

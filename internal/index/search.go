@@ -57,10 +57,14 @@ func (s *Search) Before(e *Entry) *Entry {
 
 // After returns the message that last followed e, or nil. So it does for a nil e.
 func (s *Search) After(e *Entry) *Entry {
-	if e == nil {
-		return nil
+	if e != nil {
+		for _, child := range slices.Backward(e.children) {
+			if !child.abandoned {
+				return child
+			}
+		}
 	}
-	return e.after
+	return nil
 }
 
 // Top returns, best first, the n entries that keep accepts and that match best
@@ -79,7 +83,7 @@ func (s *Search) Top(n int, keep func(*Entry) bool) []*Entry {
 		}
 	}
 	for i, e := range slices.Backward(s.ix.entries) {
-		if score := max(s.closest[i], StandIn(s.fullest[i])) + s.fullest[i]/2; score > floor && keep(e) {
+		if score := max(s.closest[i], StandIn(s.fullest[i])) + s.fullest[i]/2; score > floor && !e.abandoned && keep(e) {
 			if best = append(best, scored{e, score}); len(best) == 2*n {
 				prune()
 			}

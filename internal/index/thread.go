@@ -2,30 +2,118 @@ package index
 
 import (
 	"slices"
+	"strings"
+	"time"
+	"unicode"
 
+	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
 
-// Locate finds the stored messages that a history, as a client resends it, may
-// end in: those whose ancestors match it for longest, newest first. A
-// conversation key, if given, confines the search.
-func (ix *Index) Locate(history []memory.Digest, conversation string) (found []*Entry) {
-	if len(history) == 0 {
-		return nil
-	}
+// Place is where a chat request belongs among the stored messages.
+type Place struct {
+	Conversation memory.Conversation
+	Parent       memory.ID // of the first message that is new; or memory.Latest
+	New          int       // that message's position in the request
+	// Users are the ids of the user's messages, by position; 0 where unknown.
+	Users []memory.ID
+	// Statuses are the changes that the turn makes, by accepting its branch.
+	Statuses map[memory.ID]memory.Status
+	// Replies are those that its opening message got before, in chats that went no further.
+	Replies []memory.Digest
+}
+
+// threader places one request. Its digests are of the messages as they were sent.
+type threader struct {
+	*Index
+	*memory.Chat
+	digests []memory.Digest
+	now     time.Time
+}
+
+// Place finds a request's conversation by the client's id if it sent one, and
+// its parent by the longest end of its history that is stored.
+func (ix *Index) Place(chat *memory.Chat, digests []memory.Digest, now time.Time) Place {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
+	t, typed := threader{ix, chat, digests, now}, chat.Newest()
+	p := Place{Conversation: memory.Conversation{Key: chat.Conversation}, Parent: memory.Latest, Statuses: map[memory.ID]memory.Status{}}
+	var tip *Entry
+	if tip, p.New = t.tip(); tip != nil {
+		p.Conversation, p.Parent = tip.Conversation, tip.ID
+		if p.New <= typed || p.New < len(digests) && !chat.Prefill { // else only another reply is asked for
+			abandon(tip.children, nil, p.Statuses)
+		}
+		t.accept(tip, p.Statuses)
+	} else if roots := ix.roots[chat.Conversation]; typed == 0 && t.editsOpening(roots) {
+		p.Parent = 0
+		abandon(roots, nil, p.Statuses)
+	} else if len(digests) == 1 && chat.Conversation == "" {
+		for _, twin := range t.twins(digests[0]) {
+			for _, reply := range twin.children {
+				p.Replies = append(p.Replies, reply.Digest)
+			}
+		}
+	}
+	p.Users = t.align(tip, p.New)
+	return p
+}
+
+// tip returns the last message of the request that is stored, and the position of the first to store.
+func (t threader) tip() (*Entry, int) {
+	typed := t.Newest()
+	parent, matched := t.locate(typed)
+	self, length := t.locate(typed + 1)
+	// A regeneration or a round of tools resends a message that is stored. An
+	// opening message alone could as well start another chat.
+	if self != nil && length > matched && (length > 1 || t.Resumed || t.Conversation != "" && self.before == nil && (t.Whole || !continued(self))) {
+		return t.follow(self, typed+1, len(t.digests))
+	}
+	if parent != nil {
+		// That a chat once began "Hi" "Hello!" does not make this an edit of it.
+		if matched <= 2 && len(parent.Text) < stockBytes && t.Conversation == "" && continued(parent) && t.now.Sub(parent.Time) > 24*time.Hour {
+			return nil, typed
+		}
+		return parent, typed
+	}
+	// The client may have changed the last reply, or the last turns were not recorded.
+	for end, replies := typed-1, true; end > max(0, typed-8); end-- {
+		replies = replies && t.Messages[end].Role == memory.Assistant
+		switch e, _ := t.locate(end); {
+		case e != nil && replies:
+			e, next := t.follow(e, end, typed)
+			if own := e.child(t.digests[typed]); own != nil && next == typed {
+				return t.follow(own, typed+1, len(t.digests))
+			}
+			return e, next
+		case e != nil && !continued(e):
+			return e, typed
+		}
+	}
+	return nil, typed
+}
+
+// stockBytes is the length under which a reply may be the same in many chats.
+const stockBytes = 80
+
+// locate finds the stored message that the history before end ends in: the one
+// whose ancestors match it for longest. It returns that length too.
+func (t threader) locate(end int) (*Entry, int) {
+	if end == 0 {
+		return nil, 0
+	}
+	var found []*Entry
 	longest := 0
-	for _, last := range slices.Backward(ix.byDigest[history[len(history)-1]]) {
-		if conversation != "" && last.Conversation.Key != conversation {
+	for _, last := range slices.Backward(t.byDigest[t.digests[end-1]]) {
+		if t.Conversation != "" && last.Conversation.Key != t.Conversation {
 			continue
 		}
 		length, e := 0, last
-		for e != nil && length < len(history) && e.Digest == history[len(history)-1-length] {
+		for e != nil && length < end && e.Digest == t.digests[end-1-length] {
 			length, e = length+1, e.before
 		}
 		// One stock reply to two different messages is no sign of the same conversation.
-		if contradicted := e != nil && length < len(history); contradicted && length == 1 {
+		if contradicted := e != nil && length < end; contradicted && length == 1 && (len(last.Text) < stockBytes || last.Role == memory.User) && !t.Resumed {
 			continue
 		}
 		if length > longest {
@@ -35,5 +123,91 @@ func (ix *Index) Locate(history []memory.Digest, conversation string) (found []*
 			found = append(found, last)
 		}
 	}
-	return found
+	// Of equals, one that waits to be continued is likelier than an edit of one that was.
+	if i := slices.IndexFunc(found, func(e *Entry) bool { return !continued(e) }); i >= 0 {
+		return found[i], longest
+	}
+	if len(found) == 1 || len(found) > 1 && t.Conversation != "" {
+		return found[0], longest
+	}
+	return nil, longest
+}
+
+// continued reports whether the user has spoken since e.
+func continued(e *Entry) bool {
+	return slices.ContainsFunc(e.children, func(c *Entry) bool { return c.Role == memory.User || continued(c) })
+}
+
+func (e *Entry) child(digest memory.Digest) *Entry {
+	if i := slices.IndexFunc(e.children, func(c *Entry) bool { return c.Digest == digest }); i >= 0 {
+		return e.children[i]
+	}
+	return nil
+}
+
+// follow goes down from e through the replies from one position of the request
+// to another, for as long as they are stored.
+func (t threader) follow(e *Entry, from, to int) (*Entry, int) {
+	for ; from < to; from++ {
+		next := e.child(t.digests[from])
+		if next == nil {
+			next = replyLike(e, letters(t.Messages[from].Text))
+		}
+		if next == nil {
+			break
+		}
+		e = next
+	}
+	return e, from
+}
+
+// replyLike returns the reply to e that a client sends back in another form: it
+// kept less of a stopped one, put a name before it, or joined it to its sequels.
+func replyLike(e *Entry, text string) (like *Entry) {
+	most := 0
+	for _, c := range slices.Backward(e.children) {
+		if stored := letters(c.Text); c.Role == memory.Assistant && min(len(stored), len(text)) > most {
+			if _, rest, holds := strings.Cut(text, stored); holds || strings.Contains(stored, text) {
+				most, like = min(len(stored), len(text)), c
+				if sequel := replyLike(c, rest); sequel != nil {
+					like = sequel
+				}
+			}
+		}
+	}
+	return like
+}
+
+func letters(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsNumber(r) }), "")
+}
+
+// editsOpening reports whether a message without history replaces the first of
+// its conversation. A client that names conversations need not resend them.
+func (t threader) editsOpening(roots []*Entry) bool {
+	if t.Whole || len(roots) != 1 {
+		return t.Whole
+	}
+	was, is := slices.Collect(lang.Words(lang.Clip(roots[0].Text, 2000))), slices.Collect(lang.Words(lang.Clip(t.Typed(), 2000)))
+	changed := slices.DeleteFunc(slices.Clone(is), func(word string) bool { return slices.Contains(was, word) })
+	return !continued(roots[0]) && len(was) >= 3 && 4*(len(changed)+max(0, len(was)-len(is))) <= len(was)
+}
+
+// align returns the ids of the request's user messages before end, the last of
+// which is tip or before it.
+func (t threader) align(tip *Entry, end int) []memory.ID {
+	ids := make([]memory.ID, len(t.digests))
+	for i := end - 1; i >= 0 && tip != nil; i-- {
+		// Either side may have a few messages that the other lacks.
+		for e, n := tip, 0; e != nil && n < 32 && t.Messages[i].Role == memory.User; e = e.before {
+			if e.Digest == t.digests[i] {
+				ids[i], tip = e.ID, e.before
+				break
+			}
+			if e.Role == memory.User {
+				n += 8
+			}
+		}
+	}
+	return ids
 }

@@ -1,6 +1,9 @@
 package lang
 
-import "unicode"
+import (
+	"strings"
+	"unicode"
+)
 
 // Tokens estimates how many tokens a chat model makes of text. It errs on the
 // high side: small models' vocabularies give each digit a token, and cover
@@ -23,4 +26,13 @@ func Tokens(text string) int {
 		}
 	}
 	return (cost + whole - 1) / whole
+}
+
+// PromptTokens is Tokens for text that others wrote, and that may be all short words.
+func PromptTokens(text string) int {
+	words := 0
+	for range strings.FieldsSeq(text) {
+		words++
+	}
+	return max(Tokens(text), words)
 }

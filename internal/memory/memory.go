@@ -48,8 +48,11 @@ const (
 // Status says whether a memory still holds.
 type Status string
 
-// Current is the status of a memory that nothing has replaced.
-const Current Status = "current"
+// The statuses.
+const (
+	Current   Status = "current"
+	Abandoned Status = "abandoned" // on a branch that an edit or a regeneration has replaced; never recalled
+)
 
 // Role says who wrote a message.
 type Role string

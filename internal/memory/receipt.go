@@ -18,10 +18,21 @@ type Detail struct {
 	Skipped    string             `json:"skipped,omitempty" doc:"Why the request was forwarded without a recall"`
 	Outcome    Outcome            `json:"outcome" enum:"pending,complete,partial,refused,unreachable,cancelled,forwarded"`
 	Tokens     int                `json:"tokens" doc:"Estimated size of the block"`
+	Budget     int                `json:"budget,omitempty" doc:"Tokens that the block could take, within the model's window"`
+	Replayed   int                `json:"replayed,omitempty" doc:"Earlier blocks that were put back where they were"`
+	Fresh      bool               `json:"dropped_earlier,omitempty" doc:"The conversation's earlier blocks were dropped at this turn"`
+	Repeated   bool               `json:"repeated,omitempty" doc:"The message was sent before, and got the block that it got then"`
+	Unstored   string             `json:"unstored,omitempty" doc:"Why an answered turn was not stored"`
 	Millis     float64            `json:"milliseconds" doc:"Time that recall took"`
 	Keywords   bool               `json:"keywords_only,omitempty" doc:"The embedder was not available"`
 	Gate       map[string]float64 `json:"gate,omitempty" doc:"What spoke for and against a block; there is one if the sum is positive"`
 	Candidates []Candidate        `json:"candidates,omitempty" doc:"The best memories, best first"`
+}
+
+// Block is what one of the user's messages was last given.
+type Block struct {
+	Text  string
+	Fresh bool // those of the messages before it were dropped
 }
 
 // Outcome says how a chat request ended.

@@ -32,6 +32,9 @@ type Store interface {
 	// Receipt returns ErrNotFound for an unknown id.
 	Receipt(ctx context.Context, scope Scope, id string) (Receipt, error)
 
+	// Blocks returns what these messages of the user's were last given, if anything.
+	Blocks(ctx context.Context, scope Scope, messages []ID) (map[ID]Block, error)
+
 	// Claim leases up to limit memories that wait to be embedded, all of one
 	// scope, newest first. Nobody else gets them until the lease ends.
 	Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (Scope, []Memory, error)
@@ -52,6 +55,8 @@ var ErrPruned = errors.New("the change log no longer reaches back that far")
 // Batch is what one transaction stores.
 type Batch struct {
 	Threads []Thread
+	// Statuses change those of stored memories.
+	Statuses map[ID]Status
 	// Receipt, if set, is tied to the batch's first user message, if any. A
 	// batch whose receipt is already stored is skipped, so that it can be retried.
 	Receipt *Receipt

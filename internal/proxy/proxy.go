@@ -3,17 +3,13 @@
 package proxy
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
-	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
 	"strings"
 
 	"hamr/internal/access"
+	"hamr/internal/clients"
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
@@ -24,80 +20,47 @@ const (
 	headerPrefix       = "X-Hamr-"
 	receiptHeader      = "X-Hamr-Receipt"
 	conversationHeader = "X-Hamr-Conversation"
+	taskHeader         = "X-Hamr-Task"
 	memoryHeader       = "X-Hamr-Memory"
 )
+
+// Options are the owner's choices for chats.
+type Options struct {
+	Patterns clients.Table
+	Context  int  // the window in tokens; 0 to ask the upstream
+	Cloud    bool // Ollama's cloud models get memories too
+}
 
 // Proxy serves the upstream's routes to requests that access has admitted.
 type Proxy struct {
 	Engine   *engine.Engine
 	Upstream *upstream.Server
 	Log      *slog.Logger
+	Options
+	tokenizers tokenizers
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w = duplex(w, r)
-	d := dialect.Of(r)
-	if d == nil {
-		p.forward(w, r, nil)
+	if d := dialect.Of(r); d != nil {
+		p.chat(w, r, d)
 		return
 	}
-	t := &turn{engine: p.Engine, outcome: memory.Cancelled}
-	scope := access.Scope(r.Context())
-	mode := strings.ToLower(cmp.Or(r.Header.Get(memoryHeader), "on"))
-	var err error
-	switch mode {
-	case "on", "read":
-		t.request, err = read(r, d)
-	case "off":
-		err = errors.New(memoryHeader + " is off")
-	default: // a guess could store what was meant to be private
-		dialect.WriteError(w, r.URL.Path, http.StatusBadRequest, memoryHeader+" must be on, read or off")
-		return
+	if dialect.Bypasses(r) {
+		p.Engine.Bypassed(access.Scope(r.Context()), r.URL.Path)
 	}
-	if err != nil {
-		t.Turn = p.Engine.Skip(scope, err.Error())
-	} else {
-		t.request.Conversation, t.request.Unrecorded = r.Header.Get(conversationHeader), mode == "read"
-		t.Turn = p.Engine.Begin(r.Context(), scope, t.request.Chat)
-		setBody(r, t.request.With(t.Receipt.Block))
-		r.Header.Del("Accept-Encoding") // the reply must be readable
-	}
-	defer t.finish() // a broken stream ends in a panic
-	w.Header().Set(receiptHeader, t.Receipt.ID)
-	p.forward(w, r, t)
-}
-
-// read parses a chat request. If it cannot, it leaves the body ready to be forwarded.
-func read(r *http.Request, d *dialect.Dialect) (*dialect.Request, error) {
-	tooLarge := fmt.Errorf("the body is larger than %d MiB", memory.MaxBodyBytes>>20)
-	if r.ContentLength > memory.MaxBodyBytes {
-		return nil, tooLarge
-	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, memory.MaxBodyBytes+1))
-	r.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(body), r.Body), r.Body}
-	switch {
-	case err != nil:
-		return nil, fmt.Errorf("read the body: %w", err)
-	case len(body) > memory.MaxBodyBytes:
-		return nil, tooLarge
-	}
-	return d.Read(body)
-}
-
-func setBody(r *http.Request, body []byte) {
-	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
-	r.Body, _ = r.GetBody()
-	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
+	p.forward(w, r, nil)
 }
 
 // forward relays a request and its reply. t is nil unless it is a chat.
 func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t *turn) {
 	w.Header()["Content-Type"] = nil // or Go would guess one that the upstream did not send
+	var transport http.RoundTripper = p.Upstream
+	if t != nil {
+		transport = t
+	}
 	(&httputil.ReverseProxy{
-		Transport:     p.Upstream,
+		Transport:     transport,
 		FlushInterval: -1,
 		ErrorLog:      slog.NewLogLogger(p.Log.Handler(), slog.LevelWarn),
 		Rewrite:       p.rewrite,
@@ -150,7 +113,7 @@ func (p *Proxy) keepScope(r *http.Request, reply http.Header) {
 	location := reply.Get("Location")
 	for _, base := range []string{p.Upstream.URL.Scheme + "://" + p.Upstream.URL.Host, ""} {
 		if rest, found := strings.CutPrefix(location, base+p.Upstream.URL.EscapedPath()+"/"); found && !strings.HasPrefix(rest, "/") {
-			reply.Set("Location", access.Prefix(r.Context())+"/"+rest)
+			reply.Set("Location", access.Who(r.Context()).Prefix+"/"+rest)
 		}
 	}
 }

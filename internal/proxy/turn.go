@@ -1,12 +1,14 @@
 package proxy
 
 import (
+	"bytes"
 	"io"
 	"net/http"
 
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
+	"hamr/internal/upstream"
 )
 
 // turn follows a chat request's reply, and finishes the turn before the client
@@ -14,11 +16,43 @@ import (
 type turn struct {
 	*engine.Turn
 	io.ReadCloser // the reply's body
-	engine        *engine.Engine
-	request       *dialect.Request // nil if it could not be read
+	proxy         *Proxy
+	header        http.Header      // the client's
+	request       *dialect.Request // nil if it gets no memory and leaves none
 	reply         *dialect.Reply
 	outcome       memory.Outcome // if the turn were to end now
 	finished      bool
+}
+
+// RoundTrip sends the request and, if its blocks made it too long, sends it again without them.
+func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
+	server := t.proxy.Upstream
+	reply, err := server.RoundTrip(r)
+	if err != nil || reply.StatusCode < http.StatusBadRequest || len(t.Blocks) == 0 {
+		return reply, err
+	}
+	head, _ := io.ReadAll(io.LimitReader(reply.Body, 16<<10)) // the client meets any error itself
+	window, tooLong := upstream.Overflowed(reply.StatusCode, head)
+	if !tooLong {
+		reply.Body = prepended(head, reply.Body)
+		return reply, nil
+	}
+	reply.Body.Close()
+	if window > 0 {
+		server.Learn(t.request.Model, window)
+	}
+	t.Withdraw()
+	r = r.Clone(r.Context())
+	setBody(r, t.request.With(nil))
+	return server.RoundTrip(r)
+}
+
+// prepended returns a body with what was read of it put back.
+func prepended(read []byte, body io.ReadCloser) io.ReadCloser {
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(read), body), body}
 }
 
 func (t *turn) watch(reply *http.Response) {
@@ -55,5 +89,18 @@ func (t *turn) finish() {
 	if t.reply != nil {
 		text = t.reply.Text()
 	}
-	t.engine.Finish(t.Turn, t.outcome, text)
+	t.proxy.Engine.Finish(t.Turn, t.outcome, text)
+}
+
+// end finishes the turn, and learns from its reply about the model.
+func (t *turn) end() {
+	if t.finish(); t.outcome != memory.Complete {
+		return
+	}
+	if room := t.request.Room; !room.Known || room.Trimmed == 0 {
+		t.proxy.tokenizers.learn(t.request, t.Added(), t.reply.PromptTokens())
+	}
+	if t.request.Window == 0 {
+		t.proxy.Upstream.Answered(t.request.Model, t.header)
+	}
 }

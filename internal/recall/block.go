@@ -3,9 +3,11 @@ package recall
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/clipperhouse/uax29/v2/sentences"
 
@@ -14,9 +16,6 @@ import (
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
-
-// Heading opens every block. Small models imitate tags, and ignore instructions, so a block has neither.
-const Heading = "What you remember about the user from earlier conversations:"
 
 // line is one memory as the block shows it.
 type line struct {
@@ -49,9 +48,26 @@ func lineOf(e *index.Entry, spans []lang.Span, r *Request, best bool) line {
 	if best && len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
-	l.text = "\n[" + said.Format(time.DateOnly) + "] " + e.Speaker() + ": " + words
+	l.text = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(e.Speaker()), " ")+": "+words)
 	l.gist = e.Name + ":" + strings.ToLower(words)
 	return l
+}
+
+// special matches the start of what chat templates use as delimiters.
+var special = regexp.MustCompile(`<[|｜]|<\w+[|｜]>|<</?SYS>>|</?(s|bos|eos|think|\w+[_:▁]\w[\w▁]*)>|\[/?(INST|THINK|ARGS|gMASK|[A-Z]+_[A-Z_]+)\]`)
+
+// inert keeps recalled text from acting as a template's token, and drops control characters.
+func inert(text string) string {
+	text = strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return -1
+		}
+		return r
+	}, text)
+	if !strings.ContainsAny(text, "<[") {
+		return text
+	}
+	return special.ReplaceAllStringFunc(text, func(token string) string { return token[:1] + " " + token[1:] })
 }
 
 func daysBetween(from, to time.Time) int64 {
@@ -112,7 +128,7 @@ func arrange(lines []line, newestFirst bool) {
 // frame puts lines under the heading. Where time matters, it adds today's date.
 func frame(lines []line, now time.Time, timely bool) string {
 	var block strings.Builder
-	block.WriteString(Heading)
+	block.WriteString(memory.BlockHeading)
 	for _, l := range lines {
 		block.WriteString(l.text)
 	}

@@ -2,8 +2,10 @@ package recall
 
 import (
 	"math"
+	"strings"
 	"time"
 
+	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
 
@@ -32,6 +34,25 @@ var EvidenceNames = [...]string{
 // Injectable reports whether a candidate could be injected if it were relevant.
 func (c *Candidate) Injectable() bool { return !c.hearsay && c.Verdict != memory.Visible }
 
+// markVisible gives their verdict to the candidates that the model can see already.
+func markVisible(ranking []Candidate, r *Request) {
+	const searched = 50 // in what is shown; the others are hardly ever injected
+	for i := range ranking {
+		c := &ranking[i]
+		if r.Visible[c.Digest] {
+			c.Verdict = memory.Visible
+		} else if len(r.Shown) > 1 && (i < searched || c.standing) {
+			words := inert(quote(c.Entry, []lang.Span{withoutIdleQuestion(c.Entry, c.Passages[c.best], &Query{})}))
+			if len(words) < 20 {
+				words = ": " + words // "Yes" stands in many lines
+			}
+			if strings.Contains(r.Shown, words) {
+				c.Verdict = memory.Visible
+			}
+		}
+	}
+}
+
 func evidence(ranking []Candidate, r *Request, size int) Evidence {
 	const largest = 2000 // that the gate was fitted on
 	if !r.personal && r.english {
@@ -46,9 +67,6 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 	}
 	for i := range ranking {
 		c := &ranking[i]
-		if r.Visible[c.Digest] {
-			c.Verdict = memory.Visible
-		}
 		if !c.Injectable() {
 			continue
 		}
@@ -85,7 +103,7 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 	open := r.browses || weigh(e[:], Fitted.Gate[:]) > 0
 	best := new(Candidate)
 	for i := range ranking {
-		if c := &ranking[i]; c.Injectable() && c.Relevance > best.Relevance {
+		if c := &ranking[i]; !c.hearsay && !r.Visible[c.Digest] && c.Relevance > best.Relevance { // it may be in an earlier block
 			best = c
 		}
 	}
@@ -95,10 +113,10 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 	for i := range ranking {
 		c := &ranking[i]
 		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
-		trails := passed > 0 && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+barStep*float64(passed))
+		trails := c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+barStep*float64(passed))
 		switch {
-		case r.Visible[c.Digest]:
-			c.Verdict = memory.Visible
+		case c.Verdict == memory.Visible:
+			standing += int(bit(c.standing))
 		case c.hearsay:
 			c.Verdict = memory.Hearsay
 		case r.MinSimilarity > 0 && c.compared && float64(c.cosine) < r.MinSimilarity:

@@ -27,6 +27,7 @@ type Request struct {
 	Kinds   []memory.Kind
 	Limit   int                    // how many results are wanted, besides those injected
 	Visible map[memory.Digest]bool // messages that the model can see already
+	Shown   string                 // the system prompt, and the earlier blocks that it can see
 	Options
 }
 
@@ -49,6 +50,7 @@ func Rank(ix *index.Index, r Request) (result Result) {
 	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
 		result.Candidates = measure(s, &r, candidates(s, &r))
 		rank(result.Candidates, &r)
+		markVisible(result.Candidates, &r)
 		if !r.browses && !r.idle {
 			result.Evidence = evidence(result.Candidates, &r, s.Size())
 		}

@@ -6,6 +6,7 @@ import (
 
 	"hamr/internal/access"
 	"hamr/internal/api"
+	"hamr/internal/clients"
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
 	"hamr/internal/proxy"
@@ -13,15 +14,18 @@ import (
 )
 
 // New returns the handler for everything that reaches hamr's port.
-func New(e *engine.Engine, up *upstream.Server, guard access.Guard, version string) http.Handler {
+func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options proxy.Options, version string) http.Handler {
+	if options.Patterns == nil {
+		options.Patterns = clients.BuiltIn()
+	}
 	ours := api.New(e, e.Log, version)
-	theirs := &proxy.Proxy{Engine: e, Upstream: up, Log: e.Log}
+	theirs := &proxy.Proxy{Engine: e, Upstream: up, Log: e.Log, Options: options}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(upstream.ProbeHeader) != "" {
 			w.WriteHeader(http.StatusLoopDetected)
 			return
 		}
-		r, badName := access.Scoped(r)
+		r, badName := guard.Scoped(r)
 		refusal := guard.Admit(r)
 		if refusal == nil {
 			refusal = badName

@@ -29,6 +29,9 @@ func Bind(set *pflag.FlagSet, groups Group) Flags {
 	for _, s := range table {
 		if s.group&groups != 0 {
 			set.Var(&flagValue{text: s.initial, kind: s.value}, s.flag, s.help)
+			if s.value == switchValue {
+				set.Lookup(s.flag).NoOptDefVal = "true"
+			}
 		}
 	}
 	return Flags{set, groups}
@@ -95,7 +98,7 @@ func (f Flags) load(s *Settings, setting setting, sources []source, notes io.Wri
 		return nil
 	}
 	flag := f.set.Lookup(setting.flag)
-	asFlag := fmt.Sprintf("--%s %q", flag.Name, redacted(flag.Value.String()))
+	asFlag := fmt.Sprintf("--%s %q", flag.Name, setting.shown(flag.Value.String()))
 	if flag.Changed {
 		return parse(flag.Value.String(), asFlag)
 	}
@@ -132,7 +135,7 @@ func (src source) lookup(s setting) (value, origin string) {
 		v := ""
 		for _, p := range src.places {
 			if v = strings.TrimSpace(p.get(variable)); v != "" {
-				value, assignments = v, append(assignments, variable+"="+redacted(v)+" from "+p.name)
+				value, assignments = v, append(assignments, variable+"="+s.shown(v)+" from "+p.name)
 				break
 			}
 		}
@@ -144,7 +147,11 @@ func (src source) lookup(s setting) (value, origin string) {
 	return value, strings.Join(assignments, " and ")
 }
 
-func redacted(value string) string {
+// shown returns a value as it may be printed.
+func (s setting) shown(value string) string {
+	if s.value == secretValue {
+		return "xxxxx"
+	}
 	if u, err := url.Parse(value); err == nil && u.User != nil {
 		return u.Redacted()
 	}
@@ -193,7 +200,7 @@ func Reference() string {
 	}
 	rows := []string{"| Flag | Variable | Alias | Default | Meaning |", "|---|---|---|---|---|"}
 	for _, s := range table {
-		cells := []string{code("--" + s.flag + " " + s.value), code(s.variable()), code(s.aliases...), code(s.initial), strings.ReplaceAll(s.help, "*", "`*`")}
+		cells := []string{code(strings.TrimSuffix("--"+s.flag+" "+s.value, " "+switchValue)), code(s.variable()), code(s.aliases...), code(s.initial), strings.ReplaceAll(s.help, "*", "`*`")}
 		rows = append(rows, "| "+strings.Join(cells, " | ")+" |")
 	}
 	return strings.Join(rows, "\n") + "\n"

@@ -10,20 +10,23 @@ import (
 	"hamr/internal/access"
 	"hamr/internal/embed"
 	"hamr/internal/memory"
+	"hamr/internal/proxy"
 	"hamr/internal/recall"
 )
 
 // Settings are the checked values.
 type Settings struct {
-	Listen   string
-	Upstream *url.URL
-	DataDir  string
-	Embedder string
-	Reranker string
-	Zone     *time.Location
-	Recall   recall.Options
-	Guard    access.Guard
-	Scope    memory.Scope
+	Listen      string
+	Upstream    *url.URL
+	DataDir     string
+	Embedder    string
+	Reranker    string
+	Zone        *time.Location
+	Recall      recall.Options
+	Guard       access.Guard
+	Scope       memory.Scope
+	Chats       proxy.Options
+	KeepSecrets bool
 }
 
 // Group is a set of settings that a command takes.
@@ -52,6 +55,12 @@ type setting struct {
 func (s setting) variable() string {
 	return "HAMR_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
 }
+
+// What a flag takes that needs no value, and one whose value is never shown.
+const (
+	switchValue = "bool"
+	secretValue = "SECRET"
+)
 
 const (
 	defaultHost = "127.0.0.1"
@@ -99,6 +108,28 @@ var table = []setting{
 	{
 		Recall, "min-similarity", "X", "", []string{"SIMILARITY_THRESHOLD"},
 		"The least cosine, from 0 to 1, of a memory in a block", parseSimilarity,
+	},
+	{
+		Server, "context", "TOKENS", "", nil,
+		"The model's window, for requests that set none; by default, hamr asks the upstream",
+		func(s *Settings, v string) error { return parseCount(&s.Chats.Context, v, 1) },
+	},
+	{
+		Server, "patterns", "FILE", "", nil,
+		"Further patterns for side tasks and for text that is not the person's own", parsePatterns,
+	},
+	{
+		Server, "cloud", switchValue, "", nil, "Send memories to Ollama's cloud models too",
+		func(s *Settings, v string) error { return parseSwitch(&s.Chats.Cloud, v) },
+	},
+	{
+		Server, "keep-secrets", switchValue, "", nil, "Store passwords, keys and tokens as they were said",
+		func(s *Settings, v string) error { return parseSwitch(&s.KeepSecrets, v) },
+	},
+	{
+		Server, "webui-secret", secretValue, "", nil,
+		"Open WebUI's FORWARD_USER_INFO_HEADER_JWT_SECRET, to verify its users",
+		func(s *Settings, v string) error { s.Guard.WebUISecret = v; return nil },
 	},
 	{
 		Server, "trust", "CIDR,...", "", nil,

@@ -16,6 +16,8 @@ import (
 	_ "time/tzdata" // Windows and bare containers have none
 
 	"hamr/internal/access"
+	"hamr/internal/clients"
+	"hamr/internal/lang"
 	"hamr/internal/upstream"
 )
 
@@ -112,6 +114,29 @@ func parseZone(s *Settings, v string) (err error) {
 		return errors.New("want a zone such as Europe/Lisbon, with its capitals, or an offset such as +09:00")
 	}
 	return nil
+}
+
+func parseSwitch(on *bool, v string) error {
+	switch strings.ToLower(v) {
+	case "1", "true", "yes", "on":
+		*on = true
+	case "0", "false", "no", "off":
+		*on = false
+	default:
+		return errors.New("want true or false")
+	}
+	return nil
+}
+
+func parsePatterns(s *Settings, v string) error {
+	text, err := os.ReadFile(expandHome(v))
+	if err == nil {
+		text, err = lang.Decode(text)
+	}
+	if err == nil {
+		s.Chats.Patterns, err = clients.NewTable(string(text))
+	}
+	return err
 }
 
 func list(v string) []string {

@@ -54,6 +54,14 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 				return err
 			}
 		}
+		for id, status := range batch.Statuses {
+			if err := t.exec(`UPDATE memories SET status = ? WHERE scope = ? AND id = ?`, status, sc.id, id); err != nil {
+				return err
+			}
+			if err := t.log(sc, "status", id); err != nil {
+				return err
+			}
+		}
 		result = a.Appended
 		if batch.Receipt == nil {
 			return nil

@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"time"
 
@@ -18,6 +19,13 @@ func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) erro
 	if err != nil {
 		return err
 	}
+	if r.Repeated { // it quotes what the message's first block did
+		err := t.exec(`INSERT OR IGNORE INTO quotes SELECT q.scope, q.memory, ?3 FROM receipts r JOIN quotes q ON q.scope = r.scope AND q.receipt = r.id
+			WHERE r.scope = ?1 AND r.block = ?2 AND r.message = ?4 AND (r.block != '' OR r.fresh)`, sc.id, r.Block, r.ID, message)
+		if err != nil {
+			return err
+		}
+	}
 	for _, c := range r.Candidates {
 		if c.Verdict != memory.Injected {
 			continue
@@ -30,7 +38,7 @@ func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) erro
 			return err
 		}
 	}
-	return t.exec(`INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?)`, sc.id, r.ID, r.Time.UnixMicro(), message, r.Block, string(detail))
+	return t.exec(`INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)`, sc.id, r.ID, r.Time.UnixMicro(), message, r.Fresh, r.Block, string(detail))
 }
 
 // Receipt implements memory.Store.
@@ -50,4 +58,23 @@ func (s *Store) Receipt(ctx context.Context, name memory.Scope, id string) (r me
 	r.Time = time.UnixMicro(micros).UTC()
 	err = json.Unmarshal(detail, &r.Detail)
 	return r, err
+}
+
+// Blocks implements memory.Store.
+func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory.ID) (map[memory.ID]memory.Block, error) {
+	ids, err := json.Marshal(messages)
+	if err != nil {
+		return nil, err
+	}
+	blocks := map[memory.ID]memory.Block{}
+	return blocks, s.read(ctx, name, func(t *tx, sc *scope) error {
+		return t.each(func(rows *sql.Rows) error {
+			var id memory.ID
+			var b memory.Block
+			err := rows.Scan(&id, &b.Text, &b.Fresh)
+			blocks[id] = b
+			return err
+		}, `SELECT message, block, fresh FROM receipts INDEXED BY receipts_by_message
+			WHERE scope = ? AND message IN (SELECT value FROM json_each(?)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, string(ids))
+	})
 }

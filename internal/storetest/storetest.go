@@ -16,6 +16,7 @@ func Run(t *testing.T, open func(*testing.T) memory.Store) {
 	for name, test := range map[string]func(suite){
 		"messages": suite.messages, "skips": suite.skips, "scopes": suite.scopes,
 		"changes": suite.changes, "leases": suite.leases, "receipts": suite.receipts,
+		"blocks": suite.blocks, "statuses": suite.statuses,
 	} {
 		t.Run(name, func(t *testing.T) { test(suite{t, open(t)}) })
 	}
@@ -185,4 +186,37 @@ func (s suite) receipts() {
 	s.append(bob, Thread("his"))
 	_, err = s.store.Receipt(s.Context(), bob, "r")
 	s.equal(errors.Is(err, memory.ErrNotFound), true)
+}
+
+func (s suite) blocks() {
+	ids := s.append(ann, Thread("one", "two", "three"))
+	give := func(id string, message memory.ID, block string, fresh bool) {
+		r := memory.Receipt{ID: id, Message: message, Block: block}
+		r.Fresh = fresh
+		s.append(ann, memory.Batch{Receipt: &r})
+	}
+	give("z", ids.First, "old", false)
+	give("a", ids.First, "new", false)
+	give("b", ids.First+1, "", false)
+	give("c", ids.Last, "", true)
+	all := []memory.ID{ids.First, ids.First + 1, ids.Last}
+	got, err := s.store.Blocks(s.Context(), ann, all)
+	s.must(err)
+	s.equal(got, map[memory.ID]memory.Block{ids.First: {Text: "new"}, ids.Last: {Fresh: true}})
+	s.append(bob, Thread("his"))
+	got, err = s.store.Blocks(s.Context(), bob, all)
+	s.must(err)
+	s.equal(len(got), 0)
+}
+
+func (s suite) statuses() {
+	id := s.append(ann, Thread("one", "two")).First
+	_, position := s.follow(ann, 0, "e")
+	change := memory.Batch{Statuses: map[memory.ID]memory.Status{id: memory.Abandoned}}
+	s.append(bob, change)
+	s.equal(s.list(ann)[0].Status, memory.Current)
+	s.append(ann, change)
+	s.equal(s.list(ann)[0].Status, memory.Abandoned)
+	seen, _ := s.follow(ann, position, "e")
+	s.equal(seen, map[string]int{"one": 0})
 }

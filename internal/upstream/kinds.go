@@ -84,6 +84,7 @@ func (p *probe) ask(ctx context.Context, route string, body []byte) (answer gjso
 		return answer
 	}
 	r.Header = p.header.Clone()
+	r.Header.Set("User-Agent", UserAgent)
 	if body != nil {
 		r.Method = http.MethodPost
 		r.Header.Set("Content-Type", "application/json")

@@ -40,16 +40,6 @@ type entry struct {
 	probing chan struct{} // closed when the probe ends; nil if none is running
 }
 
-var catalogs sync.Map // *Server to *catalog
-
-func (s *Server) catalog() *catalog {
-	c, ok := catalogs.Load(s)
-	if !ok {
-		c, _ = catalogs.LoadOrStore(s, new(catalog))
-	}
-	return c.(*catalog)
-}
-
 // Model describes a model from a cache. Only the first use of a name waits for
 // the server, for a second at most; a slower probe goes on in the background.
 // Of the client's headers, the probe carries Authorization and X-Api-Key.
@@ -57,7 +47,7 @@ func (s *Server) Model(ctx context.Context, name string, client http.Header) Mod
 	if inCloud(name) || len(name) > maxName {
 		return Model{Remote: inCloud(name)}
 	}
-	c := s.catalog()
+	c := &s.models
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entry(name)
@@ -83,7 +73,7 @@ func (s *Server) Answered(name string, client http.Header) {
 	if inCloud(name) || len(name) > maxName {
 		return
 	}
-	c := s.catalog()
+	c := &s.models
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entry(name)
@@ -102,7 +92,7 @@ func (s *Server) Learn(name string, window int) {
 	if window <= 0 || len(name) > maxName {
 		return
 	}
-	c := s.catalog()
+	c := &s.models
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entry(name)
@@ -115,7 +105,7 @@ func (s *Server) refresh(e *entry, name string, client http.Header) {
 		return
 	}
 	e.probing, e.asked = make(chan struct{}), time.Now()
-	c := s.catalog()
+	c := &s.models
 	p, likely := newProbe(s, name, client), c.kind
 	go func() {
 		ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
@@ -129,7 +119,8 @@ func (s *Server) refresh(e *entry, name string, client http.Header) {
 			}
 			e.reading, c.kind = r, kind
 		}
-		e.settled = e.settled || !p.failed || r.loaded
+		// A gateway that answers chats may refuse every probe, and must not be asked on each turn.
+		e.settled = e.settled || !p.failed || r.loaded || e.retried
 		close(e.probing)
 		e.probing = nil
 	}()

@@ -33,7 +33,7 @@ func serve(t *testing.T, handle http.HandlerFunc) (*Server, *atomic.Int32) {
 
 // settle waits for the probe of model "m", if one is running.
 func settle(s *Server) {
-	c := s.catalog()
+	c := &s.models
 	c.mu.Lock()
 	done := c.entry("m").probing
 	c.mu.Unlock()
@@ -46,7 +46,7 @@ func settle(s *Server) {
 func describe(s *Server, client http.Header) Model {
 	s.Model(context.Background(), "m", client)
 	settle(s)
-	return s.catalog().entry("m").Model
+	return s.models.entry("m").Model
 }
 
 const (
@@ -95,7 +95,7 @@ func TestAnsweredRefreshesAGuessOnce(t *testing.T) {
 		if got := describe(s, nil); got.Window != want || n.Load() > 2 {
 			t.Errorf("window %d after %d requests, want %d", got.Window, n.Load(), want)
 		}
-		e := s.catalog().entry("m")
+		e := s.models.entry("m")
 		e.asked = e.asked.Add(-2 * knownFor)
 		n.Store(0)
 		s.Answered("m", nil)
@@ -146,7 +146,7 @@ func TestCloudNamesAndLearnedWindows(t *testing.T) {
 		s.Learn(strconv.Itoa(i), 1)
 	}
 	s.Learn("m", 700)
-	if got, kept := describe(s, nil), len(s.catalog().entries); got.Window != 700 || kept > maxModels {
+	if got, kept := describe(s, nil), len(s.models.entries); got.Window != 700 || kept > maxModels {
 		t.Errorf("%+v among %d entries", got, kept)
 	}
 }

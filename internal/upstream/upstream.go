@@ -18,6 +18,9 @@ import (
 // up a loop however many proxies it runs through.
 const ProbeHeader = "X-Hamr-Probe"
 
+// UserAgent marks hamr's own questions about a model.
+const UserAgent = "hamr"
+
 // ErrLoop means that the upstream is hamr.
 var ErrLoop = errors.New("that is hamr itself; set --upstream to the model server, such as http://127.0.0.1:11434")
 
@@ -25,12 +28,13 @@ var ErrLoop = errors.New("that is hamr itself; set --upstream to the model serve
 type Server struct {
 	URL       *url.URL
 	transport *http.Transport
+	models    catalog
 }
 
 // New returns the server at a base URL.
 func New(base *url.URL) *Server {
 	// There is no limit on the wait for a reply: a queue, a model's loading and a long prompt can take minutes.
-	return &Server{base, &http.Transport{
+	return &Server{URL: base, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,

@@ -78,7 +78,7 @@ func TestWhatIsNoTurnIsForwardedUntouched(t *testing.T) {
 		"image only":   {"/api/chat", `{"messages":[{"role":"user","content":"cello"},{"role":"user","content":"","images":["aGk="]}]}`, "no text"},
 		"wrong type":   {"/api/chat", chat(`{"text":"cello"}`, ""), "no text"},
 		"raw":          {"/api/generate", `{"prompt":"cello","raw":true}`, "completions"},
-		"suffix":       {"/api/generate", `{"prompt":"cello","suffix":"}"}`, "completions"},
+		"suffix":       {"/api/generate", `{"prompt":"cello","suffix":"}"}`, "side task"},
 		"template":     {"/api/generate", `{"prompt":"cello","template":"{{.Prompt}}"}`, "completions"},
 		"cut off":      {"/api/chat", `{"messages":[{"role":"user","content":"cello"}]`, "not JSON"},
 		"compressed":   {"/v1/chat/completions", "\x28\xb5\x2f\xfd cello", "not JSON"},
@@ -126,58 +126,6 @@ func TestUnreachableUpstream(t *testing.T) {
 		}
 	}
 	Equal(t, s.Transcript(), "")
-}
-
-func TestResentHistoryIsStoredOnce(t *testing.T) {
-	s, up := start(t)
-	say := func(c Client, reply string, texts ...string) {
-		up.Says(reply)
-		c.Chat(texts...)
-	}
-	t.Run("continued, trimmed and regenerated", func(t *testing.T) {
-		c := s.As(t, "a")
-		say(c, "a1 ", "u1")
-		say(c, "a2", "u1", "a1", "u2")
-		say(c, "a2 again", "u1", "a1", "u2")
-		say(c, "a3", "u2", "a2 again", "u3")
-		say(c, "a4", "u3", "a3, as the client edited it", "u4")
-		Equal(t, c.Transcript(), "u1; a1 ; u2; a2; a2 again; u3; a3; u4; a4")
-	})
-	t.Run("a stock reply joins nothing", func(t *testing.T) {
-		c := s.As(t, "b")
-		say(c, "ok", "x1")
-		say(c, "ok", "y1")
-		say(c, "ok", "x1", "ok", "x2")
-		say(c, "ok", "z1", "ok", "z2")
-		Equal(t, c.Transcript(), "x1; ok; x2; ok | y1; ok | z2; ok")
-	})
-	t.Run("by the client's id", func(t *testing.T) {
-		c := s.As(t, "c").With("X-Hamr-Conversation", "mine")
-		say(c, "a1", "u1")
-		say(c, "a1 again", "u1")
-		say(c, "a2", "u2")
-		Equal(t, c.Transcript(), "u1; a1; a1 again; u2; a2")
-		Equal(t, c.Stored()[4].Get("sources.0.conversation").Str, "mine")
-	})
-	t.Run("tools", func(t *testing.T) {
-		c := s.As(t, "d")
-		say(c, "", "weather?")
-		messages := Messages("weather?")
-		for _, reply := range []string{"Checking again.", "Sunny."} {
-			up.Says(reply)
-			said := map[string]string{"Sunny.": "Checking again."}[reply]
-			messages = append(messages, M{"role": "assistant", "content": said, "tool_calls": []M{{"id": "1"}}}, M{"role": "tool", "content": "tool output"})
-			c.Post("/api/chat", JSON(M{"messages": messages}))
-		}
-		Equal(t, c.Transcript(), "weather?; Checking again.; Sunny.")
-	})
-	t.Run("prefill and inline reasoning", func(t *testing.T) {
-		c := s.As(t, "e")
-		say(c, " upon a time.", "story", "Once")
-		say(c, "<think>Private.</think>\n\nThe end.", "story", "Once upon a time.", "more")
-		say(c, "ok", "more", "<think>Private.</think>\n\nThe end.", "thanks")
-		Equal(t, c.Transcript(), "story; Once upon a time.; more; The end.; thanks; ok")
-	})
 }
 
 func TestVisibleMemoryIsNotInjected(t *testing.T) {

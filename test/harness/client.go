@@ -184,16 +184,19 @@ func (c Client) Stored() (messages []gjson.Result) {
 }
 
 // Transcript returns the stored messages as one line: those of a conversation
-// joined by "; ", and conversations by " | ".
+// joined by "; ", and conversations by " | ". Abandoned ones are in brackets.
 func (c Client) Transcript() string {
 	c.T.Helper()
 	var ids, conversations []string
 	for _, m := range c.Stored() {
-		id := m.Get("sources.0.conversation").Str
+		id, text := m.Get("sources.0.conversation").Str, m.Get("text").Str
+		if m.Get("status").Str == "abandoned" {
+			text = "(" + text + ")"
+		}
 		if i := slices.Index(ids, id); i >= 0 {
-			conversations[i] += "; " + m.Get("text").Str
+			conversations[i] += "; " + text
 		} else {
-			ids, conversations = append(ids, id), append(conversations, m.Get("text").Str)
+			ids, conversations = append(ids, id), append(conversations, text)
 		}
 	}
 	return strings.Join(conversations, " | ")

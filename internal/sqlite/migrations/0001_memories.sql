@@ -67,7 +67,7 @@ CREATE INDEX jobs_by_age ON jobs (kind, queued);
 CREATE TABLE changes (
 	scope    INTEGER NOT NULL REFERENCES scopes,
 	position INTEGER NOT NULL,
-	kind     TEXT NOT NULL, -- 'stored' or 'embedded'
+	kind     TEXT NOT NULL, -- 'stored', 'embedded' or 'status'
 	subject  INTEGER NOT NULL,
 	PRIMARY KEY (scope, position)
 ) STRICT, WITHOUT ROWID;
@@ -77,10 +77,12 @@ CREATE TABLE receipts (
 	id      TEXT NOT NULL,
 	time    INTEGER NOT NULL,
 	message INTEGER NOT NULL, -- the user's message; 0 if none was stored
+	fresh   INTEGER NOT NULL, -- 1 if the blocks of earlier messages were dropped
 	block   TEXT NOT NULL,
 	detail  TEXT NOT NULL,    -- JSON: scores and verdicts by memory id, no chat text
 	PRIMARY KEY (scope, id)
 ) STRICT;
+CREATE INDEX receipts_by_message ON receipts (scope, message) WHERE block != '' OR fresh;
 
 -- Which memories each block quotes, so that erasing a memory can reach every copy.
 CREATE TABLE quotes (
@@ -89,3 +91,4 @@ CREATE TABLE quotes (
 	receipt TEXT NOT NULL,
 	PRIMARY KEY (scope, memory, receipt)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX quotes_by_receipt ON quotes (scope, receipt);

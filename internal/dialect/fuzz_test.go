@@ -1,0 +1,72 @@
+package dialect
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"hamr/internal/memory"
+)
+
+// FuzzRead checks that a body is either left alone, or gets its blocks at the
+// start of strings and no other change.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{
+		` {"messages":[{"role":"system","content":"s"},{"role":"user","content":"a\u00e9"},{"role":"assistant","content":"<think>x</think>b"},{"role":"user","content":"c"}]}`,
+		`{"system":[{"type":"text","text":"s"}],"messages":[{"role":"user","content":[{"type":"image","source":{}},{"type":"text","text":"a"}]},{"role":"user","content":[{"type":"tool_result"}]}]}`,
+		`{"instructions":"s","input":[{"role":"user","content":[{"type":"input_text","text":"<system-reminder>x</system-reminder>a"}]},{"type":"function_call"}],"tools":[{}]}`,
+		`{"input":"a","prompt":"b","context":[1],"options":{"num_ctx":1e99,"num_predict":-1},"max_tokens":0}`,
+		`{"messages":{"role":"user","content":"a"},"messages":[{"role":"user","content":"b"}]}`, `[{"role":"user"}]`, `"a"`,
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		const block = "\x00BLOCK"
+		quoted := []byte(`\u0000BLOCK\n\n`)
+		for path, d := range routes {
+			r, err := d.Read(body, table)
+			if err != nil || bytes.Contains(body, []byte("BLOCK")) {
+				continue
+			}
+			blocks := map[int]string{}
+			for i, m := range r.Messages {
+				if m.Role == memory.User {
+					blocks[i] = block
+				}
+			}
+			patched := r.With(blocks)
+			if !gjson.ValidBytes(patched) || bytes.Count(patched, append([]byte(`"`), quoted...)) != len(blocks) || !bytes.Equal(bytes.ReplaceAll(patched, quoted, nil), body) {
+				t.Fatalf("%s: %s became %s", path, body, patched)
+			}
+			if r.Typed() == "" || r.Prompt < 0 || r.Window < 0 || r.MaxReply < 0 {
+				t.Fatalf("%s: read %+v", path, r)
+			}
+		}
+	})
+}
+
+// FuzzReply checks that where a reply is cut into chunks makes no difference.
+func FuzzReply(f *testing.F) {
+	for _, seed := range []string{
+		`{"message":{"content":"a"},"response":"b"}` + "\n" + `{"done":true,"prompt_eval_count":3}`,
+		": ping\n\n" + `data: {"choices":[{"delta":{"content":"é"}}]}` + "\n\ndata: [DONE]\n\n",
+		`data: {"type":"response.output_text.delta","delta":"a"}` + "\n\n" + `data: {"type":"response.completed"}`,
+		`data: {"type":"content_block_delta","delta":{"text":"<think>"}}` + "\n\n" + `data: {"type":"message_stop"}`,
+		`{"output":[{"type":"message","content":[{"type":"output_text","text":"a"}]}],"content":[{"type":"text","text":"b"}]}`,
+	} {
+		f.Add([]byte(seed), uint(7), true)
+	}
+	f.Fuzz(func(t *testing.T, body []byte, cut uint, streamed bool) {
+		contentType := map[bool]string{true: "text/event-stream", false: "application/json"}[streamed]
+		cut %= uint(len(body) + 1)
+		for path, d := range routes {
+			request := &Request{dialect: d, table: table}
+			whole, parts := request.Reply(contentType), request.Reply(contentType)
+			parts.Collect(body[:cut])
+			if whole.Collect(body) != parts.Collect(body[cut:]) || whole.Text() != parts.Text() || whole.PromptTokens() != parts.PromptTokens() {
+				t.Fatalf("%s: %q whole, and %q in parts", path, whole.Text(), parts.Text())
+			}
+		}
+	})
+}

@@ -1,0 +1,180 @@
+package dialect
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"hamr/internal/clients"
+	"hamr/internal/memory"
+)
+
+// ErrCompletion marks a request in which the client has laid out the whole chat as one text.
+var ErrCompletion = errors.New("raw and template requests are completions, not chats")
+
+// Request is a chat request.
+type Request struct {
+	memory.Chat
+	Size
+	User   string // OpenAI's field
+	Client string // that wrote some of it, if the table knows
+
+	dialect *Dialect
+	table   clients.Table
+	body    []byte
+	starts  []int  // by message: where in body the user's text starts
+	last    string // the text of the last message, of any role
+	mute    bool   // the user's newest message has no text
+}
+
+// Read parses a request's body. The error, which never quotes the body, says
+// why it should be forwarded as it is; the request then holds what was read.
+func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
+	r := &Request{dialect: d, table: table, body: body, mute: true}
+	if err := CheckNesting(body); err != nil {
+		return r, err
+	}
+	// gjson would answer from a body that is cut off.
+	if !gjson.ValidBytes(body) {
+		return r, errors.New("the body is not JSON")
+	}
+	// Offsets count from the start of what is parsed.
+	start := len(body) - len(bytes.TrimLeft(body, " \t\r\n"))
+	root := gjson.ParseBytes(body[start:])
+	if !root.IsObject() {
+		return r, errors.New("the body is not a JSON object")
+	}
+	r.Model = strings.Clone(root.Get("model").Str)
+	if err := d.read(root, r); err != nil {
+		return r, err
+	}
+	if client, is := table.Task(r.System, r.last); is {
+		r.Client = client
+		return r, fmt.Errorf("it is a side task of %s", client)
+	}
+	if r.mute {
+		return r, errors.New("there is no text from the user to answer")
+	}
+	if slices.ContainsFunc(r.Messages[r.Newest():], func(m memory.Said) bool { return len(m.Text) > memory.MaxMessageBytes }) {
+		return r, fmt.Errorf("the message is larger than %d MiB", memory.MaxMessageBytes>>20)
+	}
+	for i := range r.starts {
+		r.starts[i] += start
+	}
+	var warmsCache bool
+	r.Size, warmsCache = sizeOf(root)
+	r.Unrecorded = warmsCache
+	return r, nil
+}
+
+// message reads one message, given the JSON strings that hold its text.
+func (r *Request) message(role string, parts []gjson.Result) {
+	r.Prefill = false
+	switch strings.ToLower(role) {
+	case "user":
+		r.user(parts)
+	case "assistant":
+		r.last, r.Resumed = "", true
+		if text := r.table.Said(joined(parts, "\n")); strings.TrimSpace(text) != "" {
+			r.add(memory.Assistant, text, 0)
+			r.Prefill = true
+		}
+	case "system", "developer":
+		if r.last = joined(parts, "\n"); r.System != "" {
+			r.System += "\n"
+		}
+		r.System += r.last
+	case "tool", "function":
+		r.last, r.Resumed = "", true
+	}
+}
+
+func (r *Request) user(parts []gjson.Result) {
+	var texts []string
+	start, wrapped := 0, false
+	for _, part := range parts {
+		text, client := r.table.Typed(part.Str)
+		r.Client, wrapped = cmp.Or(client, r.Client), wrapped || text != part.Str
+		if strings.TrimSpace(text) != "" {
+			texts, start = append(texts, text), cmp.Or(start, part.Index+1)
+		}
+	}
+	switch r.last = strings.Join(texts, "\n"); {
+	case start > 0:
+		r.add(memory.User, r.last, start)
+		r.mute, r.Resumed = false, false
+	case wrapped: // the client speaks in the user's place, as with a tool's result
+		r.Resumed = true
+	default:
+		r.mute = true
+	}
+}
+
+func (r *Request) add(role memory.Role, text string, start int) {
+	// The copy lets go of the body, whose images may be large.
+	text = strings.Clone(strings.ToValidUTF8(text, "\ufffd"))
+	r.Messages, r.starts = append(r.Messages, memory.Said{Role: role, Text: text}), append(r.starts, start)
+}
+
+// readMessages reads the array of {role, content} that Ollama and OpenAI share.
+func readMessages(body gjson.Result, r *Request) error {
+	for _, m := range list(body.Get("messages")) {
+		r.message(m.Get("role").Str, textParts(m.Get("content")))
+	}
+	return nil
+}
+
+// list returns the members of an array, and none of anything else.
+func list(array gjson.Result) []gjson.Result {
+	if !array.IsArray() {
+		return nil
+	}
+	return array.Array()
+}
+
+// textParts returns the strings of a content that is a string or an array of parts.
+func textParts(content gjson.Result) (parts []gjson.Result) {
+	if !content.IsArray() {
+		return []gjson.Result{content}
+	}
+	for _, part := range content.Array() {
+		if kind := part.Get("type").Str; kind == "text" || kind == "input_text" || kind == "output_text" {
+			parts = append(parts, part.Get("text"))
+		}
+	}
+	return parts
+}
+
+func joined(parts []gjson.Result, separator string) string {
+	var texts []string
+	for _, part := range parts {
+		if part.Str != "" {
+			texts = append(texts, part.Str)
+		}
+	}
+	return strings.Join(texts, separator)
+}
+
+// With returns the body with each block, and a blank line, before the text of
+// the user's message at that position. Only that placement reaches every model,
+// keeps its built-in system prompt, and leaves the start of the prompt in the
+// upstream's cache.
+func (r *Request) With(blocks map[int]string) []byte {
+	if len(blocks) == 0 {
+		return r.body
+	}
+	var pieces [][]byte
+	done := 0
+	for i, start := range r.starts {
+		if blocks[i] != "" {
+			quoted := gjson.AppendJSONString(nil, blocks[i]+"\n\n")
+			pieces, done = append(pieces, r.body[done:start], quoted[1:len(quoted)-1]), start
+		}
+	}
+	return slices.Concat(append(pieces, r.body[done:])...)
+}

@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"hamr/internal/embed"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// notices holds what hamr has noticed in one scope since it started.
+type notices struct {
+	mu            sync.Mutex
+	advice        []string
+	bypassed      map[string]int // by route
+	said, foreign int            // of the user's messages that an English embedder was given
+}
+
+func (e *Engine) noticesOf(scope memory.Scope) *notices {
+	known, _ := e.notices.LoadOrStore(scope, &notices{bypassed: map[string]int{}})
+	return known.(*notices)
+}
+
+// Advise tells the owner something: once in the log, and from then on in the scope's status.
+func (e *Engine) Advise(scope memory.Scope, advice string) {
+	n := e.noticesOf(scope)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if !slices.Contains(n.advice, advice) {
+		n.advice = append(n.advice, advice)
+		e.Log.Warn(advice, "user", scope.User, "space", scope.Space)
+	}
+}
+
+// Bypassed counts a request for text that could get no memory.
+func (e *Engine) Bypassed(scope memory.Scope, route string) {
+	const maxRoutes = 20
+	n := e.noticesOf(scope)
+	n.mu.Lock()
+	if len(n.bypassed) >= maxRoutes && n.bypassed[route] == 0 {
+		route = "others"
+	}
+	n.bypassed[route]++
+	n.mu.Unlock()
+	e.Advise(scope, "a client sends raw completions, or uses a chat route that hamr does not know, and so gets no memory; "+
+		"set it to use /v1/chat/completions or /api/chat (in SillyTavern, choose the API Chat Completion)")
+}
+
+func (e *Engine) noteLanguage(state *embedderState, scope memory.Scope, m *memory.Memory) {
+	if m.Role != memory.User || !state.embedder.English() {
+		return
+	}
+	n := e.noticesOf(scope)
+	n.mu.Lock()
+	if n.said++; lang.Detect(m.Text) != lang.English {
+		n.foreign++
+	}
+	much := n.foreign >= 5 && 4*n.foreign >= n.said
+	n.mu.Unlock()
+	if much {
+		e.Advise(scope, "much of this memory is not in English, and only keywords find that part; "+
+			"to find it by meaning too, use --embedder "+embed.Multilingual)
+	}
+}
+
+func (e *Engine) noticed(scope memory.Scope) (advice []string, bypassed map[string]int) {
+	if known, found := e.notices.Load(scope); found {
+		n := known.(*notices)
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		return slices.Clone(n.advice), maps.Clone(n.bypassed)
+	}
+	return nil, nil
+}

@@ -1,0 +1,128 @@
+package proxy
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+
+	"hamr/internal/access"
+	"hamr/internal/clients"
+	"hamr/internal/dialect"
+	"hamr/internal/memory"
+)
+
+// chat serves a request on a chat route.
+func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect) {
+	mode := strings.ToLower(cmp.Or(r.Header.Get(memoryHeader), "on"))
+	if mode != "on" && mode != "read" && mode != "off" { // a guess could store what was meant to be private
+		dialect.WriteError(w, r.URL.Path, http.StatusBadRequest, memoryHeader+" must be on, read or off")
+		return
+	}
+	request, unread := p.read(r, d)
+	scope, unknown := p.whose(r, request)
+	if errors.Is(unread, dialect.ErrCompletion) {
+		p.Engine.Bypassed(scope, r.URL.Path)
+	}
+	t := &turn{proxy: p, outcome: memory.Cancelled, header: r.Header}
+	if err := cmp.Or(unknown, declined(r, mode), unread); err != nil {
+		t.Turn = p.Engine.Skip(scope, err.Error())
+	} else {
+		p.describe(r, request, mode)
+		t.request, t.Turn = request, p.Engine.Begin(r.Context(), scope, request.Chat)
+		setBody(r, request.With(t.Blocks))
+		r.Header.Del("Accept-Encoding") // the reply must be readable
+	}
+	defer t.end() // a broken stream ends in a panic
+	w.Header().Set(receiptHeader, t.Receipt.ID)
+	p.forward(w, r, t)
+}
+
+// read parses a chat request. If it cannot, it leaves the body ready to be forwarded.
+func (p *Proxy) read(r *http.Request, d *dialect.Dialect) (*dialect.Request, error) {
+	tooLarge := fmt.Errorf("the body is larger than %d MiB", memory.MaxBodyBytes>>20)
+	if r.ContentLength > memory.MaxBodyBytes {
+		return new(dialect.Request), tooLarge
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, memory.MaxBodyBytes+1))
+	r.Body = prepended(body, r.Body)
+	switch {
+	case err != nil:
+		return new(dialect.Request), fmt.Errorf("read the body: %w", err)
+	case len(body) > memory.MaxBodyBytes:
+		return new(dialect.Request), tooLarge
+	}
+	return d.Read(body, p.Patterns)
+}
+
+func setBody(r *http.Request, body []byte) {
+	r.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+	r.Body, _ = r.GetBody()
+	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
+}
+
+var spaceTag = regexp.MustCompile(`\[(?i:hamr space):([^\]\n]*)\]`)
+
+// whose completes a request's scope from its body. An error says why it may have no memory at all.
+func (p *Proxy) whose(r *http.Request, request *dialect.Request) (memory.Scope, error) {
+	who := access.Who(r.Context())
+	if who.Doubt != nil {
+		p.Engine.Advise(who.Scope, "chats get no memory, because "+who.Doubt.Error())
+		return who.Scope, who.Doubt
+	}
+	if !who.UserNamed && request.User != "" {
+		who.User, who.UserNamed = access.NameFor(request.User), true
+	}
+	if !who.UserNamed && (clients.Shared(request.Client) || r.Header.Get(webUIChatHeader) != "") {
+		p.Engine.Advise(who.Scope, cmp.Or(request.Client, "Open WebUI")+" does not say who is chatting, so all its accounts share one memory; "+
+			"in Open WebUI set ENABLE_FORWARD_USER_INFO_HEADERS=true, and in LibreChat add the header X-Hamr-User: {{LIBRECHAT_USER_ID}}")
+	}
+	tag := spaceTag.FindStringSubmatch(request.System)
+	if who.SpaceNamed || tag == nil {
+		return who.Scope, nil
+	}
+	scope, err := memory.NewScope(who.User, strings.TrimSpace(tag[1]))
+	if err != nil {
+		err = fmt.Errorf("in the system prompt's [hamr space: NAME], %w", err)
+		p.Engine.Advise(who.Scope, "a chat got no memory, because "+err.Error())
+		return who.Scope, err
+	}
+	return scope, nil
+}
+
+const webUIChatHeader = "X-OpenWebUI-Chat-Id"
+
+// declined says why the client wants no memory for a request, if it does not.
+func declined(r *http.Request, mode string) error {
+	switch task := r.Header.Get(taskHeader); {
+	case mode == "off":
+		return errors.New(memoryHeader + " is off")
+	case task != "" && !strings.HasPrefix(task, "{{"): // an older Open WebUI leaves its placeholder unfilled
+		return errors.New("it is a side task, says " + taskHeader)
+	case strings.HasPrefix(r.Header.Get(webUIChatHeader), "channel:"):
+		return errors.New("others read the replies in a channel of Open WebUI")
+	}
+	return nil
+}
+
+// describe adds to a chat what its headers and the upstream say about it.
+func (p *Proxy) describe(r *http.Request, request *dialect.Request, mode string) {
+	webUI := r.Header.Get(webUIChatHeader)
+	llama, _, _ := strings.Cut(r.Header.Get("X-Conversation-Id"), "::")
+	ours := r.Header.Get(conversationHeader)
+	request.Whole = ours == "" && (webUI != "" || llama != "")
+	request.Conversation = cmp.Or(ours, webUI, llama, r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id"), r.Header.Get("Session_id"), request.Conversation)
+	temporary := strings.HasPrefix(webUI, "temporary:") || strings.HasPrefix(webUI, "local:") || webUI == "local"
+	request.Unrecorded = request.Unrecorded || temporary || mode == "read"
+
+	model := p.Upstream.Model(r.Context(), request.Model, r.Header)
+	if model.Remote && !p.Cloud {
+		request.Withheld = "the model runs in the cloud; to send it memories, use --cloud"
+	}
+	model.Window = cmp.Or(request.Window, p.Context, model.Window)
+	request.Room = roomFor(request, model, p.tokenizers.ratio(request))
+}
