@@ -15,6 +15,9 @@ import (
 // receiptCandidates is how many of the best memories a receipt lists, besides those injected.
 const receiptCandidates = 10
 
+// smallestBlock is the tokens of the heading and one short line.
+const smallestBlock = 40
+
 // fill gives a turn its blocks. Earlier ones go back where they were, so that
 // the prompt only grows at its end and the upstream's cache holds. When
 // together they would pass a quarter of the window, they all go at once.
@@ -54,7 +57,11 @@ func (e *Engine) fill(ctx context.Context, t *Turn) (err error) {
 			result = e.recall(ctx, state, ix, r, recallPatience)
 		}
 		result.Explain(&t.Receipt)
-		t.Receipt.Budget = r.Budget
+		if t.Receipt.Budget = r.Budget; room.Free < smallestBlock {
+			t.Receipt.Skipped = "the request leaves no room in the model's window"
+			e.Advise(t.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
+				"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
+		}
 	}
 	t.Receipt.Replayed = len(blocks)
 	if t.Receipt.Block != "" {

@@ -126,7 +126,7 @@ func (m *measurer) context(c *Candidate) {
 		own &^= m.Terms(e)
 	}
 	sig[sigTerms], sig[sigFirst] = m.Share(around), m.Share(own)
-	c.hearsay = c.Asks && !m.replays() || m.asking(c.Entry) || c.Role == memory.Assistant && m.asking(before)
+	c.hearsay = c.Asks && !m.replays() || m.asking(c.Entry) || c.Role == memory.Assistant && (m.asking(before) || shrugs(c.Text))
 
 	if before == nil || len(before.Traits) == 0 || before.Traits[len(before.Traits)-1]&lang.Question == 0 || m.asking(before) {
 		return

@@ -71,10 +71,15 @@ func wordingOf(text string) wording {
 func asksMemory(e *index.Entry) bool {
 	lower := lang.Fold(e.Text)
 	if !e.Asks {
-		return len(lower) <= 100 && demanding.MatchString(lower) && recalling.MatchString(lower)
+		return len(lower) <= 100 && demanding.MatchString(lower) && (recalling.MatchString(lower) || strings.Contains(lower, "me about my "))
 	}
 	return recalling.MatchString(lower) || e.Traits[0]&lang.Self != 0 && lang.Detect(e.Text) != lang.English
 }
+
+// shrugs reports whether a reply only says that the model does not know.
+func shrugs(reply string) bool { return len(reply) <= 400 && shrug.MatchString(reply) }
+
+var shrug = regexp.MustCompile(`^(?i)((i['’]m |i am )?(sorry|afraid|unfortunately)(, | )(but )?)?(as an ai\b|i (don['’]t|do not|can['’]t|cannot) (know|recall|remember|have (any|access|that|enough|information))|i have no (idea|record|memory|information))`)
 
 var demanding = regexp.MustCompile(`^(please )?(remind me (what|wh[eoi]|how|of)|tell me|what|when|where|who|which|how|do you)[^.!]*[.!]?$`)
 

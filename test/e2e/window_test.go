@@ -41,7 +41,8 @@ func TestMemoryNeverOverflowsTheWindow(t *testing.T) {
 			c.Unchanged(Said("system", full), question)
 		}
 		tools := []M{{"name": "t", "description": strings.Repeat("word ", 3900)}}
-		c.Setting(M{"tools": tools}).Unchanged(question)
+		Contains(t, c.Setting(M{"tools": tools}).Unchanged(question).Get("skipped").Str, "no room")
+		Contains(t, c.Status("advice.0").Str, "fewer tools")
 		if got := tokens(c.Setting(M{"options": M{"num_ctx": 16384}}), strings.Repeat("word ", 3900)); got < 700 {
 			t.Errorf("in a larger window the block had %d tokens", got)
 		}

@@ -22,7 +22,7 @@ const (
 	question     = "What is my name and where do I work?"
 )
 
-func need(t *testing.T, variable string) string {
+func need(t testing.TB, variable string) string {
 	value := os.Getenv(variable)
 	if value == "" {
 		t.Fatalf("%s is not set; run these tests with scripts/live", variable)
@@ -32,14 +32,14 @@ func need(t *testing.T, variable string) string {
 
 // greedy makes a request's reply short and repeatable, on every route.
 func greedy(request string) string {
-	return `{"temperature":0,"max_tokens":30,"options":{"temperature":0,"num_predict":30},` + request[1:]
+	return `{"temperature":0,"max_tokens":30,"max_output_tokens":30,"options":{"temperature":0,"num_predict":30},` + request[1:]
 }
 
 func TestRemembersAcrossRestartAndModels(t *testing.T) {
 	for _, server := range []struct{ variable, model, paths, answer string }{
-		{"HAMR_LIVE_OLLAMA", large, "/api/chat /api/generate /v1/chat/completions", "Alice Google"},
+		{"HAMR_LIVE_OLLAMA", large, "/api/chat /api/generate /v1/chat/completions /v1/responses /v1/messages", "Alice Google"},
 		// The small model often answers only the first half of a question.
-		{"HAMR_LIVE_LLAMA", small, "/v1/chat/completions /chat/completions", "Alice"},
+		{"HAMR_LIVE_LLAMA", small, "/v1/chat/completions /chat/completions /v1/responses /v1/messages", "Alice"},
 	} {
 		t.Run(server.variable, func(t *testing.T) {
 			home, upstream := NewHome(t).WithEmbedder(), need(t, server.variable)
