@@ -50,6 +50,7 @@ func (e *Engine) fill(ctx context.Context, t *Turn) (err error) {
 		}
 	} else {
 		r, limit := e.request(t), min(room.Quarter, room.Free)
+		r.Replaced = place.Replaced
 		r.Budget, r.Shown = min(r.Budget, max(limit, 0)), t.chat.System+"\n"+strings.Join(slices.Collect(maps.Values(blocks)), "\n")
 		result := e.recall(ctx, state, ix, r, recallPatience)
 		if len(blocks) > 0 && (tokens(blocks)+result.Tokens() > limit && result.Block != "" || tokens(blocks) > room.Free) {

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +20,8 @@ type Place struct {
 	Users []memory.ID
 	// Statuses are the changes that the turn makes, by accepting its branch.
 	Statuses map[memory.ID]memory.Status
+	// Replaced has Abandoned for the messages that it is another try at, whether or not that is settled.
+	Replaced map[memory.ID]memory.Status
 	// Replies are those that its opening message got before, in chats that went no further.
 	Replies []memory.Digest
 }
@@ -38,6 +41,7 @@ func (ix *Index) Place(chat *memory.Chat, digests []memory.Digest, now time.Time
 	defer ix.mu.RUnlock()
 	t, typed := threader{ix, chat, digests, now}, chat.Newest()
 	p := Place{Conversation: memory.Conversation{Key: chat.Conversation}, Parent: memory.Latest, Statuses: map[memory.ID]memory.Status{}}
+	p.Replaced = map[memory.ID]memory.Status{}
 	var tip *Entry
 	if tip, p.New = t.tip(); tip != nil {
 		p.Conversation, p.Parent = tip.Conversation, tip.ID
@@ -45,16 +49,19 @@ func (ix *Index) Place(chat *memory.Chat, digests []memory.Digest, now time.Time
 			abandon(tip.children, nil, p.Statuses)
 		}
 		t.accept(tip, p.Statuses)
+		abandon(tip.children, nil, p.Replaced)
 	} else if roots := ix.roots[chat.Conversation]; typed == 0 && t.editsOpening(roots) {
 		p.Parent = 0
 		abandon(roots, nil, p.Statuses)
 	} else if len(digests) == 1 && chat.Conversation == "" {
 		for _, twin := range t.twins(digests[0]) {
+			abandon(twin.children, nil, p.Replaced)
 			for _, reply := range twin.children {
 				p.Replies = append(p.Replies, reply.Digest)
 			}
 		}
 	}
+	maps.Copy(p.Replaced, p.Statuses)
 	p.Users = t.align(tip, p.New)
 	return p
 }

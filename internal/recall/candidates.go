@@ -11,7 +11,7 @@ import (
 func candidates(s *index.Search, r *Request) (found []*index.Entry) {
 	taken := map[*index.Entry]bool{nil: true}
 	wanted := func(e *index.Entry) bool {
-		return !taken[e] && len(e.Passages) > 0 && (len(r.Kinds) == 0 || slices.Contains(r.Kinds, e.Kind))
+		return !taken[e] && len(e.Passages) > 0 && r.Replaced[e.ID] != memory.Abandoned && (len(r.Kinds) == 0 || slices.Contains(r.Kinds, e.Kind))
 	}
 	take := func(entries ...*index.Entry) {
 		for _, e := range entries {
@@ -47,6 +47,12 @@ func candidates(s *index.Search, r *Request) (found []*index.Entry) {
 	best(max(20, r.Limit), func(e *index.Entry) bool { return e.Role != memory.User && matches(e) })
 	for _, e := range append(near, found[users:min(users+5, len(found))]...) {
 		take(s.Before(e), s.After(e))
+	}
+	for _, e := range near[:min(3, len(near))] {
+		for range 4 { // a correction may follow
+			e = s.After(e)
+			take(e)
+		}
 	}
 	if len(r.Dates) > 0 {
 		best(40, onDates)

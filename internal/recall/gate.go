@@ -2,6 +2,7 @@ package recall
 
 import (
 	"math"
+	"regexp"
 	"strings"
 	"time"
 
@@ -109,7 +110,7 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 	}
 	// Where the query names a day or two and memory has them, other times would only mislead.
 	narrow := len(r.Dates) == 1 && r.Dates[0].To.Sub(r.Dates[0].From) < 72*time.Hour && best.onDates() >= 1
-	passed, standing := 0, 0
+	passed, standing, sequels := 0, 0, 0
 	for i := range ranking {
 		c := &ranking[i]
 		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
@@ -123,6 +124,8 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 			c.Verdict = memory.Irrelevant
 		case c.standing && standing < maxStanding:
 			standing++
+		case open && passed > 0 && sequels < 2 && c.continues(best):
+			sequels++
 		case !open || offDate || trails:
 			c.Verdict = memory.Irrelevant
 		default:
@@ -132,3 +135,11 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 }
 
 func (c *Candidate) onDates() float32 { return max(c.Signals[sigSaidOn], c.Signals[sigToldOf]) }
+
+var amending = regexp.MustCompile(`^(?i)(actually|sorry|no|wait|oops|correction|i meant?|make that|scratch that|update:|found it|fixed|turns out|it (was|turned)|that (worked|did|fixed)|the (first|second|third|last) one)\b`)
+
+// continues reports whether c corrects or settles what the same speaker said just before it.
+func (c *Candidate) continues(said *Candidate) bool {
+	return said.Entry != nil && said.Verdict == "" && c.Role == memory.User && c.Speaker() == said.Speaker() &&
+		c.Conversation.ID == said.Conversation.ID && c.ID > said.ID && c.ID <= said.ID+4 && amending.MatchString(c.Text)
+}

@@ -21,13 +21,14 @@ type Options struct {
 // Request is a message to recall for.
 type Request struct {
 	Query
-	Vector  []float32 // of Query.Text; nil to go by keywords
-	Scale   index.Scale
-	Now     time.Time // its location is the zone in which dates are printed
-	Kinds   []memory.Kind
-	Limit   int                    // how many results are wanted, besides those injected
-	Visible map[memory.Digest]bool // messages that the model can see already
-	Shown   string                 // the system prompt, and the earlier blocks that it can see
+	Vector   []float32 // of Query.Text; nil to go by keywords
+	Scale    index.Scale
+	Now      time.Time // its location is the zone in which dates are printed
+	Kinds    []memory.Kind
+	Limit    int                         // how many results are wanted, besides those injected
+	Visible  map[memory.Digest]bool      // messages that the model can see already
+	Replaced map[memory.ID]memory.Status // those that are Abandoned here are no candidates
+	Shown    string                      // the system prompt, and the earlier blocks that it can see
 	Options
 }
 

@@ -68,7 +68,7 @@ func TestEchoesAndShrugsAreNotRecalled(t *testing.T) {
 	for range 3 {
 		Equal(t, s.Given("What is my dog called?"), "")
 	}
-	s.Chat("Guess a dog's name")
+	s.Chat("Guess?")
 	s.Tell(life[1])
 	up.Says("Your dog is called Biscuit.")
 	for range 12 {

@@ -30,6 +30,8 @@ func TestUnderstandingTheQuery(t *testing.T) {
 
 	s.TellAt("2025-02-01T12:00:00Z", "Help me cook.", "Any allergies?", "Shellfish, and penicillin")
 	Contains(t, s.Block("Suggest a restaurant for me"), "Any allergies?", "Shellfish")
+	s.TellAt("2025-03-01T12:00:00Z", "Our budget for the kitchen is 8,500.", "That is tight.", "Sorry, I meant 9,500.")
+	Contains(t, s.Block("What is our kitchen budget?"), "8,500.\n[2025-03-01] user: Sorry, I meant 9,500.")
 	Contains(t, s.Block("Do you know my name?"), "Tessa")
 	Contains(t, s.Block("Which university did I go to?"), "Leeds")
 	Contains(t, s.Block("What is the name of the groom?"), "assistant: Gladly. What is the groom's name?\n[2025-01-01] user: Anselm")

@@ -138,9 +138,11 @@ func TestRegenerateEditAndSwipe(t *testing.T) {
 		},
 		"an edit": func(t *testing.T, c Talk) {
 			c.Say("Yes?", "Listen.")
-			c.Say("Six!", "Listen.", "Yes?", "My son is 6.")
-			c.Say("Nine!", "Listen.", "Yes?", "My son is 9.")
-			Equal(t, c.Transcript(), "Listen.; Yes?; (My son is 6.); (Six!); My son is 9.; Nine!")
+			for _, age := range []string{"6", "6", "9"} {
+				c.Say("Your son is "+age+"!", "Listen.", "Yes?", "My son is "+age+".")
+				Lacks(t, c.Up.Last().Body, "What you remember") // of the try that it replaces
+			}
+			Equal(t, c.Transcript(), "Listen.; Yes?; (My son is 6.); (Your son is 6!); My son is 9.; Your son is 9!")
 			Lacks(t, c.Block("How old is my son?"), "is 6")
 		},
 		"an edit of the first message": func(t *testing.T, c Talk) {

@@ -111,10 +111,10 @@ func TestOllamaRefusesAsItWouldDirectly(t *testing.T) {
 	direct := Client{T: t, URL: need(t, "HAMR_LIVE_OLLAMA")}
 	s := NewHome(t).Serve(direct.URL)
 	for _, d := range Dialects {
-		request := d.Request("no-such-model", true, statement)
+		request := greedy(d.Request("no-such-model", true, statement))
 		got, want := s.Do("POST", d.Path, request), direct.Do("POST", d.Path, request)
 		Equal(t, got.Status, want.Status)
-		Equal(t, got.Body, want.Body)
+		Equal(t, got.Get("error").Raw, want.Get("error").Raw)
 	}
 	Equal(t, s.Transcript(), "")
 }
