@@ -57,7 +57,9 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 		r.Client = client
 		return r, fmt.Errorf("it is a side task of %s", client)
 	}
-	if r.mute {
+	if r.mute && r.Client != "" {
+		return r, fmt.Errorf("the user's text is all of a kind that %s writes", r.Client)
+	} else if r.mute {
 		return r, errors.New("there is no text from the user to answer")
 	}
 	if slices.ContainsFunc(r.Messages[r.Newest():], func(m memory.Said) bool { return len(m.Text) > memory.MaxMessageBytes }) {
@@ -105,6 +107,8 @@ func (r *Request) user(parts []gjson.Result) {
 		}
 	}
 	switch r.last = strings.Join(texts, "\n"); {
+	case !r.mute && !r.Resumed && strings.HasPrefix(r.last, "[") && strings.HasSuffix(r.last, "]"):
+		// An author's note or the like, which a client puts after the person's message.
 	case start > 0:
 		r.add(memory.User, r.last, start)
 		r.mute, r.Resumed = false, false

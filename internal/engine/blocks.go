@@ -30,7 +30,7 @@ func (e *Engine) fill(ctx context.Context, t *Turn) (err error) {
 	if err != nil {
 		return err
 	}
-	place, typed, room := ix.Place(&t.chat, t.history, t.Receipt.Time), t.chat.Newest(), t.chat.Room
+	place, typed, room := ix.Place(&t.chat, t.history), t.chat.Newest(), t.chat.Room
 	blocks, fresh, err := e.earlierBlocks(ctx, t.scope, place)
 	if err != nil {
 		return err

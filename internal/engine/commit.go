@@ -33,7 +33,7 @@ func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	if t.Receipt.Outcome = outcome; strings.TrimSpace(reply) != "" {
 		message := func(text string) *memory.Memory {
 			m := memory.NewMessage(memory.Assistant, text, e.Now())
-			m.Text, m.Model, m.Partial = e.redact(lang.Clip(text, memory.MaxMessageBytes)), t.chat.Model, outcome == memory.Partial
+			m.Text, m.Model, m.Partial = e.redact(lang.Clip(text, memory.MaxMessageBytes), t.secrets...), t.chat.Model, outcome == memory.Partial
 			return &m
 		}
 		if t.reply = message(reply); t.chat.Prefill {
@@ -125,9 +125,9 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 }
 
 // place puts the turn into a batch. Of the history, only the newest user
-// message, what follows it and a reply that the client rewrote can be new.
+// messages, what follows them and a reply that the client rewrote can be new.
 func (t *Turn) place(ix *index.Index, batch *memory.Batch) {
-	place := ix.Place(&t.chat, t.history, t.Receipt.Time)
+	place := ix.Place(&t.chat, t.history)
 	if t.heartbeat(place.Replies) {
 		batch.Receipt.Outcome, batch.Receipt.Unstored = memory.Forwarded, "the same message has opened several chats that went no further, as a heartbeat does"
 		return
@@ -156,9 +156,9 @@ func (t *Turn) heartbeat(replies []memory.Digest) bool {
 }
 
 // redact takes the secrets out of a text, unless the owner keeps them.
-func (e *Engine) redact(text string) string {
+func (e *Engine) redact(text string, known ...string) string {
 	if e.KeepSecrets {
 		return text
 	}
-	return secrets.Redact(text)
+	return secrets.RedactAlso(text, known)
 }

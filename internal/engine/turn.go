@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"hamr/internal/memory"
+	"hamr/internal/secrets"
 )
 
 // Turn is one chat request, from Begin to Finish.
@@ -19,6 +20,7 @@ type Turn struct {
 	scope     memory.Scope
 	chat      memory.Chat
 	history   []memory.Digest // of chat.Messages, before redaction
+	secrets   []string        // in its last messages, which the reply may repeat
 	reply     *memory.Memory
 	prefilled *memory.Memory // the reply with the prefill before it
 }
@@ -55,7 +57,10 @@ func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat
 	const read = 8
 	chat.Messages = slices.Clone(chat.Messages)
 	for i := max(0, chat.Newest()-read); i < len(chat.Messages); i++ {
-		chat.Messages[i].Text = e.redact(chat.Messages[i].Text)
+		said := chat.Messages[i].Text
+		if chat.Messages[i].Text = e.redact(said, t.secrets...); chat.Messages[i].Text != said {
+			t.secrets = append(t.secrets, secrets.In(said)...)
+		}
 	}
 	t.chat, t.Receipt.Model = chat, chat.Model
 	if chat.Withheld != "" {

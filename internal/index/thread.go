@@ -4,7 +4,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"hamr/internal/lang"
@@ -31,15 +30,14 @@ type threader struct {
 	*Index
 	*memory.Chat
 	digests []memory.Digest
-	now     time.Time
 }
 
 // Place finds a request's conversation by the client's id if it sent one, and
 // its parent by the longest end of its history that is stored.
-func (ix *Index) Place(chat *memory.Chat, digests []memory.Digest, now time.Time) Place {
+func (ix *Index) Place(chat *memory.Chat, digests []memory.Digest) Place {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	t, typed := threader{ix, chat, digests, now}, chat.Newest()
+	t, typed := threader{ix, chat, digests}, chat.Newest()
 	p := Place{Conversation: memory.Conversation{Key: chat.Conversation}, Parent: memory.Latest, Statuses: map[memory.ID]memory.Status{}}
 	p.Replaced = map[memory.ID]memory.Status{}
 	var tip *Entry
@@ -78,12 +76,17 @@ func (t threader) tip() (*Entry, int) {
 	}
 	if parent != nil {
 		// That a chat once began "Hi" "Hello!" does not make this an edit of it.
-		if matched <= 2 && len(parent.Text) < stockBytes && t.Conversation == "" && continued(parent) && t.now.Sub(parent.Time) > 24*time.Hour {
+		edited := func(c *Entry) bool { return overlap(c.Text, t.Typed()) >= 0.4 }
+		if greeting := matched <= 2 && parent.before != nil && len(parent.before.Text) < 20 && t.Conversation == ""; greeting && continued(parent) && !slices.ContainsFunc(parent.children, edited) {
 			return nil, typed
 		}
 		return parent, typed
 	}
 	// The client may have changed the last reply, or the last turns were not recorded.
+	first := typed // of the user's short messages in a row, none of which was answered
+	for first > max(0, typed-4) && t.Messages[first-1].Role == memory.User && len(t.Messages[first-1].Text) <= 300 {
+		first--
+	}
 	for end, replies := typed-1, true; end > max(0, typed-8); end-- {
 		replies = replies && t.Messages[end].Role == memory.Assistant
 		switch e, _ := t.locate(end); {
@@ -93,11 +96,13 @@ func (t threader) tip() (*Entry, int) {
 				return t.follow(own, typed+1, len(t.digests))
 			}
 			return e, next
+		case e != nil && end >= first:
+			return e, end
 		case e != nil && !continued(e):
-			return e, typed
+			return e, first
 		}
 	}
-	return nil, typed
+	return nil, first
 }
 
 // stockBytes is the length under which a reply may be the same in many chats.
@@ -120,7 +125,7 @@ func (t threader) locate(end int) (*Entry, int) {
 			length, e = length+1, e.before
 		}
 		// One stock reply to two different messages is no sign of the same conversation.
-		if contradicted := e != nil && length < end; contradicted && length == 1 && (len(last.Text) < stockBytes || last.Role == memory.User) && !t.Resumed {
+		if length == 1 && end > 1 && e != nil && !t.Resumed && !despite(last, t.Messages[end-2].Text) {
 			continue
 		}
 		if length > longest {
@@ -138,6 +143,12 @@ func (t threader) locate(end int) (*Entry, int) {
 		return found[0], longest
 	}
 	return nil, longest
+}
+
+// despite reports whether a reply is the stored one, though the message before it
+// differs: it is too long for chance, or the client has taken something off that message.
+func despite(reply *Entry, before string) bool {
+	return reply.Role == memory.Assistant && (len(reply.Text) >= stockBytes || len(before) >= 4 && strings.Contains(reply.before.Text, before))
 }
 
 // continued reports whether the user has spoken since e.
@@ -192,12 +203,18 @@ func letters(text string) string {
 // editsOpening reports whether a message without history replaces the first of
 // its conversation. A client that names conversations need not resend them.
 func (t threader) editsOpening(roots []*Entry) bool {
-	if t.Whole || len(roots) != 1 {
-		return t.Whole
+	if len(roots) == 0 {
+		return false
 	}
-	was, is := slices.Collect(lang.Words(lang.Clip(roots[0].Text, 2000))), slices.Collect(lang.Words(lang.Clip(t.Typed(), 2000)))
-	changed := slices.DeleteFunc(slices.Clone(is), func(word string) bool { return slices.Contains(was, word) })
-	return !continued(roots[0]) && len(was) >= 3 && 4*(len(changed)+max(0, len(was)-len(is))) <= len(was)
+	kept := overlap(roots[len(roots)-1].Text, t.Typed())
+	return t.Whole && kept >= 0.4 || len(roots) == 1 && !continued(roots[0]) && kept >= 0.75
+}
+
+// overlap is the share of the longer text's words that the other has too.
+func overlap(a, b string) float64 {
+	was, is := slices.Collect(lang.Words(lang.Clip(a, 2000))), slices.Collect(lang.Words(lang.Clip(b, 2000)))
+	longer := max(len(was), len(is), 1)
+	return float64(len(slices.DeleteFunc(is, func(word string) bool { return !slices.Contains(was, word) }))) / float64(longer)
 }
 
 // align returns the ids of the request's user messages before end, the last of

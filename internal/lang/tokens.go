@@ -30,9 +30,11 @@ func Tokens(text string) int {
 
 // PromptTokens is Tokens for text that others wrote, and that may be all short words.
 func PromptTokens(text string) int {
-	words := 0
-	for range strings.FieldsSeq(text) {
-		words++
+	words, numbers := 0, 0
+	for word := range strings.FieldsSeq(text) {
+		if words++; '0' <= word[0] && word[0] <= '9' {
+			numbers++ // the space before a digit is often a token of its own
+		}
 	}
-	return max(Tokens(text), words)
+	return max(Tokens(text), words) + numbers*7/9
 }

@@ -57,7 +57,7 @@ type Batch struct {
 	Threads []Thread
 	// Statuses change those of stored memories.
 	Statuses map[ID]Status
-	// Receipt, if set, is tied to the batch's first user message, if any. A
+	// Receipt, if set, is tied to the batch's last user message, if any. A
 	// batch whose receipt is already stored is skipped, so that it can be retried.
 	Receipt *Receipt
 }

@@ -78,6 +78,29 @@ func Redact(text string) string {
 	return text
 }
 
+// In returns the secrets in text that are long enough to be known when they are repeated alone.
+func In(text string) (found []string) {
+	const most = 32
+	for _, s := range scan(text) {
+		if s.end-s.start >= 6 && len(found) < most {
+			found = append(found, strings.Clone(text[s.start:s.end]))
+		}
+	}
+	return found
+}
+
+// RedactAlso is Redact for a text that may repeat known secrets without the words that gave them away.
+func RedactAlso(text string, known []string) string {
+	text = Redact(text)
+	for _, secret := range known {
+		// "postgres" and "password" are passwords too, and ordinary words elsewhere.
+		if strings.ContainsFunc(secret, func(r rune) bool { return r < 'a' || r > 'z' }) {
+			text = strings.ReplaceAll(text, secret, mark)
+		}
+	}
+	return text
+}
+
 // scan runs each rule on the stretches around its keywords, joined where they overlap.
 func scan(text string) (spans []span) {
 	table, open := keywords(), map[*rule]span{}

@@ -66,7 +66,7 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 		if batch.Receipt == nil {
 			return nil
 		}
-		return t.insertReceipt(sc, batch.Receipt, cmp.Or(a.firstUser, batch.Receipt.Message))
+		return t.insertReceipt(sc, batch.Receipt, cmp.Or(a.lastUser, batch.Receipt.Message))
 	})
 	if err != nil {
 		return memory.Appended{}, err
@@ -79,7 +79,7 @@ type appender struct {
 	*tx
 	*scope
 	memory.Appended
-	firstUser memory.ID
+	lastUser memory.ID
 }
 
 func (a *appender) thread(thread memory.Thread) error {
@@ -104,8 +104,8 @@ func (a *appender) thread(thread memory.Thread) error {
 			return err
 		}
 		a.First, a.Last = min(cmp.Or(a.First, parent), parent), max(a.Last, parent)
-		if a.firstUser == 0 && m.Role == memory.User {
-			a.firstUser = parent
+		if m.Role == memory.User {
+			a.lastUser = parent
 		}
 	}
 	return nil

@@ -123,11 +123,11 @@ func TestSecretsAreKeptNowhere(t *testing.T) {
 	s := home.Serve(up.URL)
 	EachDialect(t, func(t *testing.T, d Dialect, stream bool, user string) {
 		c := s.As(t, user).With("Authorization", "Bearer "+credential).Talk(up, d, stream)
-		Contains(t, c.Say("I will use "+key+" then.", text).Body, key)
+		Contains(t, c.Say("I will use "+key+" and "+password, text).Body, key)
 		Contains(t, up.Last().Body, key, password)
 		Equal(t, up.Last().Header.Get("Authorization"), "Bearer "+credential)
 		if d.History != "" {
-			c.Say("Bye.", text, "I will use "+key+" then.", "Thanks.")
+			c.Say("Bye.", text, "I will use "+key+" and "+password, "Thanks.")
 			Lacks(t, c.Transcript(), "|", "(")
 		}
 		c.Post("/hamr/v1/conversations", JSON(M{"conversations": []M{{"id": "c", "messages": Messages("Again: " + text)}}}))

@@ -62,6 +62,29 @@ func TestResentHistoryIsStoredOnce(t *testing.T) {
 			c.Say("b again", "hi", "Hello!", "boats")
 			Equal(t, c.Transcript(), "hi; Hello!; bees; a | hi; Hello!; boats; b; b again")
 		},
+		"a shared greeting": func(t *testing.T, c Talk) {
+			c.Say("Hello!", "hi")
+			c.Say("a", "hi", "Hello!", "I have asthma")
+			c.Say("b", "hi", "Hello!", "I keep bees")
+			Equal(t, c.Transcript(), "hi; Hello!; I have asthma; a | I keep bees; b")
+		},
+		"two messages in a row and a note": func(t *testing.T, c Talk) {
+			note := Said("user", "[Stay in character]")
+			c.Send("yo", Said("user", "hello"), note)
+			c.Send("ok", Said("user", "hello"), Said("assistant", "yo"), Said("user", "I am vegan"), Said("user", "and coeliac"), note)
+			Equal(t, c.Transcript(), "hello; yo; I am vegan; and coeliac; ok")
+		},
+		"a clock on the newest message": func(t *testing.T, c Talk) {
+			c.Say("a", "bees\nIt is 10:00")
+			c.Say("b", "bees", "a", "boats\nIt is 10:01")
+			Lacks(t, c.Transcript(), "|", "(")
+		},
+		"an id and another opening": func(t *testing.T, c Talk) {
+			c.Client = c.With("X-Conversation-Id", "x")
+			c.Say("a", "My quokka is called Bob")
+			c.Say("b", "I keep bees")
+			Equal(t, c.Transcript(), "My quokka is called Bob; a; I keep bees; b")
+		},
 		"a reply in another form": func(t *testing.T, c Talk) {
 			c.Say("<think>Private.</think>\n\n**The end.**", "story")
 			c.Say("Gladly.", "story", "<details type=\"reasoning\">Private.</details>\nBard: The end.", "thanks")

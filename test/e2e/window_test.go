@@ -37,7 +37,7 @@ func TestMemoryNeverOverflowsTheWindow(t *testing.T) {
 			t.Errorf("the block had %d tokens, and beside a long prompt %d", plenty, some)
 		}
 		Equal(t, tokens(c.Setting(d.Limit(1000)), strings.Repeat("word ", 2900)), 0)
-		for _, full := range []string{strings.Repeat("word ", 3900), strings.Repeat("a ", 3900), strings.Repeat("汉字", 1300)} {
+		for _, full := range []string{strings.Repeat("word ", 3900), strings.Repeat("a ", 3900), strings.Repeat("1 ", 2000), strings.Repeat("汉字", 1300)} {
 			c.Unchanged(Said("system", full), question)
 		}
 		tools := []M{{"name": "t", "description": strings.Repeat("word ", 3900)}}
