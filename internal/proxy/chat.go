@@ -124,5 +124,5 @@ func (p *Proxy) describe(r *http.Request, request *dialect.Request, mode string)
 		request.Withheld = "the model runs in the cloud; to send it memories, use --cloud"
 	}
 	model.Window = cmp.Or(request.Window, p.Context, model.Window)
-	request.Room = roomFor(request, model, p.tokenizers.ratio(request))
+	request.Room = p.tokenizers.roomFor(request, model)
 }

@@ -97,9 +97,7 @@ func (t *turn) end() {
 	if t.finish(); t.outcome != memory.Complete {
 		return
 	}
-	if room := t.request.Room; !room.Known || room.Trimmed == 0 {
-		t.proxy.tokenizers.learn(t.request, t.Added(), t.reply.PromptTokens())
-	}
+	t.proxy.tokenizers.learn(t.request, t.Added(), t.reply.PromptTokens())
 	if t.request.Window == 0 {
 		t.proxy.Upstream.Answered(t.request.Model, t.header)
 	}

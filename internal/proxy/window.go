@@ -21,15 +21,16 @@ type tokenizer struct {
 	wide  bool
 }
 
-// ratio errs on the high side, and far more so before the model has been heard from.
-func (t *tokenizers) ratio(r *dialect.Request) float64 {
+// ratio returns the most and the least that the model's count may be of our
+// estimate. They are far apart until the model has been heard from.
+func (t *tokenizers) ratio(r *dialect.Request) (most, least float64) {
 	if ratio, known := t.ratios.Load(tokenizer{r.Model, r.Wide}); known {
-		return 1.05 * ratio.(float64)
+		return 1.05 * ratio.(float64), 0.85 * ratio.(float64)
 	}
 	if r.Wide {
-		return 1.8
+		return 1.8, 0.4
 	}
-	return 1.15
+	return 1.15, 0.6
 }
 
 // learn takes the upstream's count of a prompt. It follows a rise at once, and a fall slowly.
@@ -40,6 +41,9 @@ func (t *tokenizers) learn(r *dialect.Request, added, counted int) {
 	if r.Images || estimated < 200 || ratio < 0.3 || ratio < 0.6 && !r.Wide {
 		return
 	}
+	if most, _ := t.ratio(r); r.Room.Known && (r.Room.Free < 0 || r.Room.Trimmed > 0) && ratio < most {
+		return // it may have been trimmed
+	}
 	key := tokenizer{r.Model, r.Wide}
 	if old, known := t.ratios.Load(key); known {
 		ratio = max(ratio, 0.7*old.(float64)+0.3*ratio)
@@ -48,7 +52,8 @@ func (t *tokenizers) learn(r *dialect.Request, added, counted int) {
 }
 
 // roomFor works out what the window leaves for blocks, after the prompt and the reply.
-func roomFor(r *dialect.Request, model upstream.Model, ratio float64) memory.Room {
+func (t *tokenizers) roomFor(r *dialect.Request, model upstream.Model) memory.Room {
+	most, least := t.ratio(r)
 	if model.Window == 0 {
 		return memory.Room{}
 	}
@@ -56,12 +61,12 @@ func roomFor(r *dialect.Request, model upstream.Model, ratio float64) memory.Roo
 	if r.MaxReply < model.Window { // agents ask for more than any small window has
 		reply = cmp.Or(r.MaxReply, reply)
 	}
-	estimated := func(tokens int) int { return int(float64(tokens) / ratio) }
+	estimated := func(tokens int) int { return int(float64(tokens) / most) }
 	room := memory.Room{Known: true, Free: estimated(model.Window-reply) - r.Prompt, Quarter: estimated(model.Window / 4)}
-	if !model.Trims || r.Prompt < 2*estimated(model.Window) {
+	if !model.Trims || least*float64(r.Prompt) < float64(model.Window) {
 		return room
 	}
-	// The chat has long outgrown the window, and Ollama drops its start whatever
+	// The chat has surely outgrown the window, and Ollama drops its start whatever
 	// we do. A block then costs an old turn, and can bring back what was dropped.
 	typed := r.Newest()
 	room.Free = estimated(model.Window-reply) - r.Fixed - lang.PromptTokens(r.System)
@@ -73,5 +78,5 @@ func roomFor(r *dialect.Request, model upstream.Model, ratio float64) memory.Roo
 			return room
 		}
 	}
-	return memory.Room{Known: true} // it is not the history that fills the window
+	return memory.Room{Known: true, Free: -1} // it is not the history that fills the window
 }

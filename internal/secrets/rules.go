@@ -57,6 +57,7 @@ func ownRules() []*rule {
 			opaque: true,
 			accept: func(f found) bool { return !isName(f.secret) },
 		},
+		{keywords: []string{"mysql", "mariadb"}, pattern: lazy(`\b(?:mysql\w*|mariadb) [^\n]{0,120}?\B-p['"]?([^\s'"]{4,})`), accept: isLiteral},
 		{keywords: []string{"akia", "asia"}, pattern: lazy(`\b(?:AKIA[A-Z0-9]{12,}|ASIA[A-Z0-9]{16}\b)`), opaque: true},
 		{keywords: []string{"eyj"}, pattern: lazy(`\beyJ(?:[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]+)*|[\w-]{400,})`)},
 		{ // a private key, whole or cut short

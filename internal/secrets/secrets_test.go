@@ -29,6 +29,7 @@ var leaks = [][3]string{
 	{"Authorization: Bearer ", "abc.def", "\nAccept: */*"},
 	{"key:\n", "-----BEGIN RSA PRIV" + "ATE KEY-----\n" + strings.Repeat(noise+"\n", 90) + "-----END RSA PRIVATE KEY-----", "\nthanks"},
 	{"", "-----BEGIN PRIV" + "ATE KEY-----\n" + noise, "\nand so on"},
+	{"mysql -u root -p", "Zq7hunter", " shop"},
 	{"DB_PASSWORD=", "swordfish", "\nPORT=80"},
 	{`{"password": "`, "two words", `"}`},
 	{"password: ", "hunter2", ""},

@@ -114,3 +114,19 @@ func TestWhatOllamaHasDroppedIsRecalled(t *testing.T) {
 	texts[len(texts)-1] = "What is my dog called?"
 	Contains(t, c.Receipt(c.Say("Biscuit.", texts...).Header).Get("block").Str, life[1])
 }
+
+func TestATrimmedPromptTeachesNothing(t *testing.T) {
+	t.Parallel()
+	up := NewUpstream(t)
+	s := NewHome(t).Serve(up.URL, "--context", "4096").With("X-Hamr-Memory", "read")
+	tellPlenty(s)
+	up.Does(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"done":true,"prompt_eval_count":4000}`) })
+	tokens := func(words int) int64 {
+		body := Dialects[0].Body([]M{Said("system", strings.Repeat("word ", words)), Said("user", manyThings)})
+		return s.Receipt(s.Post("/api/chat", body).Header).Get("tokens").Int()
+	}
+	for range 5 {
+		tokens(5600)
+	}
+	Equal(t, tokens(3500), 0)
+}
