@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/http/httptrace"
 	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 )
 
@@ -28,6 +30,7 @@ var ErrLoop = errors.New("that is hamr itself; set --upstream to the model serve
 type Server struct {
 	URL       *url.URL
 	transport *http.Transport
+	hangsUp   atomic.Bool // it can close a connection right after a reply, unannounced, so none is kept
 	models    catalog
 }
 
@@ -55,7 +58,26 @@ func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
 		r = r.Clone(r.Context())
 		r.SetBasicAuth(user.Username(), password)
 	}
-	return s.transport.RoundTrip(r)
+	for {
+		var reused, answered atomic.Bool
+		try := r.WithContext(httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{
+			GotConn:              func(c httptrace.GotConnInfo) { reused.Store(c.Reused) },
+			GotFirstResponseByte: func() { answered.Store(true) },
+		}))
+		try.Close = r.Close || s.hangsUp.Load()
+		reply, err := s.transport.RoundTrip(try)
+		if err == nil && reply.Header.Get("Server") == "llama.cpp" {
+			s.hangsUp.Store(true)
+		}
+		// A kept connection may be closed just as it is used. Each try uses one up.
+		if err == nil || !reused.Load() || answered.Load() || r.GetBody == nil || r.Context().Err() != nil {
+			return reply, err
+		}
+		r = r.Clone(r.Context())
+		if r.Body, err = r.GetBody(); err != nil {
+			return nil, err
+		}
+	}
 }
 
 // Unreachable words a failure to reach the server for the person who must act.

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"testing"
 
 	. "hamr/test/harness"
@@ -189,4 +190,20 @@ func TestBrokenStreamReachesTheClientBroken(t *testing.T) {
 		Contains(t, string(body), event, "out of memory")
 		Equal(t, c.Receipt(reply.Header).Get("outcome").Str, "partial")
 	}
+}
+
+func TestAKeptConnectionThatWasClosedFailsNoChat(t *testing.T) {
+	s, up := start(t)
+	var used sync.Map
+	up.Does(func(w http.ResponseWriter, r *http.Request) {
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			panic(http.ErrAbortHandler)
+		}
+		_, reply := Dialects[0].Reply("Noted.", false)
+		_, _ = io.WriteString(w, reply)
+	})
+	s.Chat("one")
+	s.Chat("two")
+	s.Chat("three")
+	Equal(t, s.Transcript(), "one; Noted. | two; Noted. | three; Noted.")
 }
