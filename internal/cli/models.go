@@ -6,7 +6,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"strings"
 	"time"
 
 	"hamr/internal/embed"
@@ -23,7 +22,7 @@ type model struct {
 }
 
 // remote reports whether the upstream runs it, so that there is nothing to download.
-func (m model) remote() bool { return strings.HasPrefix(m.name, "upstream:") }
+func (m model) remote() bool { return embed.IsRemote(m.name) }
 
 // openModels gives the engine those of its models that are on disk, the
 // embedder through use, and returns the others.

@@ -68,9 +68,7 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 	for i := range r.starts {
 		r.starts[i] += start
 	}
-	var warmsCache bool
-	r.Size, warmsCache = sizeOf(root)
-	r.Unrecorded = warmsCache
+	r.Size, r.Unrecorded = sizeOf(root)
 	return r, nil
 }
 

@@ -26,6 +26,9 @@ const (
 	rerankerOwner = "cross-encoder"
 )
 
+// IsRemote reports whether a name stands for a model that the upstream runs.
+func IsRemote(name string) bool { return strings.HasPrefix(name, upstreamPrefix) }
+
 // CheckName reports a name that cannot stand for an embedder. It does not use
 // the network.
 func CheckName(name string) error {
@@ -41,7 +44,7 @@ func CheckName(name string) error {
 
 // CheckReranker is CheckName for a reranker.
 func CheckReranker(name string) error {
-	if strings.HasPrefix(name, upstreamPrefix) {
+	if IsRemote(name) {
 		return fmt.Errorf("a reranker runs inside hamr; want a folder, or a hub name such as %s", hub.Reranker.Repo)
 	}
 	_, err := repoOf(name, rerankerOwner)

@@ -25,7 +25,7 @@ type Source struct {
 // Open loads the embedder from disk. If it needs Download, as one of the
 // upstream's always does, the error matches hub.ErrNotCached.
 func (s Source) Open() (Embedder, error) {
-	if strings.HasPrefix(s.Name, upstreamPrefix) {
+	if IsRemote(s.Name) {
 		return nil, fmt.Errorf("embedder %s is %w: the upstream has it", s.Name, hub.ErrNotCached)
 	}
 	return embedders.load(s.Name, s.cached)

@@ -52,10 +52,10 @@ func (e *Engine) fill(ctx context.Context, t *Turn) (err error) {
 		r, limit := e.request(t), min(room.Quarter, room.Free)
 		r.Replaced = place.Replaced
 		r.Budget, r.Shown = min(r.Budget, max(limit, 0)), t.chat.System+"\n"+strings.Join(slices.Collect(maps.Values(blocks)), "\n")
-		result := e.recall(ctx, state, ix, r, recallPatience)
+		result := e.recall(ctx, state, ix, &r, recallPatience)
 		if len(blocks) > 0 && (tokens(blocks)+result.Tokens() > limit && result.Block != "" || tokens(blocks) > room.Free) {
 			blocks, t.Receipt.Fresh, r.Shown = map[int]string{}, true, t.chat.System
-			result = e.recall(ctx, state, ix, r, recallPatience)
+			result = e.recall(ctx, state, ix, &r, recallPatience)
 		}
 		result.Explain(&t.Receipt)
 		if t.Receipt.Budget = r.Budget; room.Free < smallestBlock {

@@ -88,11 +88,7 @@ func passagesToEmbed(m *memory.Memory) (texts []string) {
 		if len(texts) == limit {
 			break
 		}
-		text := span.In(m.Text)
-		if m.Name != "" {
-			text = m.Name + ": " + text
-		}
-		texts = append(texts, text)
+		texts = append(texts, m.Attributed(span.In(m.Text)))
 	}
 	return texts
 }

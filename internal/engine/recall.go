@@ -38,16 +38,17 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	if err != nil {
 		return recall.Result{}, err
 	}
-	return e.recall(ctx, state, ix, r, storePatience), nil
+	return e.recall(ctx, state, ix, &r, storePatience), nil
 }
 
 // storePatience is how long a silent database is waited for, when no chat is.
 const storePatience = 30 * time.Second
 
-func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Index, r recall.Request, patience time.Duration) recall.Result {
+// recall leaves the query's vector in r, where a second call finds it.
+func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Index, r *recall.Request, patience time.Duration) recall.Result {
 	var err error
 	// To an English model, all text in another language is much alike.
-	if state.embedder != nil && r.Text != "" && (!r.Foreign || !state.embedder.English()) {
+	if state.embedder != nil && r.Vector == nil && r.Text != "" && (!r.Foreign || !state.embedder.English()) {
 		embedCtx, cancel := context.WithTimeout(ctx, min(patience, embedPatience))
 		defer cancel()
 		if r.Vector, err = state.embedder.Query(embedCtx, r.Text); err == nil {
@@ -58,11 +59,11 @@ func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Ind
 			e.Log.Warn("recalling by keyword only, since the embedder failed or was too slow", "err", err)
 		}
 	}
-	result := recall.Rank(ix, r)
+	result := recall.Rank(ix, *r)
 	if reranker := e.reranker.Load(); reranker != nil {
-		e.rerank(ctx, *reranker, r, &result, max(patience, rerankPatience))
+		e.rerank(ctx, *reranker, *r, &result, max(patience, rerankPatience))
 	}
-	result.Pack(r)
+	result.Pack(*r)
 	return result
 }
 

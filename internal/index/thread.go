@@ -223,13 +223,13 @@ func (t threader) align(tip *Entry, end int) []memory.ID {
 	ids := make([]memory.ID, len(t.digests))
 	for i := end - 1; i >= 0 && tip != nil; i-- {
 		// Either side may have a few messages that the other lacks.
-		for e, n := tip, 0; e != nil && n < 32 && t.Messages[i].Role == memory.User; e = e.before {
+		for e, n := tip, 0; e != nil && n < 4 && t.Messages[i].Role == memory.User; e = e.before {
 			if e.Digest == t.digests[i] {
 				ids[i], tip = e.ID, e.before
 				break
 			}
 			if e.Role == memory.User {
-				n += 8
+				n++
 			}
 		}
 	}

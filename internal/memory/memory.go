@@ -105,6 +105,14 @@ func (m *Memory) Speaker() string {
 	return string(m.Role)
 }
 
+// Attributed returns a part of the message as a model reads it: after the speaker's name, if it has one.
+func (m *Memory) Attributed(part string) string {
+	if m.Name == "" {
+		return part
+	}
+	return m.Name + ": " + part
+}
+
 // Conversation identifies a tree of messages by our id, the caller's, or both.
 type Conversation struct {
 	ID  ID

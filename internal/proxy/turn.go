@@ -38,9 +38,7 @@ func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
 		return reply, nil
 	}
 	reply.Body.Close()
-	if window > 0 {
-		server.Learn(t.request.Model, window)
-	}
+	server.Learn(t.request.Model, window)
 	t.Withdraw()
 	r = r.Clone(r.Context())
 	setBody(r, t.request.With(nil))

@@ -40,11 +40,15 @@ func Understand(chat []memory.Said, now time.Time) Query {
 	}
 	ahead := len(q.Dates) > 0 && q.Dates[0].From.After(now)
 	before := leanedOn(chat, typed, subject)
-	if q.browses = len(subject) == 0 && (q.recalls && (len(q.Dates) > 0 || broad(typed)) || ahead && lang.IsQuestion(typed)); q.browses {
+	if q.browses = len(subject) == 0 && (q.recalls && (len(q.Dates) > 0 || q.broad(typed)) || ahead && lang.IsQuestion(typed)); q.browses {
 		return q
 	}
 	q.Text, q.simple = typed, q.personal && !q.advice && len(subject) <= 3 && !gathering.MatchString(lang.Fold(typed))
-	q.add(subjectOf(typed, nil), 1)
+	if len(q.Dates) > 0 { // their words are searched for too
+		q.add(subjectOf(typed, nil), 1)
+	} else {
+		q.add(subject, 1)
+	}
 	if before != "" && !q.greeting {
 		q.Text = before + " " + typed
 		q.add(subjectOf(before, nil), 0.5)
@@ -122,6 +126,9 @@ func subjectOf(text string, without []dates.Mention) []string {
 // leanedOn returns what a follow-up such as "and her birthday?" leaves unsaid:
 // the user's message before it, and the names in the reply to that.
 func leanedOn(chat []memory.Said, typed string, subject []string) string {
+	if len(chat) == 1 {
+		return ""
+	}
 	short := len(subject) <= 2 || lang.IsFragment(subject[0]) && utf8.RuneCountInString(typed) <= 10
 	if leans := short && leansOn(typed) || len(subject) <= 6 && refersBack(typed); !leans {
 		return ""

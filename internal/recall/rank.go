@@ -103,11 +103,7 @@ func (result *Result) ToRerank(r Request) (texts []string) {
 		return nil
 	}
 	for _, c := range result.Candidates[:min(Reranked, len(result.Candidates))] {
-		text := c.excerpt(rerankBytes)
-		if c.Name != "" {
-			text = c.Name + ": " + text
-		}
-		texts = append(texts, text)
+		texts = append(texts, c.Attributed(c.excerpt(rerankBytes)))
 	}
 	return texts
 }

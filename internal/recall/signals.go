@@ -78,13 +78,10 @@ func measure(s *index.Search, r *Request, entries []*index.Entry) []Candidate {
 // passages sets the signals that come from a message's own words.
 func (m *measurer) passages(c *Candidate) {
 	user, sig := c.Role == memory.User, &c.Signals
-	c.matches = make([]float32, len(c.Passages))
+	c.matches, c.compared = make([]float32, len(c.Passages)), m.Compared(c.Entry) > 0
 	for p, terms := range m.PassageTerms(c.Entry) {
 		share := m.Share(terms)
-		cosine := index.StandIn(share)
-		if p < m.Compared(c.Entry) {
-			cosine, c.compared = m.Cosine(c.Entry, p), true
-		}
+		cosine := m.cosineOf(c.Entry, p, share)
 		match := cosine + share/2
 		if c.matches[p] = match; match > c.matches[c.best] {
 			c.best = p
@@ -107,6 +104,14 @@ func (m *measurer) passages(c *Candidate) {
 	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0) * min(1, max(0, 5*sig[sigPassage]-0.5))
 	sig[sigAnswer] = bit(best&m.answer != 0)
 	sig[sigSaidOn], sig[sigToldOf] = saidOn(c.Entry, m.Dates), toldOf(c.Entry, m.Dates)
+}
+
+// cosineOf returns a passage's cosine or, if it has none, what stands in for it at this share of the terms.
+func (m *measurer) cosineOf(e *index.Entry, passage int, share float32) float32 {
+	if passage < m.Compared(e) {
+		return m.Cosine(e, passage)
+	}
+	return index.StandIn(share)
 }
 
 // briefBytes is the length up to which an answer means little without its question.
@@ -136,10 +141,7 @@ func (m *measurer) context(c *Candidate) {
 		// "What is your dog called?" "Biscuit."
 		last := len(before.Passages) - 1
 		terms := m.PassageTerms(before)[last] | m.Terms(c.Entry)
-		cosine := index.StandIn(m.Share(terms))
-		if last < m.Compared(before) {
-			cosine = m.Cosine(before, last)
-		}
+		cosine := m.cosineOf(before, last, m.Share(terms))
 		c.standing = c.standing || terms&m.standing != 0
 		c.answers, c.cosine, c.share = before, max(c.cosine, cosine), m.Share(terms)
 		sig[sigMeaning], sig[sigTerms] = max(sig[sigMeaning], sig[sigQuestion]*0.8), m.Share(around|terms)

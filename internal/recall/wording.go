@@ -108,8 +108,7 @@ func refersBack(text string) bool { return backward.MatchString(lang.Fold(text))
 
 // leansOn reports whether a short text reads as the rest of an earlier question.
 func leansOn(text string) bool {
-	w := wordingOf(text)
-	return opener.MatchString(lang.Fold(text)) || !w.personal && lang.IsQuestion(text)
+	return opener.MatchString(lang.Fold(text)) || lang.IsQuestion(text) && !wordingOf(text).personal
 }
 
 // plain returns a text without the turns of phrase that would be taken for its subject.
@@ -124,8 +123,8 @@ var courtesy = regexp.MustCompile(`(?i)(^|[,.!]|\bthanks)\s*((that|it|this)( rea
 	`(have|enjoy) (a \w+|your) \w+|(that )?makes sense|(that )?sounds \w+|no (problem|worries)|never mind|take care|nice to meet you|what'?s new|long time no see|thank you for (the|your) help|thanks for (the|your) help)\s*($|[,.!?])`)
 
 // broad reports whether a question without a subject is about all of memory, and not about the turn before it.
-func broad(text string) bool {
-	return !refersBack(text) && (wordingOf(text).talk || whoAmI.MatchString(lang.Fold(text)))
+func (w *wording) broad(text string) bool {
+	return !refersBack(text) && (w.talk || whoAmI.MatchString(lang.Fold(text)))
 }
 
 var whoAmI = pattern(`who\s(am\si|i\sam)|about\s(me|myself)`)
