@@ -107,6 +107,6 @@ func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, vis
 			vectors.Append(v)
 			room--
 		}
-		ix.Put(entry.Memory, vectors)
+		ix.Embed(entry, vectors)
 	}
 }

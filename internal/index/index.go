@@ -93,9 +93,14 @@ func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 		e = ix.add(m)
 	}
 	e.abandoned = abandoned
-	if rows := len(vectors.Scales); e.rows == 0 && rows > 0 && rows <= len(e.Passages) {
-		ix.addVectors(e, vectors)
-	}
+	ix.addVectors(e, vectors)
+}
+
+// Embed gives an entry the vectors that it lacked, and changes nothing else.
+func (ix *Index) Embed(e *Entry, vectors memory.Vectors) {
+	ix.mu.Lock()
+	defer ix.mu.Unlock()
+	ix.addVectors(e, vectors)
 }
 
 func (ix *Index) add(m memory.Memory) *Entry {
@@ -171,6 +176,9 @@ func (ix *Index) word(raw written) word {
 }
 
 func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
+	if rows := len(vectors.Scales); e.rows > 0 || rows == 0 || rows > len(e.Passages) {
+		return
+	}
 	e.firstRow, e.rows = int32(len(ix.rowOwners)), int32(len(vectors.Scales))
 	ix.vectors.Scales = append(ix.vectors.Scales, vectors.Scales...)
 	ix.vectors.Values = append(ix.vectors.Values, vectors.Values...)

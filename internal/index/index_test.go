@@ -64,3 +64,20 @@ func TestRareTermsCountForMore(t *testing.T) {
 		}
 	})
 }
+
+func TestVectorsDoNotReviveAnAbandonedMessage(t *testing.T) {
+	ix, m := New(time.UTC), message(1, "a cello")
+	m.Status = memory.Abandoned
+	ix.Put(m, memory.Vectors{})
+	var vectors memory.Vectors
+	vectors.Append([]float32{1, 0})
+	ix.Embed(ix.Unembedded(1)[0], vectors)
+	ix.Search(Query{Vector: []float32{1, 0}}, func(s *Search) {
+		if found := s.Top(1, all); len(found) > 0 {
+			t.Errorf("found %+v", found[0])
+		}
+	})
+	if len(ix.Unembedded(1)) > 0 {
+		t.Error("it has no vectors")
+	}
+}
