@@ -1,22 +1,15 @@
 package simd
 
 import (
-	"flag"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
-)
 
-func TestMain(m *testing.M) {
-	// The same cases on every run, unless -rapid.seed asks for others.
-	if err := flag.Set("rapid.seed", "1"); err != nil {
-		panic(err)
-	}
-	m.Run()
-}
+	_ "hamr/internal/seeded"
+)
 
 // forEach checks a property with each of sets active.
 func forEach(t *testing.T, sets []kernels, property func(t *rapid.T)) {

@@ -60,15 +60,20 @@ func TestOffline(t *testing.T) {
 	Contains(t, home.Run("search", "cello"), life[0])
 }
 
-func TestAFolderIsTheSameEmbedder(t *testing.T) {
-	t.Parallel()
-	up, home := NewUpstream(t), NewHome(t).WithEmbedder()
+// copyModel puts the default embedder's files into a folder of the home.
+func copyModel(t *testing.T, home *Home, folder string) {
 	model := hubtest.MiniLM(t)
 	for _, f := range hub.MiniLM.Files {
 		data, err := fs.ReadFile(model, f.Path)
 		Must(t, err)
-		home.Write(filepath.Join("copy", f.Path), string(data))
+		home.Write(filepath.Join(folder, f.Path), string(data))
 	}
+}
+
+func TestAFolderIsTheSameEmbedder(t *testing.T) {
+	t.Parallel()
+	up, home := NewUpstream(t), NewHome(t).WithEmbedder()
+	copyModel(t, home, "copy")
 	s := home.Serve(up.URL)
 	s.Tell(append([]string{life[1]}, strings.Fields("a b c d e f g h i j")...)...) // pushes it out of the newest
 	s.Stop()

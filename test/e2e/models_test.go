@@ -3,8 +3,8 @@ package e2e
 import (
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,7 +14,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hamr/internal/bert"
-	"hamr/internal/hub"
 	"hamr/internal/hub/hubtest"
 	. "hamr/test/harness"
 )
@@ -92,14 +91,10 @@ func TestAChangeOfEmbedderLosesNothing(t *testing.T) {
 func TestAnUnsupportedModelIsRefused(t *testing.T) {
 	t.Parallel()
 	home := NewHome(t)
-	for _, f := range hub.MiniLM.Files {
-		data, err := fs.ReadFile(hubtest.MiniLM(t), f.Path)
-		Must(t, err)
-		if f.Path == "config.json" {
-			data = []byte(strings.ReplaceAll(string(data), `"bert"`, `"mpnet"`))
-		}
-		home.Write(filepath.Join("other", f.Path), string(data))
-	}
+	copyModel(t, home, "other")
+	config, err := os.ReadFile(filepath.Join(home.Dir, "other", "config.json"))
+	Must(t, err)
+	home.Write("other/config.json", strings.ReplaceAll(string(config), `"bert"`, `"mpnet"`))
 	Contains(t, home.Fail("serve", "--listen", "127.0.0.1:0", "--embedder", "other"), "other", "mpnet")
 	Contains(t, home.Fail("serve", "--reranker", "./missing"), "--reranker", "missing")
 }
