@@ -21,7 +21,8 @@ func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memor
 		for i, thread := range batch.Threads {
 			batch.Threads[i].Messages = slices.Clone(thread.Messages)
 			for j, m := range thread.Messages {
-				batch.Threads[i].Messages[j].Text = e.redact(m.Text)
+				m.Text, m.Digest = e.redact(m.Text), e.digest(m.Role, m.Text)
+				batch.Threads[i].Messages[j] = m
 			}
 		}
 		a, err := e.store.Append(ctx, scope, batch)
@@ -30,11 +31,16 @@ func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memor
 		}
 		total = memory.Appended{
 			Stored: total.Stored + a.Stored, Skipped: total.Skipped + a.Skipped,
-			First: min(cmp.Or(total.First, a.First), a.First), Last: max(total.Last, a.Last),
+			First: min(cmp.Or(total.First, a.First), cmp.Or(a.First, total.First)), Last: max(total.Last, a.Last),
 		}
 		e.stored(scope)
 	}
 	return total, nil
+}
+
+// digest recognises a message as it was said, before redaction.
+func (e *Engine) digest(role memory.Role, text string) memory.Digest {
+	return memory.DigestOf(role, text).Keyed(e.store.Key())
 }
 
 // stored starts the work that new messages need, so that the next turn finds it done.
@@ -48,7 +54,7 @@ func inBatches(threads []memory.Thread) (batches []memory.Batch) {
 	for _, thread := range threads {
 		for rest := thread.Messages; len(rest) > 0; {
 			if len(batches) == 0 || messages >= appendMessages || bytes >= appendBytes {
-				batches, messages, bytes = append(batches, memory.Batch{}), 0, 0
+				batches, messages, bytes = append(batches, memory.Batch{Imported: true}), 0, 0
 			}
 			n := 0
 			for ; n < len(rest) && messages < appendMessages && bytes < appendBytes; n++ {

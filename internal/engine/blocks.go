@@ -30,6 +30,7 @@ func (e *Engine) fill(ctx context.Context, t *Turn) (err error) {
 	if err != nil {
 		return err
 	}
+	t.Receipt.Position = ix.Position()
 	place, typed, room := ix.Place(&t.chat, t.history), t.chat.Newest(), t.chat.Room
 	blocks, fresh, err := e.earlierBlocks(ctx, t.scope, place)
 	if err != nil {
@@ -114,7 +115,7 @@ func (e *Engine) request(t *Turn) recall.Request {
 
 // Withdraw records that the upstream refused a turn's blocks, and was asked again without them.
 func (t *Turn) Withdraw() {
-	t.Blocks, t.Receipt.Block, t.Receipt.Candidates = nil, "", nil
+	t.Blocks, t.Receipt.Block, t.Receipt.Candidates, t.Receipt.Quoted = nil, "", nil, nil
 	t.Receipt.Tokens, t.Receipt.Replayed, t.Receipt.Fresh = 0, 0, true
 	t.Receipt.Skipped = "the upstream found the request too long with memory, and was asked again without"
 }

@@ -33,6 +33,7 @@ func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	if t.Receipt.Outcome = outcome; strings.TrimSpace(reply) != "" {
 		message := func(text string) *memory.Memory {
 			m := memory.NewMessage(memory.Assistant, text, e.Now())
+			m.Digest = e.digest(m.Role, text)
 			m.Text, m.Model, m.Partial = e.redact(lang.Clip(text, memory.MaxMessageBytes), t.secrets...), t.chat.Model, outcome == memory.Partial
 			return &m
 		}

@@ -28,7 +28,7 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	r := recall.Request{
 		Query: recall.Understand([]memory.Said{{Role: memory.User, Text: e.redact(q.Text)}}, now),
 		Now:   now, Kinds: q.Kinds, Limit: q.Limit, Options: e.Config.Recall,
-		Visible: map[memory.Digest]bool{memory.DigestOf(memory.User, q.Text): true},
+		Visible: map[memory.Digest]bool{e.digest(memory.User, q.Text): true},
 	}
 	if q.Budget != nil {
 		r.Budget = *q.Budget

@@ -51,7 +51,7 @@ func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat
 	t := e.newTurn(scope)
 	start := time.Now()
 	for _, m := range chat.Messages {
-		t.history = append(t.history, memory.DigestOf(m.Role, m.Text))
+		t.history = append(t.history, e.digest(m.Role, m.Text))
 	}
 	// Earlier messages are only ever recognised by their digests.
 	const read = 8

@@ -33,7 +33,6 @@ type slot struct {
 	progress atomic.Int64  // grows with each memory read, and is odd while one is being indexed
 	turn     chan struct{} // held while updating; guards the rest
 	index    *Index
-	position int64
 }
 
 // NewCache returns an empty cache over the store, for users in the given time zone.
@@ -114,20 +113,20 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 	defer func() {
 		// No request's goroutine is there to contain a panic, and it must not end other people's chats.
 		if p := recover(); p != nil {
-			s.index, s.position, err = New(c.zone), 0, fmt.Errorf("update the index: %v", p)
+			s.index, err = New(c.zone), fmt.Errorf("update the index: %v", p)
 		}
 	}()
-	position, err := c.store.Follow(c.ctx, key.scope, s.position, key.embedder, func(m memory.Memory, v memory.Vectors) {
+	position, err := c.store.Follow(c.ctx, key.scope, s.index.Position(), key.embedder, func(m memory.Memory, v memory.Vectors) {
 		s.progress.Add(1)
 		defer s.progress.Add(1)
 		s.index.Put(m, v)
 	})
 	if errors.Is(err, memory.ErrPruned) {
-		s.index, s.position = New(c.zone), 0
+		s.index = New(c.zone)
 		return c.update(key, s)
 	}
 	if err == nil {
-		s.position = position
+		s.index.position.Store(position)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"hamr/internal/dates"
@@ -36,6 +37,8 @@ type Entry struct {
 // Index is safe for concurrent use.
 type Index struct {
 	zone *time.Location // in which "tomorrow" is resolved
+
+	position atomic.Int64 // in the change log
 
 	mu       sync.RWMutex
 	entries  []*Entry // in the order of their ids
@@ -80,6 +83,9 @@ func New(zone *time.Location) *Index {
 		roots: map[string][]*Entry{}, terms: map[string]int32{}, words: map[written]word{},
 	}
 }
+
+// Position returns a position of the change log, all up to which the index holds.
+func (ix *Index) Position() int64 { return ix.position.Load() }
 
 // Put adds a memory, or updates its status and gives it the vectors that it lacked.
 func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {

@@ -3,6 +3,7 @@
 package memory
 
 import (
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"io"
@@ -51,7 +52,11 @@ type Status string
 // The statuses.
 const (
 	Current   Status = "current"
+	Outdated  Status = "outdated"  // a fact that another has replaced, or a memory that states one
 	Abandoned Status = "abandoned" // on a branch that an edit or a regeneration has replaced; never recalled
+	// Forgotten marks a node with no text. It keeps its place in a conversation and
+	// its digest, so that the message is known when it comes again, and is never shown.
+	Forgotten Status = "forgotten"
 )
 
 // Role says who wrote a message.
@@ -69,15 +74,18 @@ func (r Role) Remembered() bool { return r == User || r == Assistant }
 // DefaultImportance is neutral: it neither raises nor lowers a score.
 const DefaultImportance = 0.5
 
-// Memory is one thing remembered. The fields from Conversation on are set for
-// messages only.
+// Memory is one thing remembered. The fields from Conversation on are a
+// message's, save that an episode has its Conversation, and a fact its Role and Name.
 type Memory struct {
 	ID         ID
 	Kind       Kind
 	Text       string
 	Time       time.Time
 	Status     Status
-	Importance float64 // 0 to 1
+	Importance float64   // 0 to 1, as learned from its words; see Weight
+	Expires    time.Time // when it is to be forgotten; zero for never
+	Erased     time.Time // when it, or a part of its text, was forgotten
+	Facets
 
 	Conversation Conversation
 	Parent       ID     // the message before it; siblings are edits or regenerations
@@ -127,5 +135,13 @@ func DigestOf(role Role, text string) Digest {
 	h := sha256.New()
 	_, _ = io.WriteString(h, string(role)+"\x00")
 	_, _ = io.WriteString(h, strings.TrimSpace(text))
+	return Digest(h.Sum(nil))
+}
+
+// Keyed returns the digest as a store with this key keeps it, which no table of
+// known texts can look up.
+func (d Digest) Keyed(key []byte) Digest {
+	h := hmac.New(sha256.New, key)
+	h.Write(d[:])
 	return Digest(h.Sum(nil))
 }

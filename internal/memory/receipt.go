@@ -9,8 +9,15 @@ type Receipt struct {
 	Time    time.Time
 	Message ID // the user's message, once it is stored
 	Block   string
+	// Quoted are the memories whose words the block has, as they stood at Position
+	// of the change log. Both serve forgetting, and are not read back.
+	Quoted   []ID
+	Position int64
 	Detail
 }
+
+// Erase drops the block.
+func (r *Receipt) Erase() { r.Block, r.Quoted, r.Erased = "", nil, true }
 
 // Detail is the part of a receipt that explains the block.
 type Detail struct {
@@ -23,6 +30,7 @@ type Detail struct {
 	Fresh      bool               `json:"dropped_earlier,omitempty" doc:"The conversation's earlier blocks were dropped at this turn"`
 	Repeated   bool               `json:"repeated,omitempty" doc:"The message was sent before, and got the block that it got then"`
 	Unstored   string             `json:"unstored,omitempty" doc:"Why an answered turn was not stored"`
+	Erased     bool               `json:"erased,omitempty" doc:"The block is gone, since a memory in it was forgotten or corrected"`
 	Millis     float64            `json:"milliseconds" doc:"Time that recall took"`
 	Keywords   bool               `json:"keywords_only,omitempty" doc:"The embedder was not available"`
 	Gate       map[string]float64 `json:"gate,omitempty" doc:"What spoke for and against a block; there is one if the sum is positive"`

@@ -13,17 +13,45 @@ var ErrNotFound = errors.New("not found")
 // processes. Every write is one transaction within one scope, and appends to
 // that scope's change log. Reading an unknown scope finds nothing.
 type Store interface {
+	// Key returns the store's own random key, for Digest.Keyed.
+	Key() []byte
+
 	// Append stores the batch whole or not at all, and queues each new message
-	// to be embedded.
+	// to be embedded and consolidated.
 	Append(ctx context.Context, scope Scope, batch Batch) (Appended, error)
+
+	// Revise stores the revision whole, and numbers its new memories in place. It
+	// gives ErrConflict, and stores nothing, if what the revision rests on has changed.
+	Revise(ctx context.Context, scope Scope, revision *Revision) error
+
+	// Scrub removes what revisions have erased from the store's files, and its own
+	// backups with it, if any scope has a Scrubbing job. Those jobs then end.
+	Scrub(ctx context.Context) error
+
+	// Story reports whether the scope is a story.
+	Story(ctx context.Context, scope Scope) (bool, error)
+
+	// Spaces returns a user's scopes.
+	Spaces(ctx context.Context, user string) ([]Scope, error)
+
+	// Due returns the scopes with a memory that has expired by now, or with a
+	// message from before oldest, if that is not zero.
+	Due(ctx context.Context, now, oldest time.Time) ([]Scope, error)
+
+	// Backlog returns the scopes that have such work waiting.
+	Backlog(ctx context.Context, work Work) ([]Scope, error)
+
+	// Jobs returns up to limit memories that wait for such work, first stored first.
+	Jobs(ctx context.Context, scope Scope, work Work, limit int) ([]ID, error)
 
 	// Follow calls visit, in the order of their ids, with every memory that
 	// changed after the given position of the change log, and with its vectors
 	// if the named embedder made them. It returns the new position. Position 0
-	// visits everything; one that has been pruned gives ErrPruned.
+	// visits everything; one that has been pruned, or that an erasure follows,
+	// gives ErrPruned.
 	Follow(ctx context.Context, scope Scope, after int64, embedder string, visit func(Memory, Vectors)) (int64, error)
 
-	// List returns memories, last stored first.
+	// List returns memories, last stored first. Like Count, it passes over the Forgotten.
 	List(ctx context.Context, scope Scope, filter Filter) ([]Memory, error)
 
 	// Count returns the size of a scope.
@@ -39,7 +67,8 @@ type Store interface {
 	// scope, newest first. Nobody else gets them until the lease ends.
 	Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (Scope, []Memory, error)
 
-	// SaveVectors replaces these memories' vectors and ends their wait.
+	// SaveVectors replaces these memories' vectors, ends their wait, and queues them
+	// to be consolidated. It passes over any that was not claimed as it now reads.
 	SaveVectors(ctx context.Context, scope Scope, embedder string, vectors map[ID]Vectors) error
 
 	// Requeue queues every memory whose vectors another embedder made.
@@ -55,10 +84,15 @@ var ErrPruned = errors.New("the change log no longer reaches back that far")
 // Batch is what one transaction stores.
 type Batch struct {
 	Threads []Thread
-	// Statuses change those of stored memories.
+	// Imported is set unless the messages were just typed. One is then skipped if
+	// it repeats an erased one, in the same conversation or at about the same time.
+	Imported bool
+	// Statuses change those of stored messages, unless they are Forgotten.
 	Statuses map[ID]Status
 	// Receipt, if set, is tied to the batch's last user message, if any. A
 	// batch whose receipt is already stored is skipped, so that it can be retried.
+	// If the turn may have been given something that was erased meanwhile, its
+	// block is dropped, and its replies are stored as Forgotten.
 	Receipt *Receipt
 }
 

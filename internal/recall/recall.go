@@ -79,6 +79,9 @@ func (result *Result) Explain(receipt *memory.Receipt) {
 	receipt.Block, receipt.Tokens, receipt.Keywords = result.Block, result.Tokens(), result.Keywords
 	receipt.Gate = parts(EvidenceNames[:], result.Evidence[:], Fitted.Gate[:])
 	for _, c := range result.Candidates {
+		if c.Verdict == memory.Injected {
+			receipt.Quoted = append(receipt.Quoted, c.Origins()...)
+		}
 		receipt.Candidates = append(receipt.Candidates, memory.Candidate{
 			Memory: c.ID.String(), Score: c.Score, Parts: c.Parts(), Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict,
 		})

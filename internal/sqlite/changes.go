@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"math/rand/v2"
@@ -13,13 +14,14 @@ type scope struct {
 	id         int64
 	lastID     memory.ID
 	lastChange int64
+	story      bool
 }
 
 // findScope returns nil if there is no such scope.
 func (t *tx) findScope(name memory.Scope) (*scope, error) {
 	var sc scope
-	err := t.each(into(&sc.id, &sc.lastID, &sc.lastChange),
-		`SELECT scope, last_id, last_change FROM scopes WHERE user = ? AND space = ?`, name.User, name.Space)
+	err := t.each(into(&sc.id, &sc.lastID, &sc.lastChange, &sc.story),
+		`SELECT scope, last_id, last_change, story FROM scopes WHERE user = ? AND space = ?`, name.User, name.Space)
 	if err != nil || sc.id == 0 {
 		return nil, err
 	}
@@ -45,7 +47,7 @@ func (s *Store) change(ctx context.Context, name memory.Scope, do func(*tx, *sco
 		if err := t.exec(`DELETE FROM changes WHERE scope = ? AND position <= ?`, sc.id, sc.lastChange-s.logSize); err != nil {
 			return err
 		}
-		return t.exec(`UPDATE scopes SET last_id = ?, last_change = ? WHERE scope = ?`, sc.lastID, sc.lastChange, sc.id)
+		return t.exec(`UPDATE scopes SET last_id = ?, last_change = ?, story = ? WHERE scope = ?`, sc.lastID, sc.lastChange, sc.story, sc.id)
 	})
 }
 
@@ -57,6 +59,22 @@ func (sc *scope) nextID() memory.ID {
 func (t *tx) log(sc *scope, kind string, subject memory.ID) error {
 	sc.lastChange++
 	return t.exec(`INSERT INTO changes VALUES (?, ?, ?, ?)`, sc.id, sc.lastChange, kind, subject)
+}
+
+// touch logs a change to a memory that consolidation must hear of.
+func (t *tx) touch(sc *scope, kind string, subject memory.ID) error {
+	if err := t.log(sc, kind, subject); err != nil {
+		return err
+	}
+	return t.queue(sc, memory.Job{Work: memory.Consolidating, Subject: subject})
+}
+
+// changedSince reports whether the log has a change of these kinds after a
+// position, or no longer reaches back to it.
+func (t *tx) changedSince(sc *scope, position int64, kinds string) (bool, error) {
+	var all, matching int64
+	err := t.each(into(&all, &matching), `SELECT count(*), count(*) FILTER (WHERE instr(?, kind)) FROM changes WHERE scope = ? AND position > ?`, kinds, sc.id, position)
+	return matching > 0 || all != sc.lastChange-position, err
 }
 
 // Follow implements memory.Store.
@@ -71,12 +89,8 @@ func (s *Store) Follow(ctx context.Context, name memory.Scope, after int64, embe
 			WHERE m.scope = ?1`
 		args := []any{sc.id, embedder}
 		if after > 0 {
-			var kept bool
-			if err := t.each(into(&kept), `SELECT true FROM changes WHERE scope = ? AND position = ?`, sc.id, after+1); err != nil {
-				return err
-			}
-			if !kept {
-				return memory.ErrPruned
+			if stale, err := t.changedSince(sc, after, "erased story"); stale || err != nil {
+				return cmp.Or(err, memory.ErrPruned)
 			}
 			query += ` AND m.id IN (SELECT subject FROM changes WHERE scope = ?1 AND position > ?3)`
 			args = append(args, after)

@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"embed"
 	"errors"
 	"fmt"
@@ -12,7 +13,10 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"hamr/internal/memory"
 )
 
 // applicationID marks a SQLite file as ours: "hamr" in ASCII.
@@ -30,6 +34,18 @@ func migrations() (scripts []string) {
 		scripts = append(scripts, string(script))
 	}
 	return scripts
+}
+
+// The second migration calls this to key the digests.
+func init() {
+	sqlite.MustRegisterDeterministicScalarFunction("keyed", 2, func(_ *sqlite.FunctionContext, args []driver.Value) (driver.Value, error) {
+		var digest memory.Digest
+		plain, _ := args[0].([]byte)
+		key, _ := args[1].([]byte)
+		copy(digest[:], plain)
+		digest = digest.Keyed(key)
+		return digest[:], nil
+	})
 }
 
 var errDamaged = errors.New("the database is damaged")
@@ -87,8 +103,11 @@ func (s *Store) open(ctx context.Context, scripts []string) error {
 	}
 	s.readers.SetMaxOpenConns(8)
 	s.readers.SetMaxIdleConns(8)
-	return nil
+	return transact(ctx, s.readers, func(t *tx) error { return t.each(into(&s.key), `SELECT key FROM secret`) })
 }
+
+// Key implements memory.Store.
+func (s *Store) Key() []byte { return s.key }
 
 // makePrivate creates dir, or closes it to other accounts. A sticky directory
 // such as /tmp is everyone's, and a mounted volume may not be ours to change;

@@ -14,6 +14,38 @@ func (t *tx) hasReceipt(sc *scope, id string) (found bool, err error) {
 	return found, err
 }
 
+// outrun reports whether something that a turn was given may have been erased
+// since. What its earlier blocks quote is not known here, so any erasure counts against those.
+func (t *tx) outrun(sc *scope, r *memory.Receipt) (found bool, err error) {
+	earlier := r.Replayed > 0 || r.Repeated && r.Block != ""
+	if earlier || len(r.Quoted) > 0 {
+		err = t.each(into(&found), `SELECT true FROM changes WHERE scope = ? AND position > ? AND kind = 'erased'
+			AND (? OR subject IN (SELECT value FROM json_each(?))) LIMIT 1`, sc.id, r.Position, earlier, list(r.Quoted))
+	}
+	return found, err
+}
+
+// eraseBlocks drops the blocks that quote these memories, or that were made for them.
+func (t *tx) eraseBlocks(sc *scope, ids []memory.ID) error {
+	const erase = `UPDATE receipts SET block = '', detail = json_set(detail, '$.erased', json('true')) WHERE scope = ?1 AND `
+	for _, query := range []string{
+		erase + `id IN (SELECT receipt FROM quotes WHERE scope = ?1 AND memory IN (SELECT value FROM json_each(?2)))`,
+		erase + `(block != '' OR fresh) AND block != '' AND message IN (SELECT value FROM json_each(?2))`,
+		`DELETE FROM quotes WHERE scope = ?1 AND memory IN (SELECT value FROM json_each(?2))`,
+	} {
+		if err := t.exec(query, sc.id, list(ids)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// list returns ids as json_each takes them.
+func list(ids []memory.ID) string {
+	text, _ := json.Marshal(ids) // numbers always encode
+	return string(text)
+}
+
 func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) error {
 	detail, err := json.Marshal(r.Detail)
 	if err != nil {
@@ -26,15 +58,8 @@ func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) erro
 			return err
 		}
 	}
-	for _, c := range r.Candidates {
-		if c.Verdict != memory.Injected {
-			continue
-		}
-		id, err := memory.ParseID(c.Memory)
-		if err != nil {
-			return err
-		}
-		if err := t.exec(`INSERT INTO quotes VALUES (?, ?, ?)`, sc.id, id, r.ID); err != nil {
+	for _, id := range r.Quoted {
+		if err := t.exec(`INSERT OR IGNORE INTO quotes VALUES (?, ?, ?)`, sc.id, id, r.ID); err != nil {
 			return err
 		}
 	}
@@ -62,10 +87,6 @@ func (s *Store) Receipt(ctx context.Context, name memory.Scope, id string) (r me
 
 // Blocks implements memory.Store.
 func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory.ID) (map[memory.ID]memory.Block, error) {
-	ids, err := json.Marshal(messages)
-	if err != nil {
-		return nil, err
-	}
 	blocks := map[memory.ID]memory.Block{}
 	return blocks, s.read(ctx, name, func(t *tx, sc *scope) error {
 		return t.each(func(rows *sql.Rows) error {
@@ -75,6 +96,6 @@ func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory
 			blocks[id] = b
 			return err
 		}, `SELECT message, block, fresh FROM receipts INDEXED BY receipts_by_message
-			WHERE scope = ? AND message IN (SELECT value FROM json_each(?)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, string(ids))
+			WHERE scope = ? AND message IN (SELECT value FROM json_each(?)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, list(messages))
 	})
 }

@@ -25,6 +25,7 @@ const FileName = "hamr.db"
 // Store is a memory.Store in a SQLite file.
 type Store struct {
 	path    string
+	key     []byte
 	readers *sql.DB
 	writer  *sql.DB       // one connection
 	turn    chan struct{} // held while writing; unlike database/sql's pool, it serves waiters in order
@@ -123,10 +124,15 @@ func transact(ctx context.Context, db *sql.DB, do func(*tx) error) error {
 }
 
 func (s *Store) write(ctx context.Context, do func(*tx) error) error {
+	return s.alone(ctx, func() error { return transact(ctx, s.writer, do) })
+}
+
+// alone runs do when it is its turn to use the writer.
+func (s *Store) alone(ctx context.Context, do func() error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
-		return transact(ctx, s.writer, do)
+		return do()
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -16,6 +16,11 @@ func decodeVectors(scales, data []byte) memory.Vectors {
 	return v
 }
 
+// queueEmbedding also ends any lease on the job.
+func (t *tx) queueEmbedding(sc *scope, m *memory.Memory) error {
+	return t.exec(`INSERT OR REPLACE INTO jobs (scope, kind, subject, queued) VALUES (?, 'embed', ?, ?)`, sc.id, m.ID, m.Time.UnixMicro())
+}
+
 // Claim implements memory.Store.
 func (s *Store) Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (name memory.Scope, claimed []memory.Memory, err error) {
 	// A lease that ends later than any could was taken before the clock was set back.
@@ -48,18 +53,23 @@ func (s *Store) Claim(ctx context.Context, now time.Time, lease time.Duration, l
 func (s *Store) SaveVectors(ctx context.Context, name memory.Scope, embedder string, vectors map[memory.ID]memory.Vectors) error {
 	return s.change(ctx, name, func(t *tx, sc *scope) error {
 		for id, v := range vectors {
+			// Vectors of a text that has changed since it was claimed must not come back.
+			var leased bool
+			err := t.each(into(&leased), `DELETE FROM jobs WHERE scope = ? AND kind = 'embed' AND subject = ? AND leased_until > 0 RETURNING true`, sc.id, id)
+			if err != nil {
+				return err
+			} else if !leased {
+				continue
+			}
 			// Slices of fixed-size numbers always encode.
 			scales, _ := binary.Append(nil, binary.LittleEndian, v.Scales)
 			data, _ := binary.Append(nil, binary.LittleEndian, v.Values)
-			err := t.exec(`INSERT OR REPLACE INTO vectors SELECT scope, id, ?, coalesce(?, x''), coalesce(?, x'') FROM memories WHERE scope = ? AND id = ?`,
+			err = t.exec(`INSERT OR REPLACE INTO vectors SELECT scope, id, ?, coalesce(?, x''), coalesce(?, x'') FROM memories WHERE scope = ? AND id = ?`,
 				embedder, scales, data, sc.id, id)
 			if err != nil {
 				return err
 			}
-			if err := t.exec(`DELETE FROM jobs WHERE scope = ? AND kind = 'embed' AND subject = ?`, sc.id, id); err != nil {
-				return err
-			}
-			if err := t.log(sc, "embedded", id); err != nil {
+			if err := t.touch(sc, "embedded", id); err != nil {
 				return err
 			}
 		}

@@ -139,6 +139,7 @@ func (s suite) scopes() {
 
 func (s suite) changes() {
 	first := s.append(ann, Thread("one", "two"))
+	s.claim(noon, 9)
 	_, position := s.follow(ann, 0, "e")
 	seen, again := s.follow(ann, position, "e")
 	s.equal([]any{len(seen), again}, []any{0, position})

@@ -1,0 +1,120 @@
+package memory
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"hamr/internal/lang"
+)
+
+// Facets are the parts of a memory that few have, and that no query of a store
+// selects by. Their JSON is a stored format. Slices are shared between copies of
+// a memory: replace them, and never write into them.
+type Facets struct {
+	// Sources are the messages that an episode spans or that state a fact, and the
+	// first ones of a topic's latest episodes.
+	Sources []Source `json:"sources,omitempty"`
+
+	Claim     Claim `json:"claim,omitzero"`
+	Successor ID    `json:"successor,omitempty"` // the fact that made this one outdated
+
+	Title    string   `json:"title,omitempty"`
+	Keywords []string `json:"keywords,omitempty"` // an episode's most telling words, best first
+	Topic    ID       `json:"topic,omitempty"`    // an episode's
+	Refined  bool     `json:"refined,omitempty"`  // the memory model has rewritten or confirmed it
+
+	// The owner's marks. Consolidation keeps them.
+	Own      bool      `json:"own,omitempty"` // a fact's text is the owner's, and not a quotation
+	Pinned   bool      `json:"pinned,omitempty"`
+	Rating   *float64  `json:"rating,omitempty"`  // stands for the importance
+	Votes    int       `json:"votes,omitempty"`   // helpful, less wrong
+	Retired  bool      `json:"retired,omitempty"` // the fact no longer holds
+	Restored time.Time `json:"restored,omitzero"` // only what is said later can retire the fact
+
+	History []Event `json:"history,omitempty"` // the latest, oldest first
+}
+
+// Source is a message that a memory was made from.
+type Source struct {
+	Message ID          `json:"id"`
+	Spans   []lang.Span `json:"spans,omitempty"` // that the memory quotes
+	Names   Names       `json:"names"`
+}
+
+// Names are those of a message and its conversation: the caller's own ids, if it gave any.
+type Names struct {
+	Conversation string `json:"conversation"`
+	Message      string `json:"message"`
+}
+
+// AsSource returns a message as the source of something that quotes these spans of it.
+func (m *Memory) AsSource(spans ...lang.Span) Source {
+	return Source{m.ID, spans, Names{cmp.Or(m.Conversation.Key, m.Conversation.ID.String()), cmp.Or(m.Key, m.ID.String())}}
+}
+
+// Source returns the source that is this message, if there is one.
+func (f *Facets) Source(message ID) (Source, bool) {
+	if i := slices.IndexFunc(f.Sources, func(s Source) bool { return s.Message == message }); i >= 0 {
+		return f.Sources[i], true
+	}
+	return Source{}, false
+}
+
+// Origins returns the memory's id, and those of its sources.
+func (m *Memory) Origins() []ID {
+	ids := []ID{m.ID}
+	for _, s := range m.Sources {
+		ids = append(ids, s.Message)
+	}
+	return ids
+}
+
+// Event is one thing that happened to a memory.
+type Event struct {
+	Time time.Time `json:"time"`
+	What string    `json:"what"`
+	By   ID        `json:"by,omitempty"`  // the memory that caused it
+	Was  string    `json:"was,omitempty"` // the text before an edit
+}
+
+// Record adds an event to the history.
+func (f *Facets) Record(e Event) {
+	const kept = 50
+	e.Time = e.Time.UTC()
+	f.History = append(slices.Clone(f.History[max(0, len(f.History)-kept+1):]), e)
+}
+
+// Forget leaves of a message only its node.
+func (m *Memory) Forget(now time.Time) {
+	*m = Memory{
+		ID: m.ID, Kind: m.Kind, Time: m.Time, Status: Forgotten, Erased: now,
+		Conversation: m.Conversation, Parent: m.Parent, Key: m.Key, Role: m.Role, Digest: m.Digest,
+	}
+}
+
+// Expired reports whether the memory's time is up, though it may not be erased yet.
+func (m *Memory) Expired(now time.Time) bool { return !m.Expires.IsZero() && !m.Expires.After(now) }
+
+// Recallable reports whether the memory is neither abandoned nor forgotten.
+func (m *Memory) Recallable() bool { return m.Status == Current || m.Status == Outdated }
+
+const (
+	voteStep     = 0.1
+	fadeHalfLife = 365 * 24 * time.Hour
+)
+
+// Weight is how important the memory is now, from 0 to 1: what the owner set, or
+// else what was learned, moved by votes. Unless it is lasting, the distance of
+// that from neutral halves every year.
+func (m *Memory) Weight(now time.Time, lasting bool) float64 {
+	if m.Rating != nil {
+		return *m.Rating
+	}
+	learned := m.Importance
+	if !lasting && !m.Pinned && learned > DefaultImportance {
+		learned = DefaultImportance + (learned-DefaultImportance)*math.Exp2(-float64(max(0, now.Sub(m.Time)))/float64(fadeHalfLife))
+	}
+	return min(1, max(0, learned+voteStep*float64(m.Votes)))
+}

@@ -1,0 +1,156 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"hamr/internal/memory"
+)
+
+// Append implements memory.Store.
+func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batch) (result memory.Appended, err error) {
+	err = s.change(ctx, name, func(t *tx, sc *scope) error {
+		a := appender{tx: t, scope: sc, imported: batch.Imported}
+		if batch.Receipt != nil {
+			if done, err := t.hasReceipt(sc, batch.Receipt.ID); done || err != nil {
+				return err
+			}
+			if a.tainted, err = t.outrun(sc, batch.Receipt); err != nil {
+				return err
+			}
+		}
+		for _, thread := range batch.Threads {
+			if err := a.thread(thread); err != nil {
+				return err
+			}
+		}
+		for id, status := range batch.Statuses {
+			var changed bool
+			err := t.each(into(&changed), `UPDATE memories SET status = ? WHERE scope = ? AND id = ? AND status != 'forgotten' RETURNING true`, status, sc.id, id)
+			if changed {
+				err = t.touch(sc, "status", id)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		result = a.Appended
+		if batch.Receipt == nil {
+			return nil
+		}
+		receipt := *batch.Receipt
+		if a.tainted {
+			receipt.Erase()
+		}
+		return t.insertReceipt(sc, &receipt, cmp.Or(a.lastUser, receipt.Message))
+	})
+	if err != nil {
+		return memory.Appended{}, err
+	}
+	return result, nil
+}
+
+// appender stores the threads of one batch.
+type appender struct {
+	*tx
+	*scope
+	memory.Appended
+	lastUser memory.ID
+	imported bool
+	tainted  bool // the replies may repeat what was erased
+}
+
+func (a *appender) thread(thread memory.Thread) error {
+	if len(thread.Messages) == 0 {
+		return nil
+	}
+	conversation, err := a.conversation(thread.Conversation)
+	if err != nil {
+		return err
+	}
+	parent := thread.Parent
+	if parent == memory.Latest {
+		parent = 0
+		err := a.each(into(&parent), `SELECT id FROM memories WHERE scope = ? AND conversation = ? ORDER BY id DESC LIMIT 1`, a.id, conversation)
+		if err != nil {
+			return err
+		}
+	}
+	for _, m := range thread.Messages {
+		m.Conversation.ID, m.Parent = conversation, parent
+		id, err := a.message(&m)
+		if err != nil {
+			return err
+		}
+		if id == 0 { // it was erased elsewhere
+			continue
+		}
+		parent = id
+		a.First, a.Last = min(cmp.Or(a.First, parent), parent), max(a.Last, parent)
+		if m.Role == memory.User {
+			a.lastUser = parent
+		}
+	}
+	return nil
+}
+
+func (a *appender) conversation(c memory.Conversation) (memory.ID, error) {
+	if c.ID == 0 && c.Key != "" {
+		if err := a.each(into(&c.ID), `SELECT id FROM conversations WHERE scope = ? AND key = ?`, a.id, c.Key); err != nil {
+			return 0, err
+		}
+	}
+	if c.ID != 0 {
+		return c.ID, nil
+	}
+	c.ID = a.nextID()
+	return c.ID, a.exec(`INSERT INTO conversations VALUES (?, ?, nullif(?, ''))`, a.id, c.ID, c.Key)
+}
+
+// message stores m unless it is there already, and returns its id either way.
+// A copy of an erased message has none.
+func (a *appender) message(m *memory.Memory) (id memory.ID, err error) {
+	if m.Key != "" {
+		err = a.each(into(&id), `SELECT id FROM memories WHERE scope = ? AND conversation = ? AND key = ?`, a.id, m.Conversation.ID, m.Key)
+	} else {
+		// Children are younger than their parent, which keeps this scan short.
+		err = a.each(into(&id), `SELECT id FROM memories INDEXED BY memories_by_conversation
+			WHERE scope = ?1 AND conversation = ?2 AND id > ?3 AND parent = ?3 AND digest = ?4 LIMIT 1`,
+			a.id, m.Conversation.ID, m.Parent, m.Digest[:])
+	}
+	if id == 0 && err == nil && a.imported {
+		if erased, err := a.erasedTwin(m); erased || err != nil {
+			a.Skipped++
+			return 0, err
+		}
+	}
+	if id != 0 || err != nil {
+		a.Skipped++
+		return id, err
+	}
+	if m.ID = a.nextID(); m.Status == memory.Forgotten || a.tainted && m.Role == memory.Assistant {
+		m.Forget(m.Time)
+	} else {
+		a.Stored++
+	}
+	if err := a.put(a.scope, m); err != nil {
+		return 0, err
+	}
+	if m.Status == memory.Forgotten {
+		return m.ID, a.log(a.scope, "stored", m.ID)
+	}
+	if err := a.queueEmbedding(a.scope, m); err != nil {
+		return 0, err
+	}
+	return m.ID, a.touch(a.scope, "stored", m.ID)
+}
+
+// erasedTwin reports whether m is a copy of an erased message, and not a new telling.
+// Two records of one message, a client's and ours, may be some minutes apart.
+func (a *appender) erasedTwin(m *memory.Memory) (found bool, err error) {
+	err = a.each(into(&found), `SELECT true FROM memories INDEXED BY memories_erased WHERE scope = ?1 AND erased > 0 AND digest = ?2
+		AND (conversation = ?3 AND (key IS NULL OR ?4 = '') OR ?5 <= erased AND abs(time - ?5) <= ?6) LIMIT 1`,
+		a.id, m.Digest[:], m.Conversation.ID, m.Key, m.Time.UnixMicro(), (10 * time.Minute).Microseconds())
+	return found, err
+}

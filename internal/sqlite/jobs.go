@@ -1,0 +1,71 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"hamr/internal/memory"
+)
+
+func (t *tx) queue(sc *scope, jobs ...memory.Job) error {
+	for _, job := range jobs {
+		if err := t.exec(`INSERT OR REPLACE INTO jobs (scope, kind, subject, queued) VALUES (?, ?, ?, ?)`, sc.id, job.Work, job.Subject, sc.lastChange); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *tx) endJobs(sc *scope, r *memory.Revision) error {
+	for _, job := range r.Done {
+		if err := t.exec(`DELETE FROM jobs WHERE scope = ? AND kind = ? AND subject = ? AND queued <= ?`, sc.id, job.Work, job.Subject, r.Position); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Jobs implements memory.Store.
+func (s *Store) Jobs(ctx context.Context, name memory.Scope, work memory.Work, limit int) (ids []memory.ID, err error) {
+	err = s.read(ctx, name, func(t *tx, sc *scope) error {
+		return t.each(func(rows *sql.Rows) error {
+			ids = append(ids, 0)
+			return rows.Scan(&ids[len(ids)-1])
+		}, `SELECT subject FROM jobs WHERE scope = ? AND kind = ? ORDER BY subject LIMIT ?`, sc.id, work, limit)
+	})
+	return ids, err
+}
+
+// scopes returns those that a condition selects.
+func (s *Store) scopes(ctx context.Context, condition string, args ...any) (found []memory.Scope, err error) {
+	err = transact(ctx, s.readers, func(t *tx) error {
+		return t.each(func(rows *sql.Rows) error {
+			var name memory.Scope
+			err := rows.Scan(&name.User, &name.Space)
+			found = append(found, name)
+			return err
+		}, `SELECT user, space FROM scopes WHERE `+condition+` ORDER BY scope`, args...)
+	})
+	return found, err
+}
+
+// Backlog implements memory.Store.
+func (s *Store) Backlog(ctx context.Context, work memory.Work) ([]memory.Scope, error) {
+	return s.scopes(ctx, `scope IN (SELECT scope FROM jobs INDEXED BY jobs_by_age WHERE kind = ?)`, work)
+}
+
+// Spaces implements memory.Store.
+func (s *Store) Spaces(ctx context.Context, user string) ([]memory.Scope, error) {
+	return s.scopes(ctx, `user = ?`, user)
+}
+
+// Due implements memory.Store.
+func (s *Store) Due(ctx context.Context, now, oldest time.Time) ([]memory.Scope, error) {
+	const expired = `scope IN (SELECT scope FROM memories INDEXED BY memories_expiring WHERE expires > 0 AND expires <= ?)`
+	if oldest.IsZero() {
+		return s.scopes(ctx, expired, now.UnixMicro())
+	}
+	return s.scopes(ctx, expired+` OR EXISTS (SELECT true FROM memories m WHERE m.scope = scopes.scope AND kind = 'message' AND time < ? AND status != 'forgotten')`,
+		now.UnixMicro(), oldest.UnixMicro())
+}
