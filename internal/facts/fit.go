@@ -1,0 +1,137 @@
+package facts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"hamr/internal/embed"
+)
+
+// Reader picks facts with a classifier that was fitted to one embedder. It is
+// safe for concurrent use.
+type Reader struct {
+	o       *Ontology
+	english bool // the embedder knows no other language
+	model   *model
+}
+
+// A model is all that training learns. Its fields are exported to be cached.
+type model struct {
+	// Mean and Scale bring any embedder's vectors to one spread: e5's cosines all lie above 0.7.
+	Mean  []float32
+	Scale float32
+
+	Features   map[string]int
+	Attributes []string
+
+	Lasting softmax // whether a clause is a fact
+	Foreign softmax // the same by the vector alone, for text that the rules cannot read
+	Kind    softmax // which of Attributes a fact has
+}
+
+// Fit trains the classifier on the examples, as embedder sees them. The same
+// vectors always give the same result, which is kept in cacheDir unless that is empty.
+func (o *Ontology) Fit(ctx context.Context, embedder embed.Embedder, cacheDir string) (*Reader, error) {
+	r := &Reader{o: o, english: embedder.English()}
+	file := o.cacheFile(cacheDir, embedder.ID())
+	if r.model = file.read(); r.model != nil {
+		return r, nil
+	}
+	texts := make([]string, len(o.examples))
+	for i, e := range o.examples {
+		texts[i] = e.text
+	}
+	vectors, err := embedder.Bulk(ctx, texts)
+	if err != nil {
+		return nil, fmt.Errorf("embed the examples of facts: %w", err)
+	}
+	if len(vectors) != len(texts) || slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) != len(vectors[0]) }) {
+		return nil, errors.New("embed the examples of facts: the vectors differ in number or in length")
+	}
+	if r.model, err = o.learn(ctx, o.examples, vectors); err != nil {
+		return nil, err
+	}
+	file.write(r.model)
+	return r, nil
+}
+
+func (o *Ontology) learn(ctx context.Context, examples []example, vectors [][]float32) (*model, error) {
+	m := &model{Features: map[string]int{}}
+	m.measure(vectors)
+	features := make([][]string, len(examples))
+	seen := map[string]int{}
+	for i, e := range examples {
+		c := o.setting(e.text)
+		c.story, c.antecedent.Name, c.antecedent.Type = e.story, "someone", person
+		features[i] = c.with(tokenize(e.text)).features()
+		for _, f := range features[i] {
+			if seen[f]++; seen[f] == 2 { // a feature of one example only memorises it
+				m.Features[f] = len(m.Features)
+			}
+		}
+	}
+	var all, bare, facts []input
+	var lasting, kinds []int
+	for i, e := range examples {
+		x := input{m.standardise(vectors[i]), m.indexes(features[i])}
+		all, bare, lasting = append(all, x), append(bare, input{dense: x.dense}), append(lasting, min(1, len(e.attribute)))
+		if e.attribute == "" {
+			continue
+		}
+		if !slices.Contains(m.Attributes, e.attribute) {
+			m.Attributes = append(m.Attributes, e.attribute)
+		}
+		facts, kinds = append(facts, x), append(kinds, slices.Index(m.Attributes, e.attribute))
+	}
+	var errs [3]error
+	m.Lasting, errs[0] = train(ctx, all, lasting, 2, len(m.Features))
+	m.Foreign, errs[1] = train(ctx, bare, lasting, 2, 0)
+	m.Kind, errs[2] = train(ctx, facts, kinds, len(m.Attributes), len(m.Features))
+	return m, errors.Join(errs[:]...)
+}
+
+// measure sets Mean and Scale so that standardised vectors have a length of about 1.
+func (m *model) measure(vectors [][]float32) {
+	m.Mean, m.Scale = make([]float32, len(vectors[0])), 1
+	for _, v := range vectors {
+		for i := range v {
+			m.Mean[i] += v[i] / float32(len(vectors))
+		}
+	}
+	var squares float64
+	for _, v := range vectors {
+		for _, x := range m.standardise(v) {
+			squares += float64(x * x)
+		}
+	}
+	m.Scale = float32(1 / math.Sqrt(max(squares/float64(len(vectors)), 1e-6)))
+}
+
+func (m *model) standardise(v []float32) []float32 {
+	x := make([]float32, len(v))
+	for i := range v {
+		x[i] = (v[i] - m.Mean[i]) * m.Scale
+	}
+	return x
+}
+
+func (m *model) indexes(features []string) (known []int) {
+	for _, f := range features {
+		if i, found := m.Features[f]; found {
+			known = append(known, i)
+		}
+	}
+	return known
+}
+
+// attribute returns the likeliest attribute of a fact, or the catch-all if none stands out.
+func (m *model) attribute(x input) string {
+	p := m.Kind.predict(x)
+	if best := slices.Max(p); best >= 0.3 {
+		return m.Attributes[slices.Index(p, best)]
+	}
+	return catchAll
+}

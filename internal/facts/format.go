@@ -1,0 +1,160 @@
+package facts
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"hamr/internal/lang"
+)
+
+// A section takes the "key: value" lines under its heading. An example's key is "-".
+type section func(key, value string) error
+
+// add reads the text of an ontology, whose format is in docs/facts.md.
+func (o *Ontology) add(text string) error {
+	o.digest = sha256.Sum256(append(o.digest[:], text...))
+	current := section(func(string, string) error {
+		return errors.New("expected a heading such as [attribute NAME] first")
+	})
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		var err error
+		switch line = strings.TrimSpace(line); {
+		case line == "" || line[0] == '#':
+		case line[0] == '[':
+			current, err = o.open(line)
+		case line[0] == '-' || line[0] == '~':
+			err = fill(current, line[:1], line[1:])
+		case strings.Contains(line, ":"):
+			key, value, _ := strings.Cut(line, ":")
+			err = fill(current, key, value)
+		default:
+			err = errors.New(`expected "key: value", or "- " and an example`)
+		}
+		if err != nil {
+			return fmt.Errorf("line %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
+
+func fill(s section, key, value string) error {
+	if value = strings.TrimSpace(value); value == "" {
+		return fmt.Errorf("nothing follows %q", key)
+	}
+	return s(strings.TrimSpace(key), value)
+}
+
+func (o *Ontology) open(heading string) (section, error) {
+	inner, closed := strings.CutSuffix(heading[1:], "]")
+	kind, name, _ := strings.Cut(strings.TrimSpace(inner), " ")
+	name = lang.Fold(strings.TrimSpace(name))
+	switch named := closed && len(tokenize(name)) > 0; {
+	case named && kind == "type":
+		o.types = append(o.types, name)
+		return func(string, string) error { return errors.New("a type has only a heading") }, nil
+	case named && kind == "relation":
+		return o.relationSection(name), nil
+	case named && kind == "attribute":
+		return o.attributeSection(name), nil
+	case named && kind == "not" && name == "facts":
+		return func(key, value string) error { return o.addExample(key, value, "", `only examples, after "- "`) }, nil
+	}
+	return nil, fmt.Errorf("%s is not [type NAME], [relation NAME], [attribute NAME] or [not facts]", heading)
+}
+
+func (o *Ontology) relationSection(name string) section {
+	r := o.relations[key(tokenize(name))]
+	if r == nil {
+		r = &relation{name: name, entity: person}
+		o.relations[key(tokenize(name))] = r
+	}
+	return func(field, value string) (err error) {
+		switch field {
+		case "words":
+			for _, word := range list(value) {
+				o.relations[key(tokenize(word))] = r
+			}
+		case "also":
+			r.also = append(r.also, list(lang.Fold(value))...)
+		case "type":
+			r.entity, err = o.entityType(value)
+		case "count":
+			if r.count = count(slices.Index([]string{"many", "few", "one"}, value)); r.count < 0 {
+				err = fmt.Errorf("count is one, few or many, not %q", value)
+			}
+		default:
+			err = fmt.Errorf("a relation takes words, also, type and count, not %q", field)
+		}
+		return err
+	}
+}
+
+func (o *Ontology) attributeSection(name string) section {
+	a := o.find(name)
+	if a == nil {
+		a = &attribute{Attribute: Attribute{Name: name, Importance: defaultImportance}, values: lexicon{}}
+		o.attributes = append(o.attributes, a)
+	}
+	return func(field, value string) (err error) {
+		switch field {
+		case "single":
+			a.Single, err = yes(value)
+		case "core":
+			a.Core, err = yes(value)
+		case "importance":
+			if a.Importance, err = strconv.ParseFloat(value, 64); err != nil || !(a.Importance >= 0.55 && a.Importance <= 0.95) {
+				err = fmt.Errorf("importance is a number from 0.55 to 0.95, not %q", value)
+			}
+		case "type":
+			a.entity, err = o.entityType(value)
+		case "says":
+			a.patterns, err = appendPatterns(a.patterns, value, says)
+		case "changes":
+			a.patterns, err = appendPatterns(a.patterns, value, changes)
+		case "ends":
+			a.patterns, err = appendPatterns(a.patterns, value, ends)
+		case "asks":
+			a.asks, err = appendPatterns(a.asks, value, says)
+		case "values":
+			err = a.values.add(value)
+		default:
+			err = o.addExample(field, value, name, "single, core, importance, type, says, changes, ends, asks, values and examples")
+		}
+		return err
+	}
+}
+
+func (o *Ontology) addExample(mark, text, attribute, allowed string) error {
+	if mark != "-" && mark != "~" {
+		return fmt.Errorf("this section takes %s, not %q", allowed, mark)
+	}
+	o.examples = append(o.examples, example{text, attribute, mark == "~"})
+	return nil
+}
+
+func (o *Ontology) entityType(name string) (string, error) {
+	if name = lang.Fold(name); !slices.Contains(o.types, name) {
+		return "", fmt.Errorf("no type %q; declare it above with [type %s]", name, name)
+	}
+	return name, nil
+}
+
+func yes(value string) (bool, error) {
+	if value != "yes" && value != "no" {
+		return false, fmt.Errorf("expected yes or no, not %q", value)
+	}
+	return value == "yes", nil
+}
+
+func list(value string) (items []string) {
+	for item := range strings.SplitSeq(value, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

@@ -1,0 +1,119 @@
+package facts
+
+import (
+	"strings"
+
+	"github.com/clipperhouse/uax29/v2/sentences"
+
+	"hamr/internal/lang"
+)
+
+// sentencesOf cuts text into sentences. It also cuts at a full stop before a
+// small letter, which Unicode's rules take for an abbreviation.
+func sentencesOf(text string) (all []tokens) {
+	var open tokens
+	for it := sentences.FromString(text); it.Next(); {
+		ts := tokenize(it.Value())
+		for i, t := range ts {
+			t.start, t.end = t.start+it.Start(), t.end+it.Start()
+			open = append(open, t)
+			abbreviated := t.word == "." && isAbbreviation(ts.at(i-1))
+			if !abbreviated && (i == len(ts)-1 || t.word == "." && ts[i+1].isWord()) {
+				all, open = append(all, open), nil
+			}
+		}
+	}
+	if open != nil {
+		all = append(all, open)
+	}
+	return all
+}
+
+func isAbbreviation(word string) bool {
+	return honorifics[word] || word == "vs" || len(word) == 3 && strings.Index(word, ".") == 1
+}
+
+var (
+	pauses   = lang.Set(`, ; : - – — (`)
+	joiners  = lang.Set(`and but so because since as though although plus yet whereas while cos`)
+	subjects = lang.Set(`i we he she`)
+	requests = lang.Set(`please give suggest recommend tell help write show list explain find make plan`)
+)
+
+// split cuts a sentence wherever a new subject, a question or a request begins.
+func (c *clause) split(sentence tokens) (parts []tokens) {
+	start := 0
+	for i := 1; i < len(sentence); i++ {
+		next := sentence.skip(i, pauses, joiners)
+		asked := sentence.at(i) != "to" && asksWithin.at(sentence, i) >= 0
+		if (next > i || asked) && i > start+skipOpeners(sentence[start:]) && c.divides(sentence[start:i], sentence[i:next], sentence[next:]) {
+			parts, start = append(parts, sentence[start:i]), next
+		}
+		i = max(i, next-1)
+	}
+	return append(parts, sentence[start:])
+}
+
+// asksWithin starts a question that no comma announces.
+var asksWithin = mustPhrases(`what/how/where/which can/should/do/could i/we, can/could you, any idea/tip/suggestion/advice/recommendation`)
+
+func (c *clause) divides(before, link, after tokens) bool {
+	if len(after) < 2 {
+		return false
+	}
+	if asks(after) && after.at(0) != "which" && after.at(0) != "who" || asksWithin.at(after, 0) >= 0 || requests[after.at(0)] && link.has(pauses) {
+		return true
+	}
+	left, right := c.with(before), c.with(after)
+	if left.verb >= len(before) || left.voice == order || unreal.in(before) || !left.complete() {
+		return false // "my wife and I", "these days, I", "if I lived there, I"
+	}
+	switch right.voice {
+	case first, apposed:
+		return right.voice == first || link.has(pauses) && asks(before)
+	case relative, owned, named:
+		return right.complete() && (right.voice != named || right.attribute != nil || left.voice == named)
+	case implied: // "I live in Porto and work at Google"
+		return left.subject == nil && left.attribute != nil && right.attribute != nil && left.attribute != right.attribute &&
+			(left.attribute.Single || right.attribute.Single)
+	}
+	return link.at(0) == ";" || link.has(joiners) && right.intends() || (after.at(0) == "it" || after.at(0) == "they") && left.attribute != nil && left.attribute.Single
+}
+
+// complete guesses whether the clause has a verb of its own.
+func (c *clause) complete() bool {
+	if c.voice == first || c.voice == apposed || c.voice == implied || c.attribute != nil || asks(c.ts) {
+		return true
+	}
+	for i := c.verb; i < len(c.ts); i++ {
+		if c.isVerb(i) && (c.subject != nil || auxiliaries[c.ts.at(i)] || i < len(c.ts)-1 && i > c.verb) {
+			return !prepositions[c.ts.at(c.start)]
+		}
+	}
+	return false
+}
+
+// with parses other tokens in the same setting.
+func (c *clause) with(ts tokens) *clause {
+	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, story: c.story, antecedent: c.antecedent}
+	other.parse()
+	return other
+}
+
+// setting returns an empty clause from which those of a text are made.
+func (o *Ontology) setting(text string) *clause {
+	// A phone capitalises "I" and the first word by itself.
+	careless := true
+	ts := tokenize(text)
+	for i := 1; i < len(ts) && careless; i++ {
+		careless = !isProper(ts[i]) || !ts[i-1].isWord()
+	}
+	return &clause{o: o, text: text, careless: careless && (len(ts) == 0 || !ts[0].capital)}
+}
+
+// whole parses a text as one clause.
+func (o *Ontology) whole(text string, story bool) *clause {
+	c := o.setting(text)
+	c.story = story
+	return c.with(tokenize(text))
+}
