@@ -116,11 +116,23 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 			s.index, err = New(c.zone), fmt.Errorf("update the index: %v", p)
 		}
 	}()
+	first := s.index.Position() == 0
+	if first {
+		if err := c.begin(key, s); err != nil {
+			return err
+		}
+	}
 	position, err := c.store.Follow(c.ctx, key.scope, s.index.Position(), key.embedder, func(m memory.Memory, v memory.Vectors) {
 		s.progress.Add(1)
 		defer s.progress.Add(1)
 		s.index.Put(m, v)
 	})
+	if first && err == nil { // a first reading is not told of a change that it has overtaken
+		var story bool
+		if story, err = c.store.Story(c.ctx, key.scope); err == nil && story != s.index.Story {
+			err = memory.ErrPruned
+		}
+	}
 	if errors.Is(err, memory.ErrPruned) {
 		s.index = New(c.zone)
 		return c.update(key, s)
@@ -128,6 +140,14 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 	if err == nil {
 		s.index.position.Store(position)
 	}
+	return err
+}
+
+// begin gives the slot a new index, since a reading that broke off may have left in it what is erased by now.
+func (c *Cache) begin(key slotKey, s *slot) (err error) {
+	ix := New(c.zone)
+	ix.Story, err = c.store.Story(c.ctx, key.scope)
+	s.index = ix
 	return err
 }
 

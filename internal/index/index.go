@@ -16,13 +16,15 @@ import (
 	"hamr/internal/memory"
 )
 
-// Entry is an indexed memory. Its exported fields never change.
+// Entry is an indexed memory. Its Memory changes under the index's lock, so
+// what is to be read after a search must be copied during it.
 type Entry struct {
 	memory.Memory
 	Passages []lang.Span
 	Traits   []lang.Traits   // by passage
 	Dates    []dates.Mention // those that a user's message mentions
 	Asks     bool            // it is a short question, and tells nothing
+	Voice    bool            // its words are the user's, or in a story anyone's
 
 	number       int32 // in Index.entries
 	before       *Entry
@@ -34,15 +36,38 @@ type Entry struct {
 	length       float32 // of the sum of those vectors
 }
 
+// Copy returns an entry that later changes do not reach. That of nil is nil.
+func (e *Entry) Copy() *Entry {
+	if e == nil {
+		return nil
+	}
+	c := *e
+	return &c
+}
+
+func copies(entries []*Entry) []*Entry {
+	all := make([]*Entry, len(entries))
+	for i, e := range entries {
+		all[i] = e.Copy()
+	}
+	return all
+}
+
+// Searchable reports whether a memory has terms and vectors of its own. The others are found through their sources.
+func Searchable(m *memory.Memory) bool { return m.Kind == memory.Message || m.Own }
+
 // Index is safe for concurrent use.
 type Index struct {
 	zone *time.Location // in which "tomorrow" is resolved
+	// Story is set, before the first Put, if both speakers' words count alike.
+	Story bool
 
 	position atomic.Int64 // in the change log
 
 	mu       sync.RWMutex
-	entries  []*Entry // in the order of their ids
+	entries  []*Entry // the searchable ones, in the order of their ids
 	byID     map[memory.ID]*Entry
+	links    Links
 	byDigest map[memory.Digest][]*Entry
 	roots    map[string][]*Entry // the first messages of conversations, by the callers' ids
 
@@ -79,7 +104,7 @@ type word struct {
 // New returns an empty index for a user in the given time zone.
 func New(zone *time.Location) *Index {
 	return &Index{
-		zone: zone, byID: map[memory.ID]*Entry{}, byDigest: map[memory.Digest][]*Entry{},
+		zone: zone, links: Links{}, byID: map[memory.ID]*Entry{}, byDigest: map[memory.Digest][]*Entry{},
 		roots: map[string][]*Entry{}, terms: map[string]int32{}, words: map[written]word{},
 	}
 }
@@ -87,18 +112,28 @@ func New(zone *time.Location) *Index {
 // Position returns a position of the change log, all up to which the index holds.
 func (ix *Index) Position() int64 { return ix.position.Load() }
 
-// Put adds a memory, or updates its status and gives it the vectors that it lacked.
+// Put adds a memory, or updates it and gives it the vectors that it lacked. The
+// text of a searchable one cannot change: that takes a new index.
 func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	e, abandoned := ix.byID[m.ID], m.Status == memory.Abandoned
+	e := ix.byID[m.ID]
 	if e == nil {
-		if abandoned {
-			m.Status = memory.Current // as it is whenever a search finds it
-		}
-		e = ix.add(m)
+		ix.links.Update(new(memory.Memory), &m)
+	} else {
+		ix.links.Update(&e.Memory, &m)
 	}
-	e.abandoned = abandoned
+	switch {
+	case !Searchable(&m):
+		ix.byID[m.ID] = &Entry{Memory: m, number: -1}
+		return
+	case e == nil:
+		e = ix.add(m)
+	default:
+		m.Text = e.Text // one copy is enough
+		e.Memory = m
+	}
+	e.abandoned = m.Status == memory.Abandoned
 	ix.addVectors(e, vectors)
 }
 
@@ -106,12 +141,12 @@ func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 func (ix *Index) Embed(e *Entry, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	ix.addVectors(e, vectors)
+	ix.addVectors(ix.byID[e.ID], vectors)
 }
 
 func (ix *Index) add(m memory.Memory) *Entry {
 	e := &Entry{
-		Memory: m, Passages: lang.Passages(m.Text), Asks: lang.OnlyAsks(m.Text),
+		Memory: m, Passages: lang.Passages(m.Text), Asks: lang.OnlyAsks(m.Text), Voice: m.Role == memory.User || ix.Story,
 		number: int32(len(ix.entries)), before: ix.byID[m.Parent], firstPassage: int32(len(ix.owners)),
 	}
 	if e.before != nil {
@@ -119,13 +154,15 @@ func (ix *Index) add(m memory.Memory) *Entry {
 	} else if key := m.Conversation.Key; key != "" {
 		ix.roots[key] = append(ix.roots[key], e)
 	}
-	ix.entries, ix.byID[m.ID], ix.byDigest[m.Digest] = append(ix.entries, e), e, append(ix.byDigest[m.Digest], e)
+	if ix.entries, ix.byID[m.ID] = append(ix.entries, e), e; m.Kind == memory.Message {
+		ix.byDigest[m.Digest] = append(ix.byDigest[m.Digest], e)
+	}
 
 	language := lang.Detect(m.Text)
 	if !slices.Contains(ix.languages, language) {
 		ix.languages = append(ix.languages, language)
 	}
-	if m.Role == memory.User {
+	if e.Voice {
 		ix.userPassages += len(e.Passages)
 		e.Dates = dates.Find(m.Text, m.Time.In(ix.zone))
 	}
@@ -199,7 +236,7 @@ func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
 	if ix.userSum == nil {
 		ix.userSum = make([]float32, len(sum))
 	}
-	if e.Role == memory.User && len(sum) == len(ix.userSum) {
+	if e.Voice && len(sum) == len(ix.userSum) {
 		ix.userCount++
 		for i, x := range sum {
 			ix.userSum[i] += x / e.length
@@ -213,7 +250,7 @@ func (ix *Index) Unembedded(n int) (found []*Entry) {
 	defer ix.mu.RUnlock()
 	for _, e := range slices.Backward(ix.entries[max(0, len(ix.entries)-n):]) {
 		if e.rows == 0 {
-			found = append(found, e)
+			found = append(found, e.Copy())
 		}
 	}
 	return found

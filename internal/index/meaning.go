@@ -15,7 +15,8 @@ type Scale struct {
 	Centre  []float32 // of the vectors of any text
 }
 
-func (s Scale) of(cosine float32) float32 {
+// Of returns a cosine as the default embedder would give it.
+func (s Scale) Of(cosine float32) float32 {
 	const defaultMean = 0.05
 	if s.Stretch == 0 {
 		return cosine
@@ -55,7 +56,7 @@ func (s *Search) matchVector(vector []float32, scale Scale) {
 		s.scale.Mean = sum / float32(imagined+len(ix.rowOwners))
 	}
 	for row, entry := range ix.rowOwners {
-		if c := s.scale.of(s.cosine(row)); c > s.closest[entry] {
+		if c := s.scale.Of(s.cosine(row)); c > s.closest[entry] {
 			s.closest[entry] = c
 		}
 	}
@@ -84,7 +85,7 @@ func (s *Search) Compared(e *Entry) int {
 
 // Cosine returns the cosine of a passage that has one, on the default embedder's scale.
 func (s *Search) Cosine(e *Entry, passage int) float32 {
-	return s.scale.of(s.cosine(int(e.firstRow) + passage))
+	return s.scale.Of(s.cosine(int(e.firstRow) + passage))
 }
 
 // Whole returns the cosine of e as a whole, or else what stands in for it. It

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+
+	"hamr/internal/memory"
 )
 
 // Query is what to search for.
@@ -46,6 +48,19 @@ func (ix *Index) Search(q Query, use func(*Search)) {
 
 // Size is the number of the user's passages.
 func (s *Search) Size() int { return s.ix.userPassages }
+
+// Story reports whether the scope is a story.
+func (s *Search) Story() bool { return s.ix.Story }
+
+// Matching returns the entries, abandoned ones too, that have all of a set of terms or a passage this close.
+func (s *Search) Matching(terms TermSet, cosine float32) (ids []memory.ID) {
+	for i, e := range s.ix.entries {
+		if terms != 0 && s.byEntry[i]&terms == terms || s.closest[i] >= cosine {
+			ids = append(ids, e.ID)
+		}
+	}
+	return ids
+}
 
 // Before returns the message that e follows, or nil. So it does for a nil e.
 func (s *Search) Before(e *Entry) *Entry {

@@ -63,6 +63,9 @@ type Store interface {
 	// Blocks returns what these messages of the user's were last given, if anything.
 	Blocks(ctx context.Context, scope Scope, messages []ID) (map[ID]Block, error)
 
+	// Shown returns the user's messages whose blocks quote any of these memories.
+	Shown(ctx context.Context, scope Scope, memories []ID) ([]ID, error)
+
 	// Claim leases up to limit memories that wait to be embedded, all of one
 	// scope, newest first. Nobody else gets them until the lease ends.
 	Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (Scope, []Memory, error)

@@ -29,10 +29,16 @@ func (t *tx) endJobs(sc *scope, r *memory.Revision) error {
 // Jobs implements memory.Store.
 func (s *Store) Jobs(ctx context.Context, name memory.Scope, work memory.Work, limit int) (ids []memory.ID, err error) {
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {
-		return t.each(func(rows *sql.Rows) error {
-			ids = append(ids, 0)
-			return rows.Scan(&ids[len(ids)-1])
-		}, `SELECT subject FROM jobs WHERE scope = ? AND kind = ? ORDER BY subject LIMIT ?`, sc.id, work, limit)
+		return t.each(onto(&ids), `SELECT subject FROM jobs WHERE scope = ? AND kind = ? ORDER BY subject LIMIT ?`, sc.id, work, limit)
+	})
+	return ids, err
+}
+
+// Shown implements memory.Store.
+func (s *Store) Shown(ctx context.Context, name memory.Scope, memories []memory.ID) (ids []memory.ID, err error) {
+	err = s.read(ctx, name, func(t *tx, sc *scope) error {
+		return t.each(onto(&ids), `SELECT DISTINCT r.message FROM quotes q JOIN receipts r ON r.scope = q.scope AND r.id = q.receipt
+			WHERE q.scope = ? AND q.memory IN (SELECT value FROM json_each(?)) AND r.message != 0`, sc.id, list(memories))
 	})
 	return ids, err
 }

@@ -188,3 +188,11 @@ func (t *tx) each(scan func(*sql.Rows) error, query string, args ...any) error {
 func into(dest ...any) func(*sql.Rows) error {
 	return func(rows *sql.Rows) error { return rows.Scan(dest...) }
 }
+
+// onto appends each row, of one column, to dest.
+func onto[T any](dest *[]T) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
+		*dest = append(*dest, *new(T))
+		return rows.Scan(&(*dest)[len(*dest)-1])
+	}
+}

@@ -1,0 +1,74 @@
+package index
+
+import (
+	"cmp"
+	"slices"
+
+	"hamr/internal/memory"
+)
+
+// What follows reads an index outside a search. Entries are the caller's own copies.
+
+// Where returns the memories that keep accepts, first stored first. It looks at them all.
+func (ix *Index) Where(keep func(*Entry) bool) (found []*Entry) {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	for _, e := range ix.byID {
+		if keep(e) {
+			found = append(found, e.Copy())
+		}
+	}
+	slices.SortFunc(found, func(a, b *Entry) int { return cmp.Compare(a.ID, b.ID) })
+	return found
+}
+
+// Children returns the messages that directly follow one, on any branch.
+func (ix *Index) Children(id memory.ID) []*Entry {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return copies(ix.byID[id].children)
+}
+
+// Copies counts the messages that have a digest.
+func (ix *Index) Copies(digest memory.Digest) int {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return len(ix.byDigest[digest])
+}
+
+// Having returns the ids of the searchable memories that have a folded word in any form.
+func (ix *Index) Having(word string) (ids []memory.ID) {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	for _, list := range ix.lists([]string{word}) {
+		for _, passage := range list {
+			ids = append(ids, ix.entries[ix.owners[passage]].ID)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// Rarity is larger for a folded word that fewer passages have.
+func (ix *Index) Rarity(word string) float32 {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	n := 0
+	for _, language := range ix.languages {
+		if term, known := ix.terms[language.Stem(word)]; known {
+			n = max(n, len(ix.postings[term]))
+		}
+	}
+	return max(ix.rarity(n), 0.1)
+}
+
+// Vectors returns those of an entry's first passages, which must not be changed.
+func (ix *Index) Vectors(e *Entry) memory.Vectors {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	first, end, width := int(e.firstRow), int(e.firstRow+e.rows), len(ix.userSum)
+	if end*width > len(ix.vectors.Values) {
+		return memory.Vectors{}
+	}
+	return memory.Vectors{Scales: ix.vectors.Scales[first:end:end], Values: ix.vectors.Values[first*width : end*width : end*width]}
+}
