@@ -134,6 +134,7 @@ type receipt struct {
 	Time    time.Time `json:"time"`
 	Message string    `json:"message,omitempty" doc:"The id of the user's message, once it is stored"`
 	Block   string    `json:"block" doc:"The exact text that went before the user's"`
+	Recap   string    `json:"recap,omitempty" doc:"The text that stands in for folded messages, at the turn that folded them"`
 	memory.Detail
 }
 
@@ -143,7 +144,8 @@ func (a *api) receipt(ctx context.Context, in *receiptInput) (*body[receipt], er
 	if err != nil {
 		return nil, a.problem(ctx, fmt.Errorf("receipt %s of user %q in space %q: %w", in.ID, scope.User, scope.Space, err))
 	}
-	out := receipt{ID: r.ID, Time: r.Time.UTC(), Block: r.Block, Detail: r.Detail}
+	out := receipt{ID: r.ID, Time: r.Time.UTC(), Detail: r.Detail}
+	out.Recap, out.Block = r.Fold.Split(r.Block)
 	if r.Message != 0 {
 		out.Message = r.Message.String()
 	}

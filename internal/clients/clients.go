@@ -123,11 +123,12 @@ func (t Table) Task(systemPrompt, last string) (client string, found bool) {
 // Shared reports whether several people often use one connection of this client.
 func Shared(client string) bool { return client == "Open WebUI" || client == "LibreChat" }
 
-var block = regexp.MustCompile(regexp.QuoteMeta(memory.BlockHeading) + `(\s*\n(\[\d{4}-\d\d-\d\d\] .*|Today is \w+, \d{4}-\d\d-\d\d\.))*\s*`)
+var block = regexp.MustCompile(`(` + regexp.QuoteMeta(memory.BlockHeading) + `|` + regexp.QuoteMeta(memory.RecapHeading) + `)` +
+	`(\s*\n(\[\d{4}-\d\d-\d\d\] .*|Today is \w+, \d{4}-\d\d-\d\d\.))*\s*`)
 
 // withoutBlocks takes out blocks of ours that a model recited or a client sent back.
 func withoutBlocks(text string) string {
-	if !strings.Contains(text, memory.BlockHeading) {
+	if !strings.Contains(text, memory.BlockHeading) && !strings.Contains(text, memory.RecapHeading) {
 		return text
 	}
 	return block.ReplaceAllLiteralString(text, "")

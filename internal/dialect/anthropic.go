@@ -9,15 +9,12 @@ import (
 var anthropicMessages = Dialect{
 	read: func(body gjson.Result, r *Request) error {
 		r.message("system", textParts(body.Get("system")))
-		for _, m := range list(body.Get("messages")) {
-			role, content := m.Get("role").Str, m.Get("content")
-			parts := textParts(content)
-			// The results of tools come in a message of the user's.
-			if content.Get(`#(type=="tool_result")`).Exists() && strings.TrimSpace(joined(parts, "")) == "" {
-				role = "tool"
+		r.readHistory(body, "messages", func(m gjson.Result) string {
+			if content := m.Get("content"); holdsResult(content) && strings.TrimSpace(joined(textParts(content), "")) == "" {
+				return "tool"
 			}
-			r.message(role, parts)
-		}
+			return m.Get("role").Str
+		})
 		return nil
 	},
 	event: func(value gjson.Result) event {
@@ -39,4 +36,9 @@ var anthropicMessages = Dialect{
 		content := value.Get("content")
 		return event{joined(textParts(content), ""), content.IsArray(), prompt(value.Get("usage"))}
 	},
+}
+
+// holdsResult reports whether a content has a tool's result, which comes in a message of the user's.
+func holdsResult(content gjson.Result) bool {
+	return content.IsArray() && content.Get(`#(type=="tool_result")`).Exists()
 }

@@ -2,6 +2,7 @@ package dialect
 
 import (
 	"bytes"
+	"slices"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -10,7 +11,7 @@ import (
 )
 
 // FuzzRead checks that a body is either left alone, or gets its blocks at the
-// start of strings and no other change.
+// start of strings and no other change, and that folding takes out whole turns and nothing else.
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
 		` {"messages":[{"role":"system","content":"s"},{"role":"user","content":"a\u00e9"},{"role":"assistant","content":"<think>x</think>b"},{"role":"user","content":"c"}]}`,
@@ -35,9 +36,20 @@ func FuzzRead(f *testing.F) {
 					blocks[i] = block
 				}
 			}
-			patched := r.With(blocks)
+			patched := r.With(blocks, 0)
 			if !gjson.ValidBytes(patched) || bytes.Count(patched, append([]byte(`"`), quoted...)) != len(blocks) || !bytes.Equal(bytes.ReplaceAll(patched, quoted, nil), body) {
 				t.Fatalf("%s: %s became %s", path, body, patched)
+			}
+			for i, m := range r.Messages {
+				if m.Ahead == 0 {
+					continue
+				}
+				folded := r.With(nil, i)
+				rest, err := d.Read(folded, table)
+				if err != nil || !slices.EqualFunc(rest.Messages, r.Messages[i:], func(a, b memory.Said) bool { return a.Text == b.Text }) ||
+					rest.System != r.System || rest.History != r.History-m.Ahead || !gjson.ValidBytes(r.With(blocks, i)) {
+					t.Fatalf("%s: %s folded at %d became %s", path, body, i, folded)
+				}
 			}
 			if r.Typed() == "" || r.Prompt < 0 || r.Window < 0 || r.MaxReply < 0 {
 				t.Fatalf("%s: read %+v", path, r)

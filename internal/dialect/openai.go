@@ -37,14 +37,11 @@ var openAIResponses = Dialect{
 		// With a server that keeps conversations, the client sends only what is new.
 		r.Conversation = strings.Clone(cmp.Or(body.Get("conversation").Str, body.Get("conversation.id").Str))
 		r.message("system", []gjson.Result{body.Get("instructions")})
-		input := body.Get("input")
-		if !input.IsArray() {
+		if input := body.Get("input"); !input.IsArray() {
 			r.message("user", []gjson.Result{input})
 		}
-		for _, item := range list(input) {
-			// An item without a role is a call, its output or reasoning.
-			r.message(cmp.Or(item.Get("role").Str, "tool"), textParts(item.Get("content")))
-		}
+		// An item without a role is a call, its output or reasoning.
+		r.readHistory(body, "input", func(item gjson.Result) string { return cmp.Or(item.Get("role").Str, "tool") })
 		return nil
 	},
 	event: func(value gjson.Result) event {

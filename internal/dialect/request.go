@@ -27,7 +27,10 @@ type Request struct {
 	dialect *Dialect
 	table   clients.Table
 	body    []byte
-	starts  []int  // by message: where in body the user's text starts
+	indent  int    // the white space before it, after which offsets count
+	history string // the key of its array of messages
+	spots   []spot // by message
+	items   []item
 	last    string // the text of the last message, of any role
 	mute    bool   // the user's newest message has no text
 }
@@ -44,8 +47,8 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 		return r, errors.New("the body is not JSON")
 	}
 	// Offsets count from the start of what is parsed.
-	start := len(body) - len(bytes.TrimLeft(body, " \t\r\n"))
-	root := gjson.ParseBytes(body[start:])
+	r.indent = len(body) - len(bytes.TrimLeft(body, " \t\r\n"))
+	root := gjson.ParseBytes(body[r.indent:])
 	if !root.IsObject() {
 		return r, errors.New("the body is not a JSON object")
 	}
@@ -65,10 +68,7 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 	if slices.ContainsFunc(r.Messages[r.Newest():], func(m memory.Said) bool { return len(m.Text) > memory.MaxMessageBytes }) {
 		return r, fmt.Errorf("the message is larger than %d MiB", memory.MaxMessageBytes>>20)
 	}
-	for i := range r.starts {
-		r.starts[i] += start
-	}
-	r.Size, r.Unrecorded = sizeOf(root)
+	r.WarmUp = r.measure(root)
 	return r, nil
 }
 
@@ -120,14 +120,12 @@ func (r *Request) user(parts []gjson.Result) {
 func (r *Request) add(role memory.Role, text string, start int) {
 	// The copy lets go of the body, whose images may be large.
 	text = strings.Clone(strings.ToValidUTF8(text, "\ufffd"))
-	r.Messages, r.starts = append(r.Messages, memory.Said{Role: role, Text: text}), append(r.starts, start)
+	r.Messages, r.spots = append(r.Messages, memory.Said{Role: role, Text: text}), append(r.spots, spot{text: start})
 }
 
 // readMessages reads the array of {role, content} that Ollama and OpenAI share.
 func readMessages(body gjson.Result, r *Request) error {
-	for _, m := range list(body.Get("messages")) {
-		r.message(m.Get("role").Str, textParts(m.Get("content")))
-	}
+	r.readHistory(body, "messages", func(m gjson.Result) string { return m.Get("role").Str })
 	return nil
 }
 
@@ -160,23 +158,4 @@ func joined(parts []gjson.Result, separator string) string {
 		}
 	}
 	return strings.Join(texts, separator)
-}
-
-// With returns the body with each block, and a blank line, before the text of
-// the user's message at that position. Only that placement reaches every model,
-// keeps its built-in system prompt, and leaves the start of the prompt in the
-// upstream's cache.
-func (r *Request) With(blocks map[int]string) []byte {
-	if len(blocks) == 0 {
-		return r.body
-	}
-	var pieces [][]byte
-	done := 0
-	for i, start := range r.starts {
-		if blocks[i] != "" {
-			quoted := gjson.AppendJSONString(nil, blocks[i]+"\n\n")
-			pieces, done = append(pieces, r.body[done:start], quoted[1:len(quoted)-1]), start
-		}
-	}
-	return slices.Concat(append(pieces, r.body[done:])...)
 }

@@ -16,6 +16,8 @@ type Size struct {
 	Images   bool
 	MaxReply int // the most that it allows; 0 for no limit
 	Window   int // that it sets itself; 0 if none
+
+	bytes, wideBytes int
 }
 
 const (
@@ -25,35 +27,38 @@ const (
 	toolingTokens  = 100 // the template's words about calling tools
 )
 
-// sizeOf also reports whether the request allows no reply, and so only warms the upstream's cache.
-func sizeOf(body gjson.Result) (s Size, noReply bool) {
-	var bytes, wide int
-	text := func(text string) {
-		s.Prompt += lang.PromptTokens(text)
-		for i := range len(text) {
-			wide += int(text[i] >> 7)
-		}
-		bytes += len(text)
+func (s *Size) text(text string) {
+	s.Prompt += lang.PromptTokens(text)
+	for i := range len(text) {
+		s.wideBytes += int(text[i] >> 7)
 	}
-	var walk func(key, value gjson.Result) bool
-	walk = func(key, value gjson.Result) bool {
-		switch name := key.Str; {
-		case name == "images":
-			s.Prompt, s.Images = s.Prompt+imageTokens*len(list(value)), s.Images || len(list(value)) > 0
-		case name == "image_url", name == "input_audio", name == "source", name == "file_data":
-			s.Prompt, s.Images = s.Prompt+imageTokens, true
-		case name == "role":
-			s.Prompt += messageTokens
-		case name == "type", name == "signature", name == "encrypted_content", name == "cache_control":
-		case name == "tool_calls", name == "input" && value.IsObject():
-			text(value.Raw)
-		case value.Type == gjson.JSON:
-			value.ForEach(walk)
-		default:
-			text(value.Str)
-		}
-		return true
+	s.bytes += len(text)
+}
+
+// weigh adds a value, and all that it holds, to the prompt.
+func (s *Size) weigh(key, value gjson.Result) bool {
+	switch name := key.Str; {
+	case name == "images":
+		s.Prompt, s.Images = s.Prompt+imageTokens*len(list(value)), s.Images || len(list(value)) > 0
+	case name == "image_url", name == "input_audio", name == "source", name == "file_data":
+		s.Prompt, s.Images = s.Prompt+imageTokens, true
+	case name == "role":
+		s.Prompt += messageTokens
+	case name == "type", name == "signature", name == "encrypted_content", name == "cache_control":
+	case name == "tool_calls", name == "input" && value.IsObject():
+		s.text(value.Raw)
+	case value.Type == gjson.JSON:
+		value.ForEach(s.weigh)
+	default:
+		s.text(value.Str)
 	}
+	return true
+}
+
+// measure completes the size of a request whose history has been read. It reports
+// whether the request allows no reply, and so only warms the upstream's cache.
+func (r *Request) measure(body gjson.Result) (noReply bool) {
+	s := &r.Size
 	limit := func(value gjson.Result) {
 		if value.Type == gjson.Number {
 			s.MaxReply, noReply = int(min(max(value.Int(), 0), 1<<30)), value.Num == 0
@@ -62,7 +67,9 @@ func sizeOf(body gjson.Result) (s Size, noReply bool) {
 	body.ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "messages", "input", "prompt", "system", "instructions", "images":
-			walk(key, value)
+			if key.Str != r.history || !value.IsArray() {
+				s.weigh(key, value)
+			}
 		case "tools", "functions":
 			if len(list(value)) > 0 {
 				s.Fixed = toolingTokens + lang.PromptTokens(value.Raw)
@@ -78,6 +85,6 @@ func sizeOf(body gjson.Result) (s Size, noReply bool) {
 		}
 		return true
 	})
-	s.Prompt, s.Wide = s.Prompt+s.Fixed+templateTokens, 2*wide > bytes
-	return s, noReply
+	s.Prompt, s.Wide = s.Prompt+s.Fixed+templateTokens, 2*s.wideBytes > s.bytes
+	return noReply
 }

@@ -18,81 +18,159 @@ const receiptCandidates = 10
 // smallestBlock is the tokens of the heading and one short line.
 const smallestBlock = 40
 
-// fill gives a turn its blocks. Earlier ones go back where they were, so that
-// the prompt only grows at its end and the upstream's cache holds. When
-// together they would pass a quarter of the window, they all go at once.
-func (e *Engine) fill(ctx context.Context, t *Turn) (err error) {
+// filler gives one turn its blocks.
+type filler struct {
+	*Engine
+	*Turn
+	state  *embedderState
+	ix     *index.Index
+	place  index.Place
+	query  recall.Request
+	blocks map[int]string // of earlier messages, by position
+	own    string         // that the newest message got before
+	again  bool           // it was sent before, and is to get the same
+}
+
+// fill folds a turn if need be, and gives it its blocks. Earlier ones go back where
+// they were, so that the prompt only grows at its end and the upstream's cache holds.
+func (e *Engine) fill(ctx context.Context, t *Turn, refused bool) (err error) {
 	defer contain(&err)
 	ctx, cancel := context.WithTimeout(ctx, loadPatience)
 	defer cancel()
-	state := e.embedder.Load()
-	ix, err := e.indexes.Get(ctx, t.scope, state.format(), recallPatience)
+	f := filler{Engine: e, Turn: t, state: e.embedder.Load(), blocks: map[int]string{}}
+	f.query = recall.Request{
+		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
+		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: e.Config.Recall,
+	}
+	if err := f.locate(ctx); err != nil {
+		return err
+	}
+	t.Receipt.Position = f.ix.Position()
+	stale, err := f.resume(ctx)
 	if err != nil {
 		return err
 	}
-	t.Receipt.Position = ix.Position()
-	place, typed, room := ix.Place(&t.chat, t.history), t.chat.Newest(), t.chat.Room
-	blocks, fresh, err := e.earlierBlocks(ctx, t.scope, place)
-	if err != nil {
-		return err
+	at := t.Folded()
+	if next := t.nextFold(); next > at && (refused || stale && at == 0 || f.outgrown(ctx)) {
+		at, stale = next, true
 	}
-	if !room.Known {
-		room.Quarter, room.Free = 4*e.Config.Recall.Budget, 1<<30
-	}
-	own := blocks[typed]
-	delete(blocks, typed)
-	maps.DeleteFunc(blocks, func(position int, _ string) bool { return position < room.Trimmed })
-	t.Receipt.Fresh = fresh == typed
-
-	if own != "" && lang.Tokens(own) <= room.Free || t.chat.Resumed && place.Users[typed] != 0 && own == "" {
-		// A regeneration or a round of tools gets what the first try got.
-		if t.Receipt.Block, t.Receipt.Tokens, t.Receipt.Repeated = own, lang.Tokens(own), true; tokens(blocks)+t.Receipt.Tokens > room.Free {
-			blocks, t.Receipt.Fresh = map[int]string{}, true
-		}
-	} else {
-		r, limit := e.request(t), min(room.Quarter, room.Free)
-		r.Replaced = place.Replaced
-		r.Budget, r.Shown = min(r.Budget, max(limit, 0)), t.chat.System+"\n"+strings.Join(slices.Collect(maps.Values(blocks)), "\n")
-		result := e.recall(ctx, state, ix, &r, recallPatience)
-		if len(blocks) > 0 && (tokens(blocks)+result.Tokens() > limit && result.Block != "" || tokens(blocks) > room.Free) {
-			blocks, t.Receipt.Fresh, r.Shown = map[int]string{}, true, t.chat.System
-			result = e.recall(ctx, state, ix, &r, recallPatience)
-		}
-		result.Explain(&t.Receipt)
-		if t.Receipt.Budget = r.Budget; room.Free < smallestBlock {
-			t.Receipt.Skipped = "the request leaves no room in the model's window"
-			e.Advise(t.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
-				"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
+	if stale && at == 0 {
+		t.Receipt.Fold, t.recap = nil, ""
+	} else if stale {
+		if err := f.fold(ctx, at); err != nil {
+			return err
 		}
 	}
-	t.Receipt.Replayed = len(blocks)
-	if t.Receipt.Block != "" {
-		blocks[typed] = t.Receipt.Block
-	}
-	t.Blocks = blocks
+	f.give(ctx)
 	return nil
 }
 
-// earlierBlocks returns, by position, the blocks that a request's messages have
-// had since the earlier ones last went, and that position, or -1.
-func (e *Engine) earlierBlocks(ctx context.Context, scope memory.Scope, place index.Place) (blocks map[int]string, fresh int, err error) {
-	blocks = map[int]string{}
-	ids := slices.DeleteFunc(slices.Clone(place.Users), func(id memory.ID) bool { return id == 0 })
-	if len(ids) == 0 {
-		return blocks, -1, nil
+func (f *filler) locate(ctx context.Context) (err error) {
+	if f.ix, err = f.indexes.Get(ctx, f.scope, f.state.format(), recallPatience); err == nil {
+		f.place = f.ix.Place(&f.chat, f.history)
 	}
+	return err
+}
+
+// resume finds the blocks that a request's messages have had since the earlier ones
+// last went, and the fold that holds. It reports whether that must be made anew.
+func (f *filler) resume(ctx context.Context) (stale bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, recallPatience)
 	defer cancel()
-	given, err := e.store.Blocks(ctx, scope, ids)
-	for position, id := range slices.Backward(place.Users) {
-		if given[id].Text != "" {
-			blocks[position] = given[id].Text
+	const page = 256 // a long chat's last fold is near its end
+	var given map[memory.ID]memory.Block
+	typed, replaying := f.chat.Newest(), true
+	f.again = f.chat.Resumed && f.place.Users[typed] != 0
+	for position, id := range slices.Backward(f.place.Users[:typed+1]) {
+		if (typed-position)%page == 0 {
+			ids := slices.Clone(f.place.Users[max(0, position+1-page) : position+1])
+			if ids = slices.DeleteFunc(ids, func(id memory.ID) bool { return id == 0 }); len(ids) > 0 {
+				if given, err = f.store.Blocks(ctx, f.scope, ids); err != nil {
+					return false, err
+				}
+			}
 		}
-		if given[id].Fresh {
-			return blocks, position, err
+		b := given[id]
+		recap, block := b.Fold.Split(b.Text)
+		if position == typed {
+			f.own, f.again, f.Turn.Receipt.Fresh = block, f.again || block != "" || b.Fold != nil, b.Fresh
+		} else if replaying && block != "" && position >= f.chat.Room.Trimmed {
+			f.blocks[position] = block
+		}
+		if replaying = replaying && !b.Fresh; b.Fold != nil {
+			stale = f.refind(*b.Fold, position, recap)
+			if position == typed && (stale || f.Turn.Receipt.Fold == nil || lang.Tokens(f.own) > max(0, f.spare())) {
+				// Its block and the recap were stored as one, and come again only as one.
+				f.own, f.again, stale = "", false, stale || f.Turn.Receipt.Fold != nil
+			}
+			return stale, nil
 		}
 	}
-	return blocks, -1, err
+	return false, nil
+}
+
+// give adds the turn's own block. When all together would pass a quarter of
+// the window, the earlier ones go at once.
+func (f *filler) give(ctx context.Context) {
+	room, receipt := f.room(), &f.Turn.Receipt
+	dropEarlier := func() { f.blocks, receipt.Fresh = map[int]string{}, true }
+	if f.again && lang.Tokens(f.own) <= max(room.Free, 0) {
+		// A regeneration or a round of tools gets what the first try got.
+		if receipt.Block, receipt.Tokens, receipt.Repeated = f.own, lang.Tokens(f.own), true; tokens(f.blocks)+receipt.Tokens > room.Free {
+			dropEarlier()
+		}
+	} else {
+		limit := min(room.Quarter, room.Free)
+		result := f.search(ctx, limit)
+		if len(f.blocks) > 0 && (tokens(f.blocks)+result.Tokens() > limit && result.Block != "" || tokens(f.blocks) > room.Free) {
+			dropEarlier()
+			result = f.search(ctx, limit)
+		}
+		quoted := receipt.Quoted // by the recap
+		result.Explain(receipt)
+		receipt.Quoted = slices.Compact(slices.Sorted(slices.Values(append(quoted, receipt.Quoted...))))
+		if receipt.Budget = f.query.Budget; room.Free < smallestBlock && f.nextFold() <= f.Folded() {
+			receipt.Skipped = "the request leaves no room in the model's window"
+			f.Advise(f.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
+				"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
+		}
+	}
+	receipt.Replayed, f.Blocks = len(f.blocks), f.blocks
+	if receipt.Block != "" {
+		f.Blocks[f.chat.Newest()] = receipt.Block
+	}
+	if at := f.Folded(); f.recap != "" {
+		f.Blocks[at] = strings.TrimSpace(f.recap + "\n\n" + f.Blocks[at])
+	}
+	if receipt.Fold != nil && receipt.Fold.Began {
+		receipt.Block = f.recap + receipt.Block
+	}
+}
+
+// room is what the window leaves for blocks, as the turn is folded now.
+func (f *filler) room() memory.Room {
+	room := f.chat.Room
+	if room.Window == 0 {
+		room.Quarter, room.Free = 4*f.Config.Recall.Budget, 1<<30
+	} else if f.Turn.Receipt.Fold != nil {
+		room.Free = f.spare()
+	}
+	return room
+}
+
+// search recalls, within a limit of tokens, what the model cannot see.
+func (f *filler) search(ctx context.Context, limit int) recall.Result {
+	if f.Turn.Receipt.Fold != nil { // most turns of a long chat recall some of it, and one block must not push out the last
+		limit = min(limit, f.chat.Room.Quarter/2)
+	}
+	r := &f.query
+	r.Budget, r.Replaced = min(f.Config.Recall.Budget, max(limit, 0)), f.place.Replaced
+	r.Shown = strings.Join(slices.AppendSeq([]string{f.chat.System, f.recap}, maps.Values(f.blocks)), "\n")
+	r.Visible = map[memory.Digest]bool{}
+	for _, digest := range f.history[max(f.Folded(), f.chat.Room.Trimmed):] {
+		r.Visible[digest] = true
+	}
+	return f.recall(ctx, f.state, f.ix, r, recallPatience)
 }
 
 func tokens(blocks map[int]string) (n int) {
@@ -102,23 +180,27 @@ func tokens(blocks map[int]string) (n int) {
 	return n
 }
 
-func (e *Engine) request(t *Turn) recall.Request {
-	r := recall.Request{
-		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
-		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: e.Config.Recall, Visible: map[memory.Digest]bool{},
-	}
-	for _, digest := range t.history[t.chat.Room.Trimmed:] {
-		r.Visible[digest] = true
-	}
-	return r
+// reset takes back all that fill did.
+func (t *Turn) reset() {
+	r := t.Receipt
+	t.Blocks, t.recap, t.Receipt = nil, "", memory.Receipt{ID: r.ID, Time: r.Time}
+	t.Receipt.Model, t.Receipt.Outcome, t.Receipt.Millis = r.Model, r.Outcome, r.Millis
 }
 
-// Withdraw records that the upstream refused a turn's blocks, and was asked again without them.
-func (t *Turn) Withdraw() {
-	t.Blocks, t.Receipt.Block, t.Receipt.Candidates, t.Receipt.Quoted = nil, "", nil, nil
-	t.Receipt.Tokens, t.Receipt.Replayed, t.Receipt.Fresh = 0, 0, true
+// Withdraw takes back the blocks of a turn that the upstream found too long, and
+// reports whether it had any. It stays folded.
+func (t *Turn) Withdraw() bool {
+	if len(t.Blocks) == 0 {
+		return false
+	}
+	fold := t.Receipt.Fold
+	if t.reset(); fold != nil {
+		t.foldAt(fold.Messages).Began = true
+	}
+	t.Receipt.Fresh = true
 	t.Receipt.Skipped = "the upstream found the request too long with memory, and was asked again without"
+	return true
 }
 
-// Added estimates the tokens of all its blocks.
-func (t *Turn) Added() int { return tokens(t.Blocks) }
+// Added estimates the tokens of all its blocks, less those of the turns that are folded.
+func (t *Turn) Added() int { return tokens(t.Blocks) - t.chat.Messages[t.Folded()].Ahead }

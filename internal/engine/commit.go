@@ -24,11 +24,11 @@ const (
 // with the turn queued to be tried again.
 func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	accepted := outcome == memory.Complete || outcome == memory.Partial
-	if accepted && (len(t.history) == 0 || t.chat.Unrecorded) {
-		outcome = memory.Forwarded
+	if accepted && (t.chat.Unrecorded || t.chat.WarmUp) {
+		t.Receipt.Unstored = "the chat is temporary, read-only or without memory, or the request only warms the upstream's cache"
 	}
-	if accepted && t.chat.Unrecorded {
-		t.Receipt.Unstored = "the chat is temporary or read-only, or the request only warms the upstream's cache"
+	if accepted && (len(t.history) == 0 || t.Receipt.Unstored != "") {
+		outcome = memory.Forwarded
 	}
 	if t.Receipt.Outcome = outcome; strings.TrimSpace(reply) != "" {
 		message := func(text string) *memory.Memory {
@@ -110,12 +110,19 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	defer contain(&err)
 	receipt := t.Receipt
 	batch := memory.Batch{Receipt: &receipt}
-	if receipt.Outcome == memory.Complete || receipt.Outcome == memory.Partial {
-		ix, err := e.indexes.Get(ctx, t.scope, e.embedder.Load().format(), storePatience)
+	// However an unrecorded turn ended, the client may send it again as history.
+	hidden := t.chat.Unrecorded && !t.chat.WarmUp
+	if hidden {
+		if err := e.backfill(ctx, t); err != nil {
+			return err
+		}
+	}
+	if hidden || receipt.Outcome == memory.Complete || receipt.Outcome == memory.Partial {
+		_, place, history, err := e.survey(ctx, t)
 		if err != nil {
 			return err
 		}
-		t.place(ix, &batch)
+		t.enter(place, history, &batch)
 	}
 	if _, err := e.store.Append(ctx, t.scope, batch); err != nil {
 		return err
@@ -125,20 +132,16 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	return nil
 }
 
-// place puts the turn into a batch. Of the history, only the newest user
+// enter puts the turn into a batch. Of the history, only the newest user
 // messages, what follows them and a reply that the client rewrote can be new.
-func (t *Turn) place(ix *index.Index, batch *memory.Batch) {
-	place := ix.Place(&t.chat, t.history)
-	if t.heartbeat(place.Replies) {
+func (t *Turn) enter(place index.Place, history index.History, batch *memory.Batch) {
+	if !t.chat.Unrecorded && t.heartbeat(place.Replies) {
 		batch.Receipt.Outcome, batch.Receipt.Unstored = memory.Forwarded, "the same message has opened several chats that went no further, as a heartbeat does"
 		return
 	}
 	thread := memory.Thread{Conversation: place.Conversation, Parent: place.Parent}
 	for i := place.New; i < len(t.history); i++ {
-		said := t.chat.Messages[i]
-		m := memory.NewMessage(said.Role, lang.Clip(said.Text, memory.MaxMessageBytes), t.Receipt.Time)
-		m.Model, m.Digest = t.chat.Model, t.history[i]
-		thread.Messages = append(thread.Messages, m)
+		thread.Messages = append(thread.Messages, t.message(i, t.chat.Messages[i].Text, t.Receipt.Time))
 	}
 	// A prefill and its sequel are one reply. If hamr stored the first as a reply of
 	// its own, the second is a continuation, or the next character's turn.
@@ -147,7 +150,11 @@ func (t *Turn) place(ix *index.Index, batch *memory.Batch) {
 	} else if t.reply != nil {
 		thread.Messages = append(thread.Messages, *t.reply)
 	}
-	batch.Threads, batch.Statuses, batch.Receipt.Message = []memory.Thread{thread}, place.Statuses, place.Users[t.chat.Newest()]
+	t.hush(thread.Messages, place.New, history, place.Textless)
+	batch.Threads, batch.Receipt.Message = []memory.Thread{thread}, place.Users[t.chat.Newest()]
+	if !t.chat.Unrecorded {
+		batch.Statuses = place.Statuses
+	}
 }
 
 // heartbeat reports whether a turn only repeats an opening message that got these replies.

@@ -36,8 +36,9 @@ type Engine struct {
 	wake     chan struct{} // there may be memories to embed
 	embedded signal        // the embedder's state changed, or vectors were saved
 
-	open    sync.Map   // receiptKey → memory.Receipt, until it is stored
-	retries chan *Turn // turns that the store has yet to take
+	open        sync.Map      // receiptKey → memory.Receipt, until it is stored
+	retries     chan *Turn    // turns that the store has yet to take
+	backfilling chan struct{} // held while a history is being stored
 
 	failures struct{ recalls, queries, reranks, late, lost, embeddings atomic.Int64 }
 }
@@ -46,7 +47,7 @@ type Engine struct {
 func New(store memory.Store, config Config) *Engine {
 	e := &Engine{
 		Config: config, store: store, indexes: index.NewCache(store, config.Now().Location()),
-		wake: make(chan struct{}, 1), retries: make(chan *Turn, maxRetries),
+		wake: make(chan struct{}, 1), retries: make(chan *Turn, maxRetries), backfilling: make(chan struct{}, 1),
 	}
 	e.embedder.Store(&embedderState{})
 	return e

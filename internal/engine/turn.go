@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"hamr/internal/memory"
-	"hamr/internal/secrets"
 )
 
 // Turn is one chat request, from Begin to Finish.
@@ -17,6 +16,7 @@ type Turn struct {
 	Receipt memory.Receipt
 	// Blocks go before the user's messages at these positions.
 	Blocks    map[int]string
+	recap     string // stands in for the messages that Receipt.Fold leaves out
 	scope     memory.Scope
 	chat      memory.Chat
 	history   []memory.Digest // of chat.Messages, before redaction
@@ -53,26 +53,30 @@ func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat
 	for _, m := range chat.Messages {
 		t.history = append(t.history, e.digest(m.Role, m.Text))
 	}
-	// Earlier messages are only ever recognised by their digests.
-	const read = 8
 	chat.Messages = slices.Clone(chat.Messages)
-	for i := max(0, chat.Newest()-read); i < len(chat.Messages); i++ {
-		said := chat.Messages[i].Text
-		if chat.Messages[i].Text = e.redact(said, t.secrets...); chat.Messages[i].Text != said {
-			t.secrets = append(t.secrets, secrets.In(said)...)
-		}
-	}
-	t.chat, t.Receipt.Model = chat, chat.Model
-	if chat.Withheld != "" {
-		t.Receipt.Skipped = chat.Withheld
-	} else if err := e.fill(ctx, t); err != nil && ctx.Err() == nil {
-		e.failures.recalls.Add(1)
-		e.Log.Warn("forwarding a chat without memory", "receipt", t.Receipt.ID, "err", err)
-		t.Receipt.Skipped = "recall failed: " + err.Error()
+	// Earlier messages are only recognised by their digests, unless they are stored for a fold.
+	t.secrets = e.redactAll(chat.Messages[max(0, chat.Newest()-secretsReach):])
+	t.chat, t.Receipt.Model, t.Receipt.Skipped = chat, chat.Model, chat.Withheld
+	if chat.Withheld == "" {
+		e.prepare(ctx, t, false)
 	}
 	t.Receipt.Millis = float64(time.Since(start).Microseconds()) / 1000
 	e.open.Store(t.key(), t.Receipt)
 	return t
+}
+
+// prepare fills a turn. If it cannot, the chat must still fit its window.
+func (e *Engine) prepare(ctx context.Context, t *Turn, refused bool) {
+	err := e.fill(ctx, t, refused)
+	if err == nil || ctx.Err() != nil {
+		return
+	}
+	e.failures.recalls.Add(1)
+	e.Log.Warn("forwarding a chat without memory", "receipt", t.Receipt.ID, "err", err)
+	t.reset()
+	if t.Receipt.Skipped = "recall failed: " + err.Error(); (refused || t.crowded(0)) && t.nextFold() > 0 {
+		t.foldAt(t.nextFold())
+	}
 }
 
 func (e *Engine) newTurn(scope memory.Scope) *Turn {

@@ -18,8 +18,10 @@ func (t threader) accept(tip *Entry, statuses map[memory.ID]memory.Status) {
 			abandon(e.before.children, e, statuses)
 		}
 	}
-	abandon(t.roots[root.Conversation.Key], root, statuses)
-	if t.Resumed || continued(root) || root.Conversation.Key != "" {
+	if root.abandoned { // else the other roots are of history that was stored late
+		abandon(t.roots[root.Conversation.Key], root, statuses)
+	}
+	if t.Resumed || textless(root) || continued(root) || root.Conversation.Key != "" {
 		return
 	}
 	// Without an id, each regeneration of the first reply looked like a new chat.
@@ -32,7 +34,9 @@ func (t threader) accept(tip *Entry, statuses map[memory.ID]memory.Status) {
 func abandon(entries []*Entry, save *Entry, statuses map[memory.ID]memory.Status) {
 	for _, e := range entries {
 		if e != save && !e.abandoned {
-			statuses[e.ID] = memory.Abandoned
+			if !textless(e) {
+				statuses[e.ID] = memory.Abandoned
+			}
 			abandon(e.children, nil, statuses)
 		}
 	}
@@ -41,6 +45,6 @@ func abandon(entries []*Entry, save *Entry, statuses map[memory.ID]memory.Status
 // twins returns the opening messages with this digest, of chats without an id that went no further.
 func (t threader) twins(digest memory.Digest) []*Entry {
 	return slices.DeleteFunc(slices.Clone(t.byDigest[digest]), func(e *Entry) bool {
-		return e.before != nil || e.Conversation.Key != "" || continued(e)
+		return e.before != nil || e.Conversation.Key != "" || textless(e) || continued(e)
 	})
 }

@@ -15,6 +15,8 @@ type Place struct {
 	Conversation memory.Conversation
 	Parent       memory.ID // of the first message that is new; or memory.Latest
 	New          int       // that message's position in the request
+	Textless     bool      // the parent is Forgotten
+	Shortened    bool      // the client no longer sends all of the conversation
 	// Users are the ids of the user's messages, by position; 0 where unknown.
 	Users []memory.ID
 	// Statuses are the changes that the turn makes, by accepting its branch.
@@ -42,11 +44,12 @@ func (ix *Index) Place(chat *memory.Chat, digests []memory.Digest) Place {
 	p.Replaced = map[memory.ID]memory.Status{}
 	var tip *Entry
 	if tip, p.New = t.tip(); tip != nil {
-		p.Conversation, p.Parent = tip.Conversation, tip.ID
+		p.Conversation, p.Parent, p.Textless = tip.Conversation, tip.ID, textless(tip)
 		if p.New <= typed || p.New < len(digests) && !chat.Prefill { // else only another reply is asked for
 			abandon(tip.children, nil, p.Statuses)
 		}
 		t.accept(tip, p.Statuses)
+		p.Shortened = len(ancestors(tip)) > len(digests)
 		abandon(tip.children, nil, p.Replaced)
 	} else if roots := ix.roots[chat.Conversation]; typed == 0 && t.editsOpening(roots) {
 		p.Parent = 0
@@ -77,7 +80,8 @@ func (t threader) tip() (*Entry, int) {
 	if parent != nil {
 		// That a chat once began "Hi" "Hello!" does not make this an edit of it.
 		edited := func(c *Entry) bool { return overlap(c.Text, t.Typed()) >= 0.4 }
-		if greeting := matched <= 2 && parent.before != nil && len(parent.before.Text) < 20 && t.Conversation == ""; greeting && continued(parent) && !slices.ContainsFunc(parent.children, edited) {
+		greeting := matched <= 2 && parent.before != nil && len(parent.before.Text) < 20 && !textless(parent.before) && t.Conversation == ""
+		if greeting && continued(parent) && !slices.ContainsFunc(parent.children, edited) {
 			return nil, typed
 		}
 		return parent, typed
@@ -125,7 +129,7 @@ func (t threader) locate(end int) (*Entry, int) {
 			length, e = length+1, e.before
 		}
 		// One stock reply to two different messages is no sign of the same conversation.
-		if length == 1 && end > 1 && e != nil && !t.Resumed && !despite(last, t.Messages[end-2].Text) {
+		if length == 1 && end > 1 && e != nil && !t.Resumed && !t.despite(last, end-1) {
 			continue
 		}
 		if length > longest {
@@ -145,15 +149,18 @@ func (t threader) locate(end int) (*Entry, int) {
 	return nil, longest
 }
 
-// despite reports whether a reply is the stored one, though the message before it
-// differs: it is too long for chance, or the client has taken something off that message.
-func despite(reply *Entry, before string) bool {
-	return reply.Role == memory.Assistant && (len(reply.Text) >= stockBytes || len(before) >= 4 && strings.Contains(reply.before.Text, before))
+// despite reports whether the reply at a position is the stored one, though the message
+// before it differs: it is too long for chance, or the client has taken something off that message.
+func (t threader) despite(reply *Entry, at int) bool {
+	before := t.Messages[at-1].Text
+	return reply.Role == memory.Assistant && (len(t.Messages[at].Text) >= stockBytes || len(before) >= 4 && strings.Contains(reply.before.Text, before))
 }
 
-// continued reports whether the user has spoken since e.
+func textless(e *Entry) bool { return e.Status == memory.Forgotten }
+
+// continued reports whether the user has said anything since e that is remembered.
 func continued(e *Entry) bool {
-	return slices.ContainsFunc(e.children, func(c *Entry) bool { return c.Role == memory.User || continued(c) })
+	return slices.ContainsFunc(e.children, func(c *Entry) bool { return c.Role == memory.User && !textless(c) || continued(c) })
 }
 
 func (e *Entry) child(digest memory.Digest) *Entry {
@@ -170,6 +177,9 @@ func (t threader) follow(e *Entry, from, to int) (*Entry, int) {
 		next := e.child(t.digests[from])
 		if next == nil {
 			next = replyLike(e, letters(t.Messages[from].Text))
+		}
+		if i := slices.IndexFunc(e.children, func(c *Entry) bool { return c.Role == memory.Assistant && textless(c) }); next == nil && i >= 0 {
+			next = e.children[i] // nothing is left to compare, and it may be that one
 		}
 		if next == nil {
 			break
@@ -222,16 +232,33 @@ func overlap(a, b string) float64 {
 func (t threader) align(tip *Entry, end int) []memory.ID {
 	ids := make([]memory.ID, len(t.digests))
 	for i := end - 1; i >= 0 && tip != nil; i-- {
-		// Either side may have a few messages that the other lacks.
-		for e, n := tip, 0; e != nil && n < 4 && t.Messages[i].Role == memory.User; e = e.before {
-			if e.Digest == t.digests[i] {
-				ids[i], tip = e.ID, e.before
-				break
-			}
-			if e.Role == memory.User {
-				n++
-			}
+		if t.Messages[i].Role != memory.User {
+			continue
+		}
+		e := nearest(tip, func(e *Entry) bool { return e.Digest == t.digests[i] })
+		if e == nil && i+1 < end { // a client may add the time to its newest message only
+			e = nearest(tip, func(e *Entry) bool {
+				reply := e.child(t.digests[i+1])
+				return reply != nil && (textless(e) || t.despite(reply, i+1))
+			})
+		}
+		if e != nil {
+			ids[i], tip = e.ID, e.before
 		}
 	}
 	return ids
+}
+
+// nearest returns the last message of the user's, from e back, that matches. A
+// request may lack a few that are stored.
+func nearest(e *Entry, matches func(*Entry) bool) *Entry {
+	for n := 0; e != nil && n < 4; e = e.before {
+		if e.Role == memory.User {
+			if matches(e) {
+				return e
+			}
+			n++
+		}
+	}
+	return nil
 }

@@ -3,6 +3,9 @@ package memory
 // BlockHeading opens every block. Small models imitate tags, and ignore instructions, so a block has neither.
 const BlockHeading = "What you remember about the user from earlier conversations:"
 
+// RecapHeading opens the block that stands in for folded turns.
+const RecapHeading = "What you remember of the earlier part of this conversation:"
+
 // Chat is what memory needs of a chat request, in any dialect.
 type Chat struct {
 	Model        string
@@ -13,13 +16,17 @@ type Chat struct {
 	// Messages are the user's and the assistant's that have words of their own.
 	// At least one is the user's.
 	Messages []Said
+	// History is the estimated tokens of all messages but the system prompts, with tools' calls and results.
+	History int
 	// Resumed is set when the user's newest message is being answered already:
 	// tool calls or the start of a reply follow it.
 	Resumed bool
 	// Prefill is set if the reply is to continue the last message.
 	Prefill bool
-	// Unrecorded chats get memory, and leave none.
+	// Unrecorded chats leave only digests, by which their words are kept out of memory later too.
 	Unrecorded bool
+	// WarmUp is set if the request allows no reply. It leaves nothing.
+	WarmUp bool
 	// Withheld says why the model gets no memory, if it does not.
 	Withheld string
 	Room     Room
@@ -27,9 +34,12 @@ type Chat struct {
 
 // Room is what the model's window leaves for blocks, in estimated tokens.
 type Room struct {
-	Known   bool
+	Window  int // in the model's own tokens; 0 if unknown
 	Free    int // after the prompt and the reply
 	Quarter int // of the window
+	// Span is what history and blocks can probably take together, where Free is
+	// what is surely left. It is 0 if the chat must not be folded.
+	Span int
 	// Trimmed is how many of the first messages the upstream will drop.
 	Trimmed int
 }
@@ -38,6 +48,9 @@ type Room struct {
 type Said struct {
 	Role Role
 	Text string
+	// Ahead is the part of Chat.History that goes if the chat is folded so as to
+	// begin with this message; 0 if it cannot begin here.
+	Ahead int
 }
 
 // Newest returns the position of the user's newest message.

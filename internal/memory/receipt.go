@@ -30,6 +30,7 @@ type Detail struct {
 	Fresh      bool               `json:"dropped_earlier,omitempty" doc:"The conversation's earlier blocks were dropped at this turn"`
 	Repeated   bool               `json:"repeated,omitempty" doc:"The message was sent before, and got the block that it got then"`
 	Unstored   string             `json:"unstored,omitempty" doc:"Why an answered turn was not stored"`
+	Fold       *Fold              `json:"fold,omitempty" doc:"What was left out, since the conversation has outgrown the model's window"`
 	Erased     bool               `json:"erased,omitempty" doc:"The block is gone, since a memory in it was forgotten or corrected"`
 	Millis     float64            `json:"milliseconds" doc:"Time that recall took"`
 	Keywords   bool               `json:"keywords_only,omitempty" doc:"The embedder was not available"`
@@ -40,7 +41,27 @@ type Detail struct {
 // Block is what one of the user's messages was last given.
 type Block struct {
 	Text  string
-	Fresh bool // those of the messages before it were dropped
+	Fresh bool  // those of the messages before it were dropped
+	Fold  *Fold // if the conversation was folded at this turn
+}
+
+// Fold says where a conversation is folded. It holds until the next one begins.
+type Fold struct {
+	Messages int  `json:"messages" doc:"How many of the request's first messages were left out, not counting tools' calls and results"`
+	Tokens   int  `json:"tokens" doc:"Estimated size of all that was left out"`
+	Kept     int  `json:"kept" doc:"How many messages were kept before the user's newest"`
+	Window   int  `json:"window" doc:"The window that it was folded for"`
+	Began    bool `json:"began,omitempty" doc:"It was folded here at this turn; later turns keep the place and the recap"`
+	Recap    int  `json:"recap_bytes,omitempty" doc:"Size of the recap that stands in for them"`
+}
+
+// Split parts the block of a receipt with this fold, which may be nil: where a
+// fold begins, the recap is kept before the turn's own block.
+func (f *Fold) Split(block string) (recap, own string) {
+	if f == nil || !f.Began || f.Recap > len(block) { // then it is erased
+		return "", block
+	}
+	return block[:f.Recap], block[f.Recap:]
 }
 
 // Outcome says how a chat request ended.

@@ -29,12 +29,17 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		p.Engine.Bypassed(scope, r.URL.Path)
 	}
 	t := &turn{proxy: p, outcome: memory.Cancelled, header: r.Header}
-	if err := cmp.Or(unknown, declined(r, mode), unread); err != nil {
+	identify(r, request, mode)
+	switch err := cmp.Or(unknown, declined(r), unread); {
+	case err != nil:
 		t.Turn = p.Engine.Skip(scope, err.Error())
-	} else {
-		p.describe(r, request, mode)
+	case mode == "off":
+		request.Withheld = memoryHeader + " is off"
 		t.request, t.Turn = request, p.Engine.Begin(r.Context(), scope, request.Chat)
-		setBody(r, request.With(t.Blocks))
+	default:
+		p.describe(r, request)
+		t.request, t.Turn = request, p.Engine.Begin(r.Context(), scope, request.Chat)
+		setBody(r, request.With(t.Blocks, t.Folded()))
 		r.Header.Del("Accept-Encoding") // the reply must be readable
 	}
 	defer t.end() // a broken stream ends in a panic
@@ -97,10 +102,8 @@ func (p *Proxy) whose(r *http.Request, request *dialect.Request) (memory.Scope, 
 const webUIChatHeader = "X-OpenWebUI-Chat-Id"
 
 // declined says why the client wants no memory for a request, if it does not.
-func declined(r *http.Request, mode string) error {
+func declined(r *http.Request) error {
 	switch task := r.Header.Get(taskHeader); {
-	case mode == "off":
-		return errors.New(memoryHeader + " is off")
 	case task != "" && !strings.HasPrefix(task, "{{"): // an older Open WebUI leaves its placeholder unfilled
 		return errors.New("it is a side task, says " + taskHeader)
 	case strings.HasPrefix(r.Header.Get(webUIChatHeader), "channel:"):
@@ -109,20 +112,23 @@ func declined(r *http.Request, mode string) error {
 	return nil
 }
 
-// describe adds to a chat what its headers and the upstream say about it.
-func (p *Proxy) describe(r *http.Request, request *dialect.Request, mode string) {
+// identify adds to a chat what its headers say about it.
+func identify(r *http.Request, request *dialect.Request, mode string) {
 	webUI := r.Header.Get(webUIChatHeader)
 	llama, _, _ := strings.Cut(r.Header.Get("X-Conversation-Id"), "::")
 	ours := r.Header.Get(conversationHeader)
 	request.Whole = ours == "" && (webUI != "" || llama != "")
 	request.Conversation = cmp.Or(ours, webUI, llama, r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id"), r.Header.Get("Session_id"), request.Conversation)
 	temporary := strings.HasPrefix(webUI, "temporary:") || strings.HasPrefix(webUI, "local:") || webUI == "local"
-	request.Unrecorded = request.Unrecorded || temporary || mode == "read"
+	request.Unrecorded = temporary || mode != "on"
+}
 
+// describe adds to a chat what the upstream says about its model.
+func (p *Proxy) describe(r *http.Request, request *dialect.Request) {
 	model := p.Upstream.Model(r.Context(), request.Model, r.Header)
 	if model.Remote && !p.Cloud {
 		request.Withheld = "the model runs in the cloud; to send it memories, use --cloud"
 	}
 	model.Window = cmp.Or(request.Window, p.Context, model.Window)
-	request.Room = p.tokenizers.roomFor(request, model)
+	request.Room = p.roomFor(request, model)
 }

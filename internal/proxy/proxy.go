@@ -29,6 +29,7 @@ type Options struct {
 	Patterns clients.Table
 	Context  int  // the window in tokens; 0 to ask the upstream
 	Cloud    bool // Ollama's cloud models get memories too
+	NoFold   bool // a chat that outgrows the window is left to the upstream
 }
 
 // Proxy serves the upstream's routes to requests that access has admitted.

@@ -2,6 +2,7 @@ package proxy
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"net/http"
 
@@ -24,25 +25,34 @@ type turn struct {
 	finished      bool
 }
 
-// RoundTrip sends the request and, if its blocks made it too long, sends it again without them.
+// maxRefolds is how often a request that is refused as too long is folded further.
+const maxRefolds = 3
+
+// RoundTrip sends the request. While it is refused as too long, it is sent
+// again: folded further, and at last without blocks.
 func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
 	server := t.proxy.Upstream
-	reply, err := server.RoundTrip(r)
-	if err != nil || reply.StatusCode < http.StatusBadRequest || len(t.Blocks) == 0 {
-		return reply, err
-	}
-	head, _ := io.ReadAll(io.LimitReader(reply.Body, 16<<10)) // the client meets any error itself
-	window, tooLong := upstream.Overflowed(reply.StatusCode, head)
-	if !tooLong {
+	for try := 0; ; try++ {
+		reply, err := server.RoundTrip(r)
+		if err != nil || reply.StatusCode < http.StatusBadRequest || t.request == nil || t.request.Withheld != "" {
+			return reply, err
+		}
+		head, _ := io.ReadAll(io.LimitReader(reply.Body, 16<<10)) // the client meets any error itself
 		reply.Body = prepended(head, reply.Body)
-		return reply, nil
+		window, tooLong := upstream.Overflowed(reply.StatusCode, head)
+		if !tooLong {
+			return reply, nil
+		}
+		server.Learn(t.request.Model, window)
+		room := t.proxy.roomFor(t.request, upstream.Model{Window: cmp.Or(window, t.request.Room.Window)})
+		refolded := try < maxRefolds && !t.proxy.NoFold && t.proxy.Engine.Refold(r.Context(), t.Turn, room)
+		if !refolded && !t.Withdraw() {
+			return reply, nil
+		}
+		reply.Body.Close()
+		r = r.Clone(r.Context())
+		setBody(r, t.request.With(t.Blocks, t.Folded()))
 	}
-	reply.Body.Close()
-	server.Learn(t.request.Model, window)
-	t.Withdraw()
-	r = r.Clone(r.Context())
-	setBody(r, t.request.With(nil))
-	return server.RoundTrip(r)
 }
 
 // prepended returns a body with what was read of it put back.
@@ -92,10 +102,10 @@ func (t *turn) finish() {
 
 // end finishes the turn, and learns from its reply about the model.
 func (t *turn) end() {
-	if t.finish(); t.outcome != memory.Complete {
+	if t.finish(); t.outcome != memory.Complete || t.request.Withheld != "" {
 		return
 	}
-	t.proxy.tokenizers.learn(t.request, t.Added(), t.reply.PromptTokens())
+	t.proxy.tokenizers.learn(t.request, t.Turn, t.reply.PromptTokens())
 	if t.request.Window == 0 {
 		t.proxy.Upstream.Answered(t.request.Model, t.header)
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"hamr/internal/dialect"
+	"hamr/internal/engine"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 	"hamr/internal/upstream"
@@ -21,27 +22,27 @@ type tokenizer struct {
 	wide  bool
 }
 
-// ratio returns the most and the least that the model's count may be of our
-// estimate. They are far apart until the model has been heard from.
-func (t *tokenizers) ratio(r *dialect.Request) (most, least float64) {
+// ratio returns the most and the least that the model's count may be of our estimate,
+// and the ratio to fold by. They are far apart until the model has been heard from.
+func (t *tokenizers) ratio(r *dialect.Request) (most, likely, least float64) {
 	if ratio, known := t.ratios.Load(tokenizer{r.Model, r.Wide}); known {
-		return 1.05 * ratio.(float64), 0.85 * ratio.(float64)
+		return 1.05 * ratio.(float64), 1.05 * ratio.(float64), 0.85 * ratio.(float64)
 	}
 	if r.Wide {
-		return 1.8, 0.4
+		return 1.8, 0.5, 0.4
 	}
-	return 1.15, 0.6
+	return 1.15, 1, 0.6
 }
 
 // learn takes the upstream's count of a prompt. It follows a rise at once, and a fall slowly.
-func (t *tokenizers) learn(r *dialect.Request, added, counted int) {
-	estimated := r.Prompt + added
+func (t *tokenizers) learn(r *dialect.Request, turn *engine.Turn, counted int) {
+	estimated := r.Prompt + turn.Added()
 	ratio := float64(counted) / float64(estimated)
 	// A short prompt is mostly template, and a far lower count is of a trimmed or cached one.
 	if r.Images || estimated < 200 || ratio < 0.3 || ratio < 0.6 && !r.Wide {
 		return
 	}
-	if most, _ := t.ratio(r); r.Room.Known && (r.Room.Free < 0 || r.Room.Trimmed > 0) && ratio < most {
+	if most, _, _ := t.ratio(r); turn.Overfull() && ratio < most {
 		return // it may have been trimmed
 	}
 	key := tokenizer{r.Model, r.Wide}
@@ -52,8 +53,8 @@ func (t *tokenizers) learn(r *dialect.Request, added, counted int) {
 }
 
 // roomFor works out what the window leaves for blocks, after the prompt and the reply.
-func (t *tokenizers) roomFor(r *dialect.Request, model upstream.Model) memory.Room {
-	most, least := t.ratio(r)
+func (p *Proxy) roomFor(r *dialect.Request, model upstream.Model) memory.Room {
+	most, likely, least := p.tokenizers.ratio(r)
 	if model.Window == 0 {
 		return memory.Room{}
 	}
@@ -62,8 +63,12 @@ func (t *tokenizers) roomFor(r *dialect.Request, model upstream.Model) memory.Ro
 		reply = cmp.Or(r.MaxReply, reply)
 	}
 	estimated := func(tokens int) int { return int(float64(tokens) / most) }
-	room := memory.Room{Known: true, Free: estimated(model.Window-reply) - r.Prompt, Quarter: estimated(model.Window / 4)}
-	if !model.Trims || least*float64(r.Prompt) < float64(model.Window) {
+	room := memory.Room{Window: model.Window, Free: estimated(model.Window-reply) - r.Prompt, Quarter: estimated(model.Window / 4)}
+	// A generous limit on the reply must not crowd out the history.
+	if left := int(float64(model.Window)/likely) - (r.Prompt - r.History); left > 0 && !p.NoFold {
+		room.Span = left - min(int(float64(reply)/likely), left/4)
+	}
+	if room.Span > 0 || !model.Trims || least*float64(r.Prompt) < float64(model.Window) {
 		return room
 	}
 	// The chat has surely outgrown the window, and Ollama drops its start whatever
@@ -78,5 +83,5 @@ func (t *tokenizers) roomFor(r *dialect.Request, model upstream.Model) memory.Ro
 			return room
 		}
 	}
-	return memory.Room{Known: true, Free: -1} // it is not the history that fills the window
+	return memory.Room{Window: model.Window, Free: -1} // it is not the history that fills the window
 }

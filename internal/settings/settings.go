@@ -115,6 +115,10 @@ var table = []setting{
 		func(s *Settings, v string) error { return parseCount(&s.Chats.Context, v, 1) },
 	},
 	{
+		Server, "no-fold", switchValue, "", nil, "Leave a chat that outgrows the model's window to the upstream, which cuts or refuses it",
+		func(s *Settings, v string) error { return parseSwitch(&s.Chats.NoFold, v) },
+	},
+	{
 		Server, "patterns", "FILE", "", nil,
 		"Further patterns for side tasks and for text that is not the person's own", parsePatterns,
 	},

@@ -92,10 +92,15 @@ func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory
 		return t.each(func(rows *sql.Rows) error {
 			var id memory.ID
 			var b memory.Block
-			err := rows.Scan(&id, &b.Text, &b.Fresh)
+			var fold []byte
+			err := rows.Scan(&id, &b.Text, &b.Fresh, &fold)
+			if err == nil && fold != nil {
+				err = json.Unmarshal(fold, &b.Fold)
+			}
 			blocks[id] = b
 			return err
-		}, `SELECT message, block, fresh FROM receipts INDEXED BY receipts_by_message
+		}, `SELECT message, block, fresh, iif(fresh AND detail ->> '$.fold.began', detail -> '$.fold', NULL)
+			FROM receipts INDEXED BY receipts_by_message
 			WHERE scope = ? AND message IN (SELECT value FROM json_each(?)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, list(messages))
 	})
 }

@@ -102,7 +102,7 @@ func TestARefusedBlockIsWithdrawn(t *testing.T) {
 }
 
 func TestWhatOllamaHasDroppedIsRecalled(t *testing.T) {
-	s, up := start(t)
+	s, up := start(t, "--no-fold")
 	up.Tells("/api/ps", `{"models":[{"name":"m:latest","model":"m:latest","context_length":2048}]}`)
 	c := s.Talk(up, Dialects[0], false)
 	texts := []string{life[1]}
@@ -113,6 +113,7 @@ func TestWhatOllamaHasDroppedIsRecalled(t *testing.T) {
 	}
 	texts[len(texts)-1] = "What is my dog called?"
 	Contains(t, c.Receipt(c.Say("Biscuit.", texts...).Header).Get("block").Str, life[1])
+	Equal(t, len(c.Sent()), len(texts))
 }
 
 func TestATrimmedPromptTeachesNothing(t *testing.T) {
