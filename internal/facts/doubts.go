@@ -1,39 +1,58 @@
 package facts
 
-import "hamr/internal/lang"
+import (
+	"slices"
 
-// The wordings that no lasting statement has. What is less clear than these
-// is left to the classifier.
+	"hamr/internal/lang"
+)
+
+// The wordings that no lasting statement has. Most of what people say about
+// themselves in a chat is of these kinds, and embeds just like a fact.
 var (
-	unreal = mustPhrases(`maybe/perhaps/hypothetically/suppose/supposing/imagine/someday/hopefully, if/unless i/we/my/only, what if, one day, i/we wish, let us say, just kidding, jk`)
-	// intents start a predicate.
-	intents = mustPhrases(`will/might/may/should/could/shall, would (really) like/love/be/have, going/about/planning/hoping/trying/looking/wanting to, want/wanted/hope/plan/intend/wish,
-		thinking/considering/wondering/contemplating/debating/looking/planning/curious, need (to/a/an/some/help), almost/nearly, dreamt/dreamed/pretended/lied`)
-	refusals = mustPhrases(`will not/never/only, would never/rather/always, could never`)
-	bygone   = mustPhrases(`used to, formerly/previously, back then, at the time, when i was`)
-	fleeting = mustPhrases(`today/tonight/tomorrow, this morning/afternoon/evening/weekend/week, right now, last night, next week/weekend/month`)
-	origins  = lang.Set(`born raised since diagnosed`)
+	// These stand before the predicate, or at its start.
+	unreal = mustPhrases(`maybe/perhaps/hypothetically/suppose/supposing/imagine/assume/assuming/someday/hopefully/probably, if/unless i/we/my/only, what if, one day,
+		let us say, in this/the/our/my game/story/scene/scenario/campaign/dream/novel/role-play/roleplay, for this/the game/scene/exercise/scenario, my character/protagonist`)
+	bygone = mustPhrases(`used to, formerly/previously/once, back then/when/in, at the time, when i/we was/were, as a kid/child/teenager/teen/boy/girl, growing up`)
+
+	// These start the predicate.
+	intents = mustPhrases(`will/might/may/should/could/shall/would/must, going/about/planning/hoping/trying/looking/wanting/meaning/tempted/decided/wanted/have to,
+		want/hope/plan/intend/wish/need/dream, thinking/considering/wondering/contemplating/debating/looking/planning/deciding, almost/nearly`)
+	refusals = mustPhrases(`will not/never/only, would never/rather/always, could never, have to avoid/limit/take/watch/use`)
+	opinions = mustPhrases(`think/guess/suppose/reckon/bet/doubt/wonder/mean/agree/disagree/appreciate/understand/remember/realise/realize/see/feel/wait/heard/noticed/mind,
+		believe/know/find that/what/how/why/where/if/whether/i/you, have a feeling/question/problem/issue/idea/meeting/deadline/appointment,
+		sure/unsure/uncertain/certain/glad/sorry/happy/excited/thrilled/worried/concerned/stressed/confused/curious/ready/able/open/stuck/determined/eager/keen to/about/that/if/how/what/which/on/whether/i/you/for,
+		sure/glad/lucky/grateful/thankful/blessed/stoked/satisfied/intrigued/impressed/surprised/torn/overwhelmed/frustrated/available,
+		interested in learning/trying/exploring/hearing/knowing/finding/getting/seeing/the/your/this/that/these/those, your`)
+	// pointing refers to something in the conversation, and so says nothing when quoted alone.
+	pointing = mustPhrases(`it/them/that/those/these/this/him/your/you/how, the idea/sound/suggestion/look/way/thought/concept/option/first/second/third/last/same, the ... idea/suggestion/option`)
+
+	// These may stand anywhere.
+	fleeting  = mustPhrases(`today/tonight/tomorrow/yesterday, this morning/afternoon/evening/weekend/week, right now, last night, next week/weekend/month`)
+	temporary = mustPhrases(`a/the rented/borrowed/courtesy/loaner, a/the rental/hire car, temporarily, for a/the/two/three (few) day/week/weekend/fortnight <end>, on holiday/vacation <end>, just kidding, jk, in my dream <end>`)
+	standing  = mustPhrases(`always/never/only/usually/every/whenever`)
+	// personal ties a clause to the speaker, though something else is its subject.
+	personal = mustPhrases(`be/been (not) (really) (not) my, mine, favourite, make/give/bring/send/bother me, nothing make me, not for me, be (a) must for me, part of my, my new job, to me <end>`)
+	lasting  = lang.Set(`born raised since diagnosed`)
 )
 
 // doubtful reports whether the clause is, by its grammar, no lasting statement.
 func (c *clause) doubtful() bool {
+	opening := c.ts[:min(len(c.ts), c.head+2)]
 	switch {
-	case c.voice == unknown && !c.story, len(c.ts)-c.start < 2:
+	case c.voice == unknown, len(c.ts)-c.start < 2, c.ts.at(len(c.ts)-1) == ":":
 		return true
 	case c.voice == order:
 		return false
-	case unreal.in(c.ts[:min(len(c.ts), c.verb+3)]), c.intends():
-		return true
 	case c.story:
-		return false
-	case bygone.in(c.ts[:min(len(c.ts), c.verb+4)]) && !c.ts.has(origins) && !c.accustomed():
+		return c.intends()
+	case c.voice == oblique:
+		return c.attribute == nil && (pronouns[c.ts.at(c.start)] && c.ts.at(c.start) != "nothing" || !personal.in(c.ts))
+	case unreal.in(opening), c.intends(), c.comments(), temporary.in(c.ts):
+		return true
+	case bygone.in(opening) && !c.ts.has(lasting) && c.ts.at(c.head-1) != "am":
 		return true
 	}
 	return c.attribute == nil && c.effect == says && fleeting.in(c.ts)
-}
-
-func (c *clause) accustomed() bool {
-	return c.verb < len(c.ts) && c.ts[c.verb].base == "be"
 }
 
 // intends reports whether the predicate is a plan, a wish or a need.
@@ -41,13 +60,46 @@ func (c *clause) intends() bool {
 	if c.voice == oblique || c.voice == owned {
 		return false
 	}
-	for i := c.verb; i <= c.ts.skip(c.verb, auxiliaries, adverbs); i++ {
-		if intents.at(c.ts, i) >= 0 && refusals.at(c.ts, i) < 0 {
+	for i := c.verb; i <= c.head; i++ {
+		if refusals.at(c.ts, i) >= 0 || standing.at(c.ts, i) >= 0 && c.ts.at(i+1) == "want" {
+			return false
+		}
+		if intents.at(c.ts, i) >= 0 {
 			return true
 		}
 	}
 	return false
 }
+
+// comments reports whether the clause is an opinion, a mood or a response to what was just said.
+func (c *clause) comments() bool {
+	if c.voice == owned {
+		return false
+	}
+	if slices.ContainsFunc([]int{c.head - 1, c.head}, func(i int) bool { return i >= c.verb && opinions.at(c.ts, i) >= 0 }) {
+		return true
+	}
+	object := c.ts.skip(c.head+1, prepositions)
+	general := c.ts.at(object) == "it" && c.ts.at(object+1) == "when" || c.ts.at(c.head) == "named" || standing.in(c.ts[:min(len(c.ts), c.head)])
+	return !general && len(c.value) == 0 && pointing.at(c.ts, object) >= 0 || c.attribute != nil && !c.attribute.Single && !general && pointing.at(c.ts, c.head+1) >= 0
+}
+
+// telling returns the verb of a clause that needs a good reason to count: one
+// that tells of an event or an activity, or of someone known only by name.
+// The reason is a pattern, or an example of a fact with the same verb.
+func (c *clause) telling() (verb string) {
+	word := c.ts.at(c.head)
+	adjective := c.head > c.verb && c.ts[c.head-1].base == "be" && !isGerund(word)
+	if c.voice == owned || c.voice == oblique || c.voice == order || c.story || adjective || word == "" || isFunction(word) {
+		return ""
+	}
+	if isPast(word) || isGerund(word) || participles[word] || c.voice == named && c.head == c.verb {
+		return c.ts[c.head].base
+	}
+	return ""
+}
+
+var participles = lang.Set(`seen done gone taken given eaten written worn chosen driven read set put`)
 
 // asks reports whether ts starts as a question does.
 func asks(ts tokens) bool {
@@ -59,6 +111,6 @@ func asks(ts tokens) bool {
 	if word == "when" || word == "where" {
 		return auxiliaries[next] || modals[next]
 	}
-	inverted := (auxiliaries[word] || modals[word]) && word != "been" && (pronouns[next] || possessives[next] || next == "the")
+	inverted := (auxiliaries[word] || modals[word]) && word != "been" && (pronouns[next] || possessives[next] || next == "the" || i > 0 && word == "is" || word == "does")
 	return askers[word] || inverted || word == "any"
 }

@@ -46,8 +46,11 @@ func (c *clause) referenceAt(i int) (ref reference) {
 	switch word := ts.at(i); {
 	case word == "my" || word == "our":
 		i++
-	case (word == "his" || word == "her") && c.antecedent.Type != "":
-		owner, i = keyOf(c.antecedent)+"'s ", i+1
+	case (word == "his" || word == "her") && c.antecedent(word).Type != "":
+		owner, i = keyOf(c.antecedent(word))+"'s ", i+1
+	case c.isTitle(i): // "Uncle Ray"
+		r, end := c.o.relationAt(ts, i)
+		return reference{[]memory.Entity{{Name: c.name(ts[end:c.nameEnd(end)]), Alias: r.name, Type: r.entity}}, c.nameEnd(end)}
 	case elders[word] && !determiners[ts.at(i-1)] && (i == 0 || ts[i].capital || c.careless):
 	default:
 		end := c.nameEnd(i)
@@ -73,6 +76,34 @@ func (c *clause) referenceAt(i int) (ref reference) {
 		}
 		owner, i = e.Alias+"'s ", end+1
 	}
+}
+
+func (c *clause) isTitle(i int) bool {
+	r, end := c.o.relationAt(c.ts, i)
+	return r != nil && c.ts[i].capital && c.nameEnd(end) > end
+}
+
+var genders = map[string]string{"he": "he", "his": "he", "she": "she", "her": "she"}
+
+// antecedent returns whom a pronoun means: the latest entity known to take
+// it, or else the latest that may.
+func (c *clause) antecedent(word string) (likely memory.Entity) {
+	if genders[word] == "" {
+		return likely
+	}
+	for _, e := range slices.Backward(c.mentioned) {
+		r := c.o.relations[e.Alias]
+		if _, last, found := strings.Cut(e.Alias, "'s "); found {
+			r = c.o.relations[last]
+		}
+		if r != nil && r.pronoun == genders[word] {
+			return e
+		}
+		if likely.Type == "" && (r == nil || r.pronoun == "") {
+			likely = e
+		}
+	}
+	return likely
 }
 
 var compounds = lang.Set(`food bed walker sitter toy toys door flap group insurance training`)
@@ -136,7 +167,7 @@ var (
 )
 
 // entities returns all that the clause names, its subject first.
-func (c *clause) entities() []memory.Entity {
+func (c *clause) entities(r reading) []memory.Entity {
 	all := slices.Clone(c.subject)
 	add := func(e memory.Entity) {
 		i := slices.IndexFunc(all, func(old memory.Entity) bool { return keyOf(old) == keyOf(e) })
@@ -147,11 +178,12 @@ func (c *clause) entities() []memory.Entity {
 		}
 	}
 	c.identify(all)
-	if c.attribute != nil && c.attribute.entity != "" && len(c.value) > 0 && (c.careless || isProper(c.value[0])) {
-		add(memory.Entity{Name: c.name(c.value), Type: c.attribute.entity})
+	if r.attribute != nil && len(r.value) > 0 && r.attribute.entity != "" && (c.careless || isProper(r.value[0])) {
+		add(memory.Entity{Name: c.name(r.value), Type: r.attribute.entity})
 	}
 	for i := c.start; i < len(c.ts); i++ {
-		if i < c.verb && len(c.subject) > 0 {
+		inValue := r.attribute != nil && len(r.value) > 0 && r.value[0].start <= c.ts[i].start && c.ts[i].end <= r.value[len(r.value)-1].end
+		if i < c.verb && len(c.subject) > 0 || inValue && (r.attribute.entity != "" || r.attribute.Name == nameAttribute) {
 			continue
 		}
 		if e, end := c.introduced(i, all); end > i {

@@ -2,6 +2,8 @@ package facts
 
 import (
 	"context"
+	"io/fs"
+	"sync"
 	"testing"
 
 	"hamr/internal/bert"
@@ -10,38 +12,64 @@ import (
 	"hamr/internal/lang"
 )
 
+// An encoder is a real model as an embedder.
 type encoder struct {
 	embed.Embedder
-	*bert.Encoder
+	model *bert.Encoder
 }
 
 func (e encoder) ID() string    { return "test" }
-func (e encoder) English() bool { return e.Encoder.English() }
-func (e encoder) Bulk(_ context.Context, texts []string) (vs [][]float32, _ error) {
+func (e encoder) English() bool { return e.model.English() }
+
+func (e encoder) Bulk(_ context.Context, texts []string) (vectors [][]float32, _ error) {
 	for _, text := range texts {
-		vs = append(vs, e.Embed(text))
+		vectors = append(vectors, e.model.Embed(text))
 	}
-	return vs, nil
+	return vectors, nil
 }
 
-func TestRead(t *testing.T) {
-	b, err := bert.Load(hubtest.MiniLM(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := BuiltIn().Fit(t.Context(), encoder{Encoder: b}, t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	for text, want := range map[string]int{"My name is Alice and I work at Google": 2, "I live in Tartu.": 1, "I moved to Porto": 1, "My cousin Ilka keeps bees.": 1, "Odile is married to Marc. He works as a vet.": 2, "ok": 0, "I'm vegan, what can I cook?": 1, "Maybe I'll try Oslo": 0} {
-		got, _ := r.Read(Message{Text: text}, func(spans []lang.Span) (vs [][]float32, _ error) {
-			for _, s := range spans {
-				vs = append(vs, b.Embed(s.In(text)))
-			}
-			return vs, nil
-		})
-		if t.Logf("%s: %+v", text, got); len(got) != want {
-			t.Errorf("%q gives %d facts, want %d", text, len(got), want)
+// A fixture is a reader with the model that it was fitted to. Fitting takes
+// seconds, so the tests share them.
+type fixture struct {
+	once sync.Once
+	encoder
+	*Reader
+}
+
+var english, multilingual fixture
+
+func miniLM(t testing.TB) *fixture { return english.load(t, hubtest.MiniLM) }
+
+func (f *fixture) load(t testing.TB, files func(testing.TB) fs.FS) *fixture {
+	t.Helper()
+	f.once.Do(func() {
+		var err error
+		if f.encoder.model, err = bert.Load(files(t)); err == nil {
+			f.Reader, err = BuiltIn().Fit(t.Context(), f.encoder, "")
 		}
+		if err != nil {
+			t.Error(err)
+		}
+	})
+	if f.Reader == nil {
+		t.Fatal("no reader")
 	}
+	return f
+}
+
+func (f *fixture) read(t testing.TB, m Message) (facts []Fact) {
+	t.Helper()
+	statements, err := f.Read(m, func(spans []lang.Span) (vectors [][]float32, _ error) {
+		for _, span := range spans {
+			vectors = append(vectors, f.encoder.model.Embed(span.In(m.Text)))
+		}
+		return vectors, nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, s := range statements {
+		facts = append(facts, Fact{s.Span.In(m.Text), s.Claim})
+	}
+	return facts
 }

@@ -2,57 +2,78 @@ package facts
 
 import "slices"
 
+// window is how many words from the start of the predicate are features. The
+// rest of a clause says what it is about, which the vector knows better.
+const window = 5
+
+// signs are kinds of wording that tell the lasting from the passing.
+var signs = map[string]phrases{
+	"habit":    mustPhrases(`every/each/always/never/usually/daily/weekly/regularly/often/rarely/typically/generally/normally, time a day/week/month/year, once/twice a, on weekend`),
+	"duration": mustPhrases(`for ... year/yrs/decade, since, all my life, lifelong`),
+	"recent":   mustPhrases(`lately/recently/just/already/earlier, so far, the other day, at the moment`),
+	"dated":    mustPhrases(`ago, last week/weekend/month, on/last/until monday/tuesday/wednesday/thursday/friday/saturday/sunday <end>`),
+	"coming":   mustPhrases(`soon/upcoming/later/next/will, coming up`),
+	"pointing": mustPhrases(`this/these/those/them/it/here`),
+	"you":      mustPhrases(`you/your`),
+	"some":     mustPhrases(`some/few/bit/couple/kinda/bunch`),
+	"change":   changeSign,
+}
+
 // features describes the grammar of a clause, which its vector hardly shows:
 // "I live", "I lived" and "I'd live" embed alike.
 func (c *clause) features() []string {
-	voice := string(c.voice)
+	voice, tense := string(c.voice), c.tense()
 	fs := []string{"voice " + voice}
 	if c.attribute != nil {
-		fs = append(fs, "pattern", "pattern "+voice, "pattern of "+c.attribute.Name)
+		fs = append(fs, "pattern", "pattern "+voice)
 	}
 	if c.effect == ends {
 		fs = append(fs, "ends")
 	}
-	head := c.ts.skip(c.verb, auxiliaries, adverbs, negations, modals)
-	tense := c.tense(head)
 	if c.story {
 		fs = append(fs, "story", "story "+voice, "story "+tense)
 	} else {
 		fs = append(fs, "tense "+tense, "tense "+tense+" "+voice)
 	}
-	previous := "^"
-	for i := c.start; i < len(c.ts); i++ {
-		t := c.ts[i]
-		if !t.isWord() || i < c.verb && c.subject != nil {
-			continue
+	for name, sign := range signs {
+		if sign.in(c.ts[c.start:]) {
+			fs = append(fs, "sign "+name, "sign "+name+" "+tense)
 		}
-		word := t.base
-		if t.isNumber() {
+	}
+	previous := "^"
+	for i := c.verb; i < min(len(c.ts), c.head+window) && c.ts[i].isWord(); i++ {
+		word := c.ts[i].base
+		if c.ts[i].isNumber() {
 			word = "0"
-		} else if i > c.start && isProper(t) {
+		} else if i > c.start && isProper(c.ts[i]) {
 			word = "N"
 		}
-		if i == head {
+		if i == c.head {
 			fs = append(fs, "head "+word, "head "+word+" "+tense)
 		}
-		fs = append(fs, word, previous+" "+word)
+		if !isFunction(c.ts[i].word) || i < c.head {
+			fs = append(fs, word)
+		}
+		if i <= c.head+1 {
+			fs = append(fs, previous+" "+word)
+		}
 		previous = word
 	}
 	slices.Sort(fs)
 	return slices.Compact(fs)
 }
 
-// tense names the form of the predicate whose main word is at head.
-func (c *clause) tense(head int) (form string) {
-	for _, t := range c.ts[c.verb:head] {
+// tense names the form of the predicate.
+func (c *clause) tense() (form string) {
+	for _, t := range c.ts[c.verb:c.head] {
 		if auxiliaries[t.word] || modals[t.word] {
 			form += t.base + " "
 		}
 	}
-	switch word := c.ts.at(head); {
-	case isPast(word):
+	switch word := c.ts.at(c.head); {
+	case isPast(word) || participles[word]:
 		return form + "-ed"
-	case len(word) > 4 && word[len(word)-3:] == "ing":
+	case isGerund(word):
 		return form + "-ing"
 	case determiners[word]:
 		return form + "a"

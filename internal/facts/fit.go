@@ -26,6 +26,7 @@ type model struct {
 
 	Features   map[string]int
 	Attributes []string
+	Verbs      map[string]bool // see [clause.telling]
 
 	Lasting softmax // whether a clause is a fact
 	Foreign softmax // the same by the vector alone, for text that the rules cannot read
@@ -59,14 +60,19 @@ func (o *Ontology) Fit(ctx context.Context, embedder embed.Embedder, cacheDir st
 }
 
 func (o *Ontology) learn(ctx context.Context, examples []example, vectors [][]float32) (*model, error) {
-	m := &model{Features: map[string]int{}}
+	m := &model{Features: map[string]int{}, Verbs: map[string]bool{}}
 	m.measure(vectors)
 	features := make([][]string, len(examples))
 	seen := map[string]int{}
 	for i, e := range examples {
-		c := o.setting(e.text)
-		c.story, c.antecedent.Name, c.antecedent.Type = e.story, "someone", person
-		features[i] = c.with(tokenize(e.text)).features()
+		c := o.whole(e.text)
+		if c.story = e.story; e.story {
+			c = c.with(c.ts)
+		}
+		if e.attribute != "" {
+			m.Verbs[c.telling()] = true
+		}
+		features[i] = c.features()
 		for _, f := range features[i] {
 			if seen[f]++; seen[f] == 2 { // a feature of one example only memorises it
 				m.Features[f] = len(m.Features)
@@ -127,11 +133,14 @@ func (m *model) indexes(features []string) (known []int) {
 	return known
 }
 
-// attribute returns the likeliest attribute of a fact, or the catch-all if none stands out.
-func (m *model) attribute(x input) string {
+// kind returns the likeliest attribute of a fact, or the catch-all if none stands
+// out, and whether another is plausible too. One with no examples always is.
+func (m *model) kind(x input, other string) (name string, plausible bool) {
+	const standsOut, farBehind = 0.25, 0.2
 	p := m.Kind.predict(x)
-	if best := slices.Max(p); best >= 0.3 {
-		return m.Attributes[slices.Index(p, best)]
+	best, i := slices.Max(p), slices.Index(m.Attributes, other)
+	if name = catchAll; best >= standsOut {
+		name = m.Attributes[slices.Index(p, best)]
 	}
-	return catchAll
+	return name, other != "" && (i < 0 || p[i] >= farBehind*best)
 }

@@ -82,12 +82,16 @@ func (o *Ontology) relationSection(name string) section {
 			r.also = append(r.also, list(lang.Fold(value))...)
 		case "type":
 			r.entity, err = o.entityType(value)
+		case "pronoun":
+			if r.pronoun = value; value != "he" && value != "she" {
+				err = fmt.Errorf("pronoun is he or she, not %q", value)
+			}
 		case "count":
 			if r.count = count(slices.Index([]string{"many", "few", "one"}, value)); r.count < 0 {
 				err = fmt.Errorf("count is one, few or many, not %q", value)
 			}
 		default:
-			err = fmt.Errorf("a relation takes words, also, type and count, not %q", field)
+			err = fmt.Errorf("a relation takes words, also, type, pronoun and count, not %q", field)
 		}
 		return err
 	}
@@ -117,12 +121,16 @@ func (o *Ontology) attributeSection(name string) section {
 			a.patterns, err = appendPatterns(a.patterns, value, changes)
 		case "ends":
 			a.patterns, err = appendPatterns(a.patterns, value, ends)
+		case "guesses":
+			a.patterns, err = appendPatterns(a.patterns, value, guesses)
+		case "rivals":
+			err = o.addRivals(a, list(lang.Fold(value)))
 		case "asks":
 			a.asks, err = appendPatterns(a.asks, value, says)
 		case "values":
 			err = a.values.add(value)
 		default:
-			err = o.addExample(field, value, name, "single, core, importance, type, says, changes, ends, asks, values and examples")
+			err = o.addExample(field, value, name, "single, core, importance, type, says, changes, ends, guesses, asks, rivals, values and examples")
 		}
 		return err
 	}
@@ -133,6 +141,26 @@ func (o *Ontology) addExample(mark, text, attribute, allowed string) error {
 		return fmt.Errorf("this section takes %s, not %q", allowed, mark)
 	}
 	o.examples = append(o.examples, example{text, attribute, mark == "~"})
+	if ts := tokenize(text); ts != nil && ts[0].capital {
+		for _, t := range ts {
+			if !t.capital {
+				o.common[t.base] = true
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Ontology) addRivals(a *attribute, names []string) error {
+	for _, name := range names {
+		rival := o.find(name)
+		if rival == nil || rival == a {
+			return fmt.Errorf("no other attribute %q above", name)
+		}
+		if !slices.Contains(a.Rivals, name) {
+			a.Rivals, rival.Rivals = append(a.Rivals, name), append(rival.Rivals, a.Name)
+		}
+	}
 	return nil
 }
 

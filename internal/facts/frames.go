@@ -2,7 +2,6 @@ package facts
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"hamr/internal/lang"
@@ -12,7 +11,7 @@ var (
 	playStarts = mustPhrases(`let us (do/start/play/continue) (a/an/some/our/the) role-play/roleplay/rp/pretend, let us role play, role-play/roleplay as/with/that, role play as/with,
 		pretend (that) you/i/we, pretend to be, in/for this role-play/roleplay/scene/scenario/game/story i/you/we, stay/remain in character, you play/be ... i will play/be,
 		i will play (the/a/an) role/part, you be ... and i be a/an/the, let us play a game where, let us write a/our (short) story/scene, be my dungeon/game master,
-		start/begin a/the role-play/roleplay, want to role-play/roleplay, imagine (that) i/we be, speaking as my character`)
+		start/begin a/the role-play/roleplay, want to role-play/roleplay, let us continue the/our story, you be ... and i be your`)
 	playEnds = mustPhrases(`out of character, ooc, stop/end/quit/exit (the/this/our) role-play/roleplay/role-playing/roleplaying/pretending/game/scene/act, stop (the) role play/playing,
 		break/breaking/drop (the) character/act, enough (of) (the) role-play/roleplay/pretending, back to reality, back to (the) real life/world, in real life, done (with) (the) role-play/roleplay/pretending/role-playing,
 		end of (the) role-play/roleplay/story/scene/game, role-play/roleplay/game (be) over`)
@@ -44,8 +43,10 @@ func playBounds(text string) (start, end int) {
 }
 
 var (
-	// fenced matches code, block quotes and quotations of more than a few words.
-	fenced = regexp.MustCompile("(?s:```.*?(```|$))|(?m:^\\s*>.*$)|[\"“][^\"“”]*( [^\"“” ]+){3}[^\"“”]*[\"”]|[\"“](?i:i|my|we)\\b[^\"“”]*[\"”]|(^|[ :])['‘](?i:i|my|we)\\b.*['’]")
+	// fenced matches code, block quotes, and quotations that are more than a title or a term.
+	fenced = regexp.MustCompile("(?s:```.*?(```|$))|" + `(?m:^\s*>.*$)|(^|[\s:(])(["“][^"“”]*(\b(?i:i|my|we|our)\b|[.!?] )[^"“”]*["”]|['‘](?i:i|my|we)\b.*['’])`)
+	// premise matches the start of a sentence under which the rest of a message is made up or quoted.
+	premise = regexp.MustCompile(`(?i)(^|[.!?\n]\s*)((ok|okay|so|now|please|can you|could you),? )*(suppose|imagine|assume|hypothetically|let['’]?s (say|assume|imagine|suppose)|say (i|we|my)|what if|speaking as (?-i:[A-Z])\w+|translate|how (do|would) (you|i) say)\b|^\s*\*\w+s [^*]+\*`)
 	// handover matches the words that hand over a text to work on, up to where it starts.
 	handover = regexp.MustCompile(`(?i)\b(translat\w+|proofread|rewrite|rephrase|reword|paraphrase|summari[sz]e|correct|edit|polish|improve|fix|check|continue|classify|analy[sz]e|` +
 		`say|says|said|wrote|writes|reads|sent|(the )?following|example|sentence|paragraph|passage|essay|draft|e-?mail|letter|message|text|review|lyrics|poem|story|bio|line|transcript|monologue|dialogue|post)\b[^.!?:\n]{0,80}(:\s|[.?:]\s*\n)|(?m)^\s*dear \w+`)
@@ -75,5 +76,8 @@ func ownWords(m Message, text string) string {
 	if at := handover.FindStringIndex(text); at != nil {
 		blank(at[1], len(text))
 	}
-	return string(slices.Clip(own))
+	if at := premise.FindStringIndex(text); at != nil {
+		blank(min(at[0]+1, at[1]), len(text))
+	}
+	return string(own)
 }

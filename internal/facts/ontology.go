@@ -24,7 +24,8 @@ type Ontology struct {
 	relations  map[string]*relation // by each of their words, see [key]
 	attributes []*attribute         // the earlier one wins if two patterns fit alike
 	examples   []example
-	digest     [32]byte // of all the text that it was read from
+	common     map[string]bool // the words that examples write in small letters, which are no names
+	digest     [32]byte        // of all the text that it was read from
 }
 
 // Attribute is a kind of thing that a fact can say about its subject.
@@ -33,6 +34,9 @@ type Attribute struct {
 	Single     bool    // it has one value at a time
 	Core       bool    // it belongs in the answer to "what do you know about me?"
 	Importance float64 // 0.5 is neutral
+	// Rivals are the other attributes whose facts one of this may replace, as
+	// "I left Oakfield" does "I'm a vet at Oakfield". The caller must not change it.
+	Rivals []string
 }
 
 type attribute struct {
@@ -47,6 +51,7 @@ type attribute struct {
 type relation struct {
 	name, entity string
 	count        count
+	pronoun      string   // "he", "she", or empty for either
 	also         []string // other relations that may be the same entity, as a spouse may be a husband
 }
 
@@ -68,6 +73,7 @@ type example struct {
 const (
 	defaultImportance = 0.7
 	catchAll          = "other"
+	nameAttribute     = "name"
 	person            = "person"
 	thing             = "thing"
 )
@@ -78,7 +84,7 @@ func BuiltIn() *Ontology { return builtIn() }
 var builtIn = sync.OnceValue(load)
 
 func load() *Ontology {
-	o := &Ontology{relations: map[string]*relation{}}
+	o := &Ontology{relations: map[string]*relation{}, common: map[string]bool{}}
 	files, _ := fs.Glob(data, "data/*.txt")
 	for _, name := range files {
 		text, _ := data.ReadFile(name)

@@ -23,6 +23,7 @@ const (
 	says effect = iota
 	changes
 	ends
+	guesses // says, if the classifier finds the same attribute
 )
 
 // A step takes one of its words, or else fills its slot.
@@ -109,9 +110,10 @@ func (ps phrases) in(ts tokens) bool {
 
 // A match is a pattern laid over a clause.
 type match struct {
-	ts       tokens
-	values   lexicon
-	careless bool // the writer uses no capitals, so their lack says nothing
+	ts        tokens
+	attribute *attribute      // nil for the rules' own phrases
+	common    map[string]bool // see [Ontology]
+	careless  bool            // the writer uses no capitals, so their lack says nothing
 
 	value, topic tokens
 	end          int
@@ -146,9 +148,12 @@ func (m *match) run(steps []step, i int) bool {
 
 // fill gives a slot the longest phrase at i that lets the other steps match.
 func (m *match) fill(slot string, rest []step, i int) bool {
-	start := m.ts.skip(i, determiners, adverbs)
+	start := m.ts.skip(i, adverbs)
+	if start = m.ts.skip(start, articles); m.ts.at(start) == "new" && start > i && !m.ts[start].capital {
+		start++
+	}
 	for end := phraseEnd(m.ts, start); end > start; end-- {
-		phrase := m.accept(slot, m.ts[start:end], m.ts[i:start].has(determiners))
+		phrase := m.accept(slot, m.ts[start:end], m.ts[i:start].has(articles))
 		if phrase != nil && m.run(rest, end) {
 			if slot == slotTopic {
 				m.topic = phrase
@@ -166,10 +171,9 @@ func (m *match) fill(slot string, rest []step, i int) bool {
 
 // accept returns the part of a phrase that is a value for a slot, or nil.
 func (m *match) accept(slot string, phrase tokens, determined bool) tokens {
-	from, to := m.values.find(phrase)
 	switch slot {
 	case slotKnown:
-		if from < 0 || !m.heads(phrase, to) {
+		if _, end := m.attribute.values.find(phrase); end < 0 || !m.heads(phrase, end) {
 			return nil
 		}
 	case slotNumber:
@@ -177,22 +181,30 @@ func (m *match) accept(slot string, phrase tokens, determined bool) tokens {
 			return nil
 		}
 	case slotName:
-		if first := slices.IndexFunc(phrase, isProper); first >= 0 {
-			end := first + 1
-			for end < len(phrase) && (phrase[end].capital || phrase[end].isNumber() || phrase.at(end) == "of") {
-				end++
-			}
-			if end < len(phrase) && determined { // "a Victorian terrace"
-				return nil
-			}
-			return phrase[first:end]
-		}
-		if from >= 0 {
-			return phrase[from:]
-		}
-		if !m.careless || determined || len(phrase) > 3 || phrase.has(unnamed) {
-			return nil
-		}
+		return m.name(phrase, determined)
+	}
+	return phrase
+}
+
+// name returns the name that a phrase is, or nil.
+func (m *match) name(phrase tokens, determined bool) tokens {
+	if len(phrase) > 1 && placing[phrase.at(0)] && m.attribute.values[key(phrase)] == nil {
+		phrase = phrase[1:]
+	}
+	end := 0
+	for end < len(phrase) && (phrase[end].capital && !calendar[phrase.at(end)] || end > 0 && (phrase[end].isNumber() || phrase.at(end) == "of")) {
+		end++
+	}
+	start, _ := m.attribute.values.find(phrase)
+	switch {
+	case end > 0 && (end == len(phrase) || !determined): // not "a Victorian terrace"
+		return phrase[:end]
+	case end == 0 && start == 0:
+		return phrase
+	case !m.careless || determined || len(phrase) > 3:
+		return nil
+	case m.common[phrase[0].base] || phrase[0].isNumber() || isGerund(phrase.at(0)) || isPast(phrase.at(0)):
+		return nil
 	}
 	return phrase
 }
@@ -201,16 +213,17 @@ func (m *match) accept(slot string, phrase tokens, determined bool) tokens {
 // about, as it is in "a Kia Niro" and is not in "a Kia dealership".
 func (m *match) heads(phrase tokens, i int) bool {
 	return !slices.ContainsFunc(phrase[i:], func(t token) bool {
-		return accessories[t.base] || !m.careless && !t.capital && !t.isNumber() && !classes[t.base]
+		model := t.capital || t.isNumber() || m.careless && m.attribute.entity == thing && !m.common[t.base]
+		return !model && !classes[t.base]
 	})
 }
 
 var (
-	// unnamed are the words that follow "live in" or "work at" without being names.
-	unnamed = lang.Set(`home town work school college university uni night nights weekends fear hope peace bed student shared rented social sales retail
-		finance tech marketing healthcare education hospital remote downtown countryside city suburbs myself free hours later back constant`)
-	accessories = lang.Set(`case charger cable dealer dealership app account fan question problem issue error shirt manual part key screen friend recipe`)
-	classes     = lang.Set(`car van estate hatchback truck pickup hybrid phone laptop diet pro mini max plus linux now full-time part-time`)
+	articles = lang.Set(`a an the my our his her another`)
+	// placing may stand before a name.
+	placing = lang.Set(`north south east west northern southern eastern western central rural downtown suburban sunny beautiful lovely`)
+	// classes may follow a listed value.
+	classes = lang.Set(`car van estate hatchback truck pickup hybrid phone laptop diet pro mini max air plus ultra user`)
 )
 
 func isProper(t token) bool { return t.capital && !isFunction(t.word) && !calendar[t.word] }
@@ -231,75 +244,3 @@ func phraseEnd(ts tokens, i int) int {
 }
 
 var trailing = lang.Set(`living working based called named studying doing using looking trying teaching specialising specializing running right back full-time part-time`)
-
-// A lexicon lists the values of an attribute, under each of their spellings.
-type lexicon map[string]*value
-
-// A value may lie within another, as Porto does in Portugal.
-type value struct {
-	within *value
-	parts  bool
-}
-
-// add reads "a = b, c", or "whole > a = b, c".
-func (l lexicon) add(line string) error {
-	var whole *value
-	if head, tail, found := strings.Cut(line, ">"); found {
-		if strings.TrimSpace(head) == "" || strings.Contains(tail, ">") {
-			return errors.New(`expected "whole > part, part"`)
-		}
-		whole, line = l.define(head), tail
-		whole.parts = true
-	}
-	for _, item := range list(line) {
-		v := l.define(item)
-		if whole != nil && v.holds(whole) {
-			return fmt.Errorf("%q would lie within itself", item)
-		}
-		if whole != nil {
-			v.within = whole
-		}
-	}
-	return nil
-}
-
-func (l lexicon) define(spellings string) (v *value) {
-	for spelling := range strings.SplitSeq(spellings, "=") {
-		k := key(tokenize(spelling))
-		if v == nil {
-			v = l[k]
-		}
-		if v == nil {
-			v = &value{}
-		}
-		l[k] = v
-	}
-	return v
-}
-
-// find returns the bounds of the listed value that ends last in a phrase, since
-// that is its head, or -1 twice.
-func (l lexicon) find(phrase tokens) (start, end int) {
-	for end = len(phrase); end > 0 && len(l) > 0; end-- {
-		for start = max(0, end-3); start < end; start++ {
-			if l[key(phrase[start:end])] != nil {
-				return start, end
-			}
-		}
-	}
-	return -1, -1
-}
-
-func (l lexicon) of(phrase tokens) *value {
-	if start, end := l.find(phrase); start >= 0 {
-		return l[key(phrase[start:end])]
-	}
-	return nil
-}
-
-func (v *value) holds(part *value) bool {
-	for part != nil && part != v {
-		part = part.within
-	}
-	return part != nil
-}

@@ -25,9 +25,10 @@ type Statement struct {
 
 // People tell of themselves before they paste, and in sentences of a usual length.
 const (
-	maxReadBytes   = 8000
-	maxClauseBytes = 400
-	maxCandidates  = 32
+	maxReadBytes     = 8000
+	maxClauseBytes   = 400
+	maxSentenceBytes = 800
+	maxCandidates    = 32
 )
 
 // The least probabilities of being lasting. A vector alone must be surer.
@@ -39,8 +40,7 @@ const (
 // A candidate is a clause that the rules could not rule out.
 type candidate struct {
 	*clause
-	sentence int
-	foreign  bool
+	foreign bool
 }
 
 // Read returns the lasting statements of a message, in order and without
@@ -78,37 +78,50 @@ func (r *Reader) Read(m Message, vectors func([]lang.Span) ([][]float32, error))
 func (r *Reader) judge(c candidate, vector []float32) (claim memory.Claim, lasting bool) {
 	x := input{dense: r.model.standardise(vector)}
 	if c.foreign {
-		return memory.Claim{Attribute: r.model.attribute(x)}, r.model.Foreign.predict(x)[1] >= foreignThreshold
+		attribute, _ := r.model.kind(x, "")
+		return memory.Claim{Attribute: attribute}, r.model.Foreign.predict(x)[1] >= foreignThreshold
 	}
 	x.sparse = r.model.indexes(c.features())
 	if r.model.Lasting.predict(x)[1] < threshold {
 		return claim, false
 	}
-	return c.claim(r.model.attribute(x)), true
+	// A value can retire a fact, so both the pattern and the classifier must
+	// vouch for it: "I moved to Postgres" names no home.
+	reading, patterned := c.reading, ""
+	if reading.attribute != nil {
+		patterned = reading.attribute.Name
+	}
+	name, plausible := r.model.kind(x, patterned)
+	if !plausible {
+		reading = c.read([]*attribute{r.o.find(name)}, true)
+	}
+	return c.claim(reading, name), true
 }
 
 func (r *Reader) candidates(m Message) (all []candidate) {
 	text := ownWords(m, lang.Clip(m.Text, maxReadBytes))
 	setting := r.o.setting(text)
 	setting.story = m.Story
-	setting.antecedent = r.o.lastMentioned(m.Before)
+	setting.mentioned = r.o.lastMentioned(m.Before)
 	sentences := sentencesOf(text)
 	if len(m.Text) > maxReadBytes && len(sentences) > 0 {
 		sentences = sentences[:len(sentences)-1] // it may have been cut short
 	}
-	for n, sentence := range sentences {
+	for _, sentence := range sentences {
 		written := sentence.in(text)
 		switch {
 		case len(all) >= maxCandidates:
 			return all
-		case len(written) > 2*maxClauseBytes:
+		case len(written) > maxSentenceBytes:
 		case lang.Detect(written) != lang.English:
 			if !r.english && !lang.IsQuestion(written) && len(written) <= maxClauseBytes {
-				all = append(all, candidate{&clause{ts: sentence}, n, true})
+				all = append(all, candidate{&clause{ts: sentence}, true})
 			}
 		default:
 			for _, c := range setting.clauses(sentence) {
-				all = append(all, candidate{c, n, false})
+				if verb := c.telling(); verb == "" || c.attribute != nil || r.model.Verbs[verb] {
+					all = append(all, candidate{c, false})
+				}
 			}
 		}
 	}
@@ -120,11 +133,8 @@ func (c *clause) clauses(sentence tokens) (kept []*clause) {
 	parts := c.split(sentence)
 	for i, part := range parts {
 		next := c.with(part)
-		if asks(part) || i == len(parts)-1 && lang.IsQuestion(part.in(c.text)) && next.voice != apposed {
-			c.follow(next)
-			continue
-		}
-		if !next.doubtful() && len(part.in(c.text)) <= maxClauseBytes {
+		question := asks(part) || i == len(parts)-1 && lang.IsQuestion(part.in(c.text))
+		if !question && !next.doubtful() && len(part.in(c.text)) <= maxClauseBytes {
 			kept = append(kept, next)
 		}
 		c.follow(next)
@@ -132,42 +142,26 @@ func (c *clause) clauses(sentence tokens) (kept []*clause) {
 	return kept
 }
 
-// follow makes the subject of a clause, or else the last relative in it, the one whom a pronoun means.
+// follow notes the people and pets of a clause, if it has any, as those whom a pronoun may mean.
 func (c *clause) follow(previous *clause) {
-	entities := previous.entities()
-	if n := len(previous.subject); n > 0 {
-		c.antecedent = entities[n-1]
-		return
-	}
-	for _, e := range entities {
-		if e.Alias != "" {
-			c.antecedent = e
+	var mentioned []memory.Entity
+	for i, e := range previous.entities(previous.reading) {
+		if i == len(previous.subject)-1 || i >= len(previous.subject) && (e.Alias != "" || e.Type == person) {
+			mentioned = append(mentioned, e)
 		}
+	}
+	if mentioned != nil {
+		c.mentioned = mentioned
 	}
 }
 
 // lastMentioned returns whom "he" would mean in the answer to "What is your dog called?".
-func (o *Ontology) lastMentioned(before string) (e memory.Entity) {
+func (o *Ontology) lastMentioned(before string) (mentioned []memory.Entity) {
 	ts := tokenize(before[max(0, len(before)-maxClauseBytes):])
 	for i := range ts {
 		if r, _ := o.relationAt(ts, i+1); r != nil && ts.at(i) == "your" {
-			e = memory.Entity{Alias: r.name, Type: r.entity}
+			mentioned = append(mentioned, memory.Entity{Alias: r.name, Type: r.entity})
 		}
 	}
-	return e
-}
-
-// Explicit returns what rules alone make of a text that the owner wants
-// remembered. A text that makes several claims gets no value, so that a change
-// to one of them does not retire the rest.
-func (o *Ontology) Explicit(text string) memory.Claim {
-	text = lang.Clip(text, 2*maxClauseBytes)
-	if lang.Detect(text) != lang.English {
-		return memory.Claim{}
-	}
-	c := o.whole(text, false)
-	if c.voice == unknown || c.doubtful() {
-		return memory.Claim{Subject: c.claim("").Subject, Entities: c.entities()}
-	}
-	return c.claim("")
+	return mentioned
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/clipperhouse/uax29/v2/sentences"
 
 	"hamr/internal/lang"
+	"hamr/internal/memory"
 )
 
 // sentencesOf cuts text into sentences. It also cuts at a full stop before a
@@ -36,7 +37,6 @@ func isAbbreviation(word string) bool {
 var (
 	pauses   = lang.Set(`, ; : - – — (`)
 	joiners  = lang.Set(`and but so because since as though although plus yet whereas while cos`)
-	subjects = lang.Set(`i we he she`)
 	requests = lang.Set(`please give suggest recommend tell help write show list explain find make plan`)
 )
 
@@ -61,7 +61,8 @@ func (c *clause) divides(before, link, after tokens) bool {
 	if len(after) < 2 {
 		return false
 	}
-	if asks(after) && after.at(0) != "which" && after.at(0) != "who" || asksWithin.at(after, 0) >= 0 || requests[after.at(0)] && link.has(pauses) {
+	describes := (after.at(0) == "which" || after.at(0) == "who") && (link.at(len(link)-1) == "," || link.at(0) == "(")
+	if asks(after) && !describes || link.at(len(link)-1) == "so" && after.at(len(after)-1) == "?" || asksWithin.at(after, 0) >= 0 || requests[after.at(0)] && link.has(pauses) {
 		return true
 	}
 	left, right := c.with(before), c.with(after)
@@ -70,14 +71,14 @@ func (c *clause) divides(before, link, after tokens) bool {
 	}
 	switch right.voice {
 	case first, apposed:
-		return right.voice == first || link.has(pauses) && asks(before)
+		return right.voice == first && left.voice != apposed || left.attribute != nil && left.voice == apposed || asks(before)
 	case relative, owned, named:
 		return right.complete() && (right.voice != named || right.attribute != nil || left.voice == named)
 	case implied: // "I live in Porto and work at Google"
 		return left.subject == nil && left.attribute != nil && right.attribute != nil && left.attribute != right.attribute &&
 			(left.attribute.Single || right.attribute.Single)
 	}
-	return link.at(0) == ";" || link.has(joiners) && right.intends() || (after.at(0) == "it" || after.at(0) == "they") && left.attribute != nil && left.attribute.Single
+	return link.at(0) == ";" || left.voice == apposed || (after.at(0) == "it" || after.at(0) == "they") && left.attribute != nil && left.attribute.Single
 }
 
 // complete guesses whether the clause has a verb of its own.
@@ -95,7 +96,7 @@ func (c *clause) complete() bool {
 
 // with parses other tokens in the same setting.
 func (c *clause) with(ts tokens) *clause {
-	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, story: c.story, antecedent: c.antecedent}
+	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, story: c.story, mentioned: c.mentioned}
 	other.parse()
 	return other
 }
@@ -112,8 +113,8 @@ func (o *Ontology) setting(text string) *clause {
 }
 
 // whole parses a text as one clause.
-func (o *Ontology) whole(text string, story bool) *clause {
+func (o *Ontology) whole(text string) *clause {
 	c := o.setting(text)
-	c.story = story
+	c.mentioned = []memory.Entity{{Name: "someone", Type: person}} // for a pronoun to mean
 	return c.with(tokenize(text))
 }

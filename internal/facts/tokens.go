@@ -65,7 +65,8 @@ func (t token) isWord() bool {
 }
 
 func (t token) isNumber() bool {
-	return t.word != "" && '0' <= t.word[0] && t.word[0] <= '9' || numbers[t.word]
+	tens, units, _ := strings.Cut(t.word, "-")
+	return t.word != "" && '0' <= t.word[0] && t.word[0] <= '9' || numbers[t.word] || numbers[tens] && numbers[units]
 }
 
 func isLetter(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }

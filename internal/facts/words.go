@@ -19,21 +19,22 @@ var (
 	modals       = lang.Set(`can could will would shall should may might must`)
 	negations    = lang.Set(`not never no neither nor`)
 	afterIs      = lang.Set(`not been got called named allergic married afraid scared terrified vegan vegetarian retired pregnant moved living working studying going very`)
-	numbers      = lang.Set(`one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety`)
+	numberWords  = strings.Fields(`one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty`)
+	numbers      = lang.Set(strings.Join(numberWords, " ") + ` thirty forty fifty sixty seventy eighty ninety`)
 
 	// adverbs can stand between a subject and its verb without changing who does what.
 	adverbs = lang.Set(`just finally currently now really still actually also recently already officially always usually mostly mainly only
 		strongly absolutely totally completely generally normally typically definitely honestly personally basically simply truly much quite
 		pretty both all even often severely highly deeply mildly seriously strictly fully happily newly originally exclusively primarily
-		longer since kinda very extremely super genuinely rarely seldom regularly`)
+		longer since kinda very extremely super genuinely rarely seldom regularly particularly especially entirely firmly greatly sometimes occasionally`)
 
 	// openers lead into a clause and are no part of what it says.
 	openers = lang.Set(`, : ! - – — • ( . and but so plus yet also well oh ok okay hi hello hey yes yeah yep nope anyway actually honestly btw fyi ps
 		thanks sorry unfortunately luckily sadly personally basically however because cos though although lol haha ugh um hmm wow update correction`)
 
-	// titles and kinds may stand before a relation or a name.
+	// kinds may stand before a relation.
 	kinds = lang.Set(`older younger elder eldest oldest youngest little big baby twin late dear lovely good close old new other middle
-		teenage adult grown-up elderly childhood rescue pet beloved wonderful only first second own former ex next-door college school work`)
+		teenage adult grown-up elderly childhood rescue pet beloved wonderful only first second own next-door family college school work`)
 
 	calendar = lang.Set(`monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays saturdays sundays
 		january february march april may june july august september october november december christmas easter
@@ -52,3 +53,5 @@ func isFunction(word string) bool {
 	return self[word] || pronouns[word] || determiners[word] || askers[word] || conjunctions[word] || prepositions[word] ||
 		auxiliaries[word] || modals[word] || negations[word] || adverbs[word] || word == "'s" || word == "him" || word == "them"
 }
+
+func isGerund(word string) bool { return len(word) > 4 && strings.HasSuffix(word, "ing") }
