@@ -36,6 +36,15 @@ func New(e *engine.Engine, log *slog.Logger, version string) http.Handler {
 	register(routes, http.MethodPost, "/conversations", "append", "Append messages to conversations", a.append)
 	register(routes, http.MethodPost, "/recall", "recall", "Rank memories for a query, and show what a new chat would be given", a.recall)
 	register(routes, http.MethodGet, "/memories", "list", "List memories, last stored first", a.list)
+	register(routes, http.MethodPost, "/memories", "remember", "Add a fact in the owner's words", a.remember)
+	register(routes, http.MethodGet, "/memories/{id}", "get", "Show a memory with its history", a.get)
+	register(routes, http.MethodPatch, "/memories/{id}", "amend", "Correct, pin, rate, restore or retire a memory", a.amend)
+	register(routes, http.MethodDelete, "/memories/{id}", "delete", "Forget a memory, and all that was made from it", a.delete)
+	register(routes, http.MethodPost, "/forget", "forget", "Forget memories, a conversation, the matches of a search, a space or a user", a.forget)
+	register(routes, http.MethodPost, "/consolidate", "consolidate", "Answer once episodes, facts and topics are up to date", a.consolidate)
+	register(routes, http.MethodGet, "/entities", "entities", "List the people, places, organisations and things that facts name", a.entities)
+	register(routes, http.MethodGet, "/space", "space", "Show whether the space is a story", a.space)
+	register(routes, http.MethodPatch, "/space", "mark", "Mark the space as a story, or unmark it", a.mark)
 	register(routes, http.MethodGet, "/receipts/{id}", "receipt", "Show what was done for a chat request", a.receipt)
 	register(routes, http.MethodPost, "/embeddings", "embed", "Embed texts, in OpenAI's shape", a.embed)
 	return checked(mux)
@@ -57,6 +66,8 @@ func (a *api) problem(ctx context.Context, err error) *huma.ErrorModel {
 	switch {
 	case errors.Is(err, memory.ErrNotFound):
 		status = http.StatusNotFound
+	case errors.Is(err, engine.ErrRefused):
+		status = http.StatusUnprocessableEntity
 	case errors.Is(err, engine.ErrNoEmbedder):
 		status = http.StatusServiceUnavailable
 	case ctx.Err() == nil:

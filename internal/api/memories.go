@@ -1,17 +1,16 @@
 package api
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"math"
 	"net/http"
-	"strings"
 	"time"
 
 	"hamr/internal/access"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
-	"hamr/internal/recall"
 )
 
 // Memory is a memory as the API and the command line show it.
@@ -26,20 +25,43 @@ type Memory struct {
 	Name    string        `json:"name,omitempty"`
 	Model   string        `json:"model,omitempty"`
 	Partial bool          `json:"partial,omitempty" doc:"A reply that was cut off"`
+
+	Importance float64      `json:"importance" doc:"From 0 to 1, as it is now; 0.5 is neutral"`
+	Pinned     bool         `json:"pinned"`
+	Expires    time.Time    `json:"expires,omitzero" doc:"When it will be forgotten"`
+	Title      string       `json:"title,omitempty" doc:"An episode's or a topic's"`
+	Topic      string       `json:"topic,omitempty" doc:"The id of an episode's topic"`
+	Claim      memory.Claim `json:"claim,omitzero" doc:"What a fact says"`
+	Successor  string       `json:"successor,omitempty" doc:"The id of the fact that replaced this one"`
+	Explicit   bool         `json:"explicit,omitempty" doc:"The fact's text is the owner's"`
+	Refined    bool         `json:"refined,omitempty" doc:"The memory model has rewritten or confirmed it"`
 }
 
 // Source names a message, by the caller's own ids if it gave any.
-type Source struct {
-	Conversation string `json:"conversation"`
-	Message      string `json:"message"`
+type Source memory.Names
+
+// Show returns a memory in the API's shape.
+func Show(m *memory.Memory, now time.Time) Memory {
+	out := Memory{
+		ID: m.ID.String(), Kind: m.Kind, Text: m.Text, Time: m.Time, Status: m.Status, Sources: []Source{},
+		Role: m.Role, Name: m.Name, Model: m.Model, Partial: m.Partial,
+		Importance: math.Round(m.Weight(now)*1000) / 1000, Pinned: m.Pinned, Expires: m.Expires.UTC(), Title: m.Title, Topic: idOrNone(m.Topic),
+		Claim: m.Claim, Successor: idOrNone(m.Successor), Explicit: m.Own, Refined: m.Refined,
+	}
+	if m.Kind == memory.Message {
+		out.Sources = append(out.Sources, Source(m.AsSource().Names))
+	}
+	for _, s := range m.Sources {
+		out.Sources = append(out.Sources, Source(s.Names))
+	}
+	return out
 }
 
-func present(m *memory.Memory) Memory {
-	return Memory{
-		ID: m.ID.String(), Kind: m.Kind, Text: m.Text, Time: m.Time, Status: m.Status,
-		Sources: []Source{{cmp.Or(m.Conversation.Key, m.Conversation.ID.String()), cmp.Or(m.Key, m.ID.String())}},
-		Role:    m.Role, Name: m.Name, Model: m.Model, Partial: m.Partial,
+func idOrNone(id memory.ID) string {
+	if id == 0 {
+		return ""
 	}
+	return id.String()
 }
 
 type listInput struct {
@@ -73,81 +95,116 @@ func (a *api) list(ctx context.Context, in *listInput) (*body[page], error) {
 		found, out.Next = found[:limit], found[limit-1].ID.String()
 	}
 	for _, m := range found {
-		out.Memories = append(out.Memories, present(&m))
+		out.Memories = append(out.Memories, Show(&m, a.engine.Now()))
 	}
 	return &body[page]{out}, nil
 }
 
-type query struct {
-	Query  string        `json:"query" minLength:"1"`
-	Time   time.Time     `json:"time,omitzero" doc:"Stands for now"`
-	Limit  int           `json:"limit,omitempty" minimum:"1" default:"10" doc:"Results wanted, up to 1000; injected memories are always among them"`
-	Kinds  []memory.Kind `json:"kinds,omitempty" enum:"message,episode,fact,topic"`
-	Budget *int          `json:"budget,omitempty" minimum:"0" doc:"Tokens that the block may take"`
+// Named is the id in a path.
+type Named struct {
+	ID string `path:"id"`
 }
 
-// Recalled is a ranking and its block.
-type Recalled struct {
-	Results []Result `json:"results" nullable:"false" doc:"Best first, whether or not they are relevant enough to inject"`
-	Block   string   `json:"block" doc:"What a new chat would be given"`
+// with calls do with the memory's id, and says whose it is not if it fails.
+func (n Named) with(ctx context.Context, do func(memory.Scope, memory.ID) error) error {
+	scope := access.Scope(ctx)
+	id, err := memory.ParseID(n.ID)
+	if err != nil {
+		err = memory.ErrNotFound
+	} else {
+		err = do(scope, id)
+	}
+	if errors.Is(err, memory.ErrNotFound) {
+		return fmt.Errorf("memory %.40q of user %q in space %q: %w", n.ID, scope.User, scope.Space, memory.ErrNotFound)
+	}
+	return err
 }
 
-// Result is a ranked memory.
-type Result struct {
+// detailed is a memory with its history.
+type detailed struct {
 	Memory
-	Score    float64 `json:"score"`
-	Injected bool    `json:"injected"`
+	History []event `json:"history" nullable:"false" doc:"The latest 50 events, oldest first"`
 }
 
-// Present returns a recall in the API's shape.
-func Present(r recall.Result) Recalled {
-	out := Recalled{Results: []Result{}, Block: r.Block}
-	for _, c := range r.Candidates {
-		out.Results = append(out.Results, Result{present(&c.Memory), c.Score, c.Verdict == memory.Injected})
-	}
-	return out
+type event struct {
+	Time time.Time `json:"time"`
+	What string    `json:"what" doc:"Such as stated, repeated, replaced, restored, edited or pinned"`
+	By   string    `json:"by,omitempty" doc:"The id of the memory that caused it"`
+	Was  string    `json:"was,omitempty" doc:"The text before an edit"`
 }
 
-func (a *api) recall(ctx context.Context, in *body[query]) (*body[Recalled], error) {
-	q := in.Body
-	if strings.TrimSpace(q.Query) == "" {
-		return nil, invalid(http.StatusUnprocessableEntity, "body.query", "has only white space")
-	}
-	if err := cmp.Or(checkSize("body.query", q.Query), checkTime("body.time", q.Time)); err != nil {
-		return nil, err
-	}
-	result, err := a.engine.Recall(ctx, access.Scope(ctx), engine.Query{
-		Text: q.Query, Now: q.Time, Kinds: q.Kinds, Limit: min(q.Limit, maxPage), Budget: q.Budget,
-	})
+func (a *api) detail(ctx context.Context, m *memory.Memory, err error) (*body[detailed], error) {
 	if err != nil {
 		return nil, a.problem(ctx, err)
 	}
-	return &body[Recalled]{Present(result)}, nil
+	out := detailed{Show(m, a.engine.Now()), []event{}}
+	for _, e := range m.History {
+		out.History = append(out.History, event{e.Time, e.What, idOrNone(e.By), e.Was})
+	}
+	return &body[detailed]{out}, nil
 }
 
-type receiptInput struct {
-	ID string `path:"id" doc:"From the X-Hamr-Receipt header of a chat's reply"`
+func (a *api) get(ctx context.Context, in *Named) (*body[detailed], error) {
+	var m memory.Memory
+	err := in.with(ctx, func(scope memory.Scope, id memory.ID) (err error) {
+		m, err = a.engine.Get(ctx, scope, id)
+		return err
+	})
+	return a.detail(ctx, &m, err)
 }
 
-type receipt struct {
-	ID      string    `json:"id"`
-	Time    time.Time `json:"time"`
-	Message string    `json:"message,omitempty" doc:"The id of the user's message, once it is stored"`
-	Block   string    `json:"block" doc:"The exact text that went before the user's"`
-	Recap   string    `json:"recap,omitempty" doc:"The text that stands in for folded messages, at the turn that folded them"`
-	memory.Detail
+// Marks are what the owner can set on any memory.
+type Marks struct {
+	Pinned     *bool    `json:"pinned,omitempty" doc:"A pinned memory is in every chat's block"`
+	Importance *float64 `json:"importance,omitempty" minimum:"0" maximum:"1"`
+	Expires    *string  `json:"expires,omitempty" doc:"When to forget it, in RFC 3339; empty for never"`
 }
 
-func (a *api) receipt(ctx context.Context, in *receiptInput) (*body[receipt], error) {
-	scope := access.Scope(ctx)
-	r, err := a.engine.Receipt(ctx, scope, in.ID)
+func (m Marks) amendment() (engine.Amendment, error) {
+	a := engine.Amendment{Pinned: m.Pinned, Importance: m.Importance}
+	if m.Expires == nil {
+		return a, nil
+	}
+	if a.Expires = new(time.Time); *m.Expires != "" && a.Expires.UnmarshalText([]byte(*m.Expires)) != nil {
+		return a, invalid(http.StatusUnprocessableEntity, "body.expires", "expected a time in RFC 3339, or an empty string for never")
+	}
+	return a, checkTime("body.expires", *a.Expires)
+}
+
+type newFact struct {
+	Text string `json:"text" minLength:"1"`
+	Marks
+}
+
+func (a *api) remember(ctx context.Context, in *body[newFact]) (*body[detailed], error) {
+	marks, err := in.Body.amendment()
 	if err != nil {
-		return nil, a.problem(ctx, fmt.Errorf("receipt %s of user %q in space %q: %w", in.ID, scope.User, scope.Space, err))
+		return nil, err
 	}
-	out := receipt{ID: r.ID, Time: r.Time.UTC(), Detail: r.Detail}
-	out.Recap, out.Block = r.Fold.Split(r.Block)
-	if r.Message != 0 {
-		out.Message = r.Message.String()
+	m, err := a.engine.Remember(ctx, access.Scope(ctx), in.Body.Text, marks)
+	return a.detail(ctx, &m, err)
+}
+
+type amendInput struct {
+	Named
+	Body struct {
+		Text    *string        `json:"text,omitempty" doc:"Only a fact's can change"`
+		Status  *memory.Status `json:"status,omitempty" enum:"current,outdated" doc:"Restores or retires a fact"`
+		Helpful *bool          `json:"helpful,omitempty" doc:"Raises or lowers its importance by 0.1"`
+		Marks
 	}
-	return &body[receipt]{out}, nil
+}
+
+func (a *api) amend(ctx context.Context, in *amendInput) (*body[detailed], error) {
+	change, err := in.Body.amendment()
+	if err != nil {
+		return nil, err
+	}
+	change.Text, change.Status, change.Helpful = in.Body.Text, in.Body.Status, in.Body.Helpful
+	var m memory.Memory
+	err = in.with(ctx, func(scope memory.Scope, id memory.ID) (err error) {
+		m, err = a.engine.Amend(ctx, scope, id, change)
+		return err
+	})
+	return a.detail(ctx, &m, err)
 }

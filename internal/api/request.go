@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"hamr/internal/dialect"
 	"hamr/internal/lang"
@@ -41,12 +42,12 @@ func checked(mux *http.ServeMux) http.Handler {
 }
 
 func noRoute(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) {
-	for _, method := range []string{http.MethodGet, http.MethodPost} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
 		if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "" {
 			w.Header().Add("Allow", method)
 		}
 	}
-	if allowed := w.Header().Get("Allow"); allowed != "" {
+	if allowed := strings.Join(w.Header().Values("Allow"), " or "); allowed != "" {
 		WriteProblem(w, http.StatusMethodNotAllowed, fmt.Sprintf("%s takes %s, not %s", r.URL.Path, allowed, r.Method))
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"syscall"
@@ -16,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/engine"
+	"hamr/internal/hub"
 	"hamr/internal/memory"
 	"hamr/internal/settings"
 	"hamr/internal/simd"
@@ -38,7 +40,7 @@ func Main() int {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, c.CommandPath())
 	})
-	root.AddCommand(serveCommand(), searchCommand(), evalCommand(), fitCommand(), benchCommand(), &cobra.Command{
+	root.AddCommand(serveCommand(), searchCommand(), rememberCommand(), forgetCommand(), spaceCommand(), evalCommand(), fitCommand(), benchCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(c *cobra.Command, _ []string) {
 			fmt.Fprintf(c.OutOrStdout(), "hamr %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Name())
@@ -62,6 +64,16 @@ func version() string {
 func newEngine(store memory.Store, s *settings.Settings, log io.Writer) *engine.Engine {
 	return engine.New(store, engine.Config{
 		EmbedderName: s.Embedder, Recall: s.Recall, KeepSecrets: s.KeepSecrets, Now: func() time.Time { return time.Now().In(s.Zone) },
+		Ontology: s.Ontology, CacheDir: cacheDir(), Retention: s.Retention, Without: s.Without,
 		Log: slog.New(slog.NewTextHandler(log, nil)),
 	})
+}
+
+// cacheDir is beside the downloaded models, or empty if there is no such place.
+func cacheDir() string {
+	client, err := hub.New(os.Getenv)
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(filepath.Dir(client.Dir()), "classifiers")
 }

@@ -15,7 +15,7 @@ import (
 	"hamr/internal/settings"
 )
 
-const measured = settings.Upstream | settings.Models | settings.Recall
+const measured = settings.Upstream | settings.Models | settings.Recall | settings.Trial
 
 func evalCommand() *cobra.Command {
 	c := &cobra.Command{

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -18,7 +17,6 @@ import (
 	"hamr/internal/memory"
 	"hamr/internal/recall"
 	"hamr/internal/settings"
-	"hamr/internal/sqlite"
 )
 
 func searchCommand() *cobra.Command {
@@ -27,7 +25,7 @@ func searchCommand() *cobra.Command {
 		Long:    "Show the memories that best match a query. A star marks those that a new chat would be given.\nIt works whether or not a server is running.",
 		Example: "  hamr search where do I work\n  hamr search --user alice --json \"my dog\"",
 	}
-	flags := settings.Bind(c.Flags(), settings.Upstream|settings.Store|settings.Models|settings.Recall|settings.Scope)
+	flags := settings.Bind(c.Flags(), touching)
 	limit := c.Flags().Int("limit", 10, "How many results to show")
 	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/recall")
 	c.RunE = func(c *cobra.Command, words []string) error {
@@ -38,44 +36,19 @@ func searchCommand() *cobra.Command {
 		if *limit < 1 {
 			return errors.New("--limit: want a whole number, 1 or more")
 		}
-		s, err := flags.Load(c.ErrOrStderr())
-		if err != nil {
-			return err
-		}
-		if _, err := os.Stat(s.DataDir); err != nil {
-			return fmt.Errorf("no memory here: %w; give --data-dir the folder that \"hamr serve\" prints", err)
-		}
-		store, err := sqlite.Open(c.Context(), s.DataDir)
-		if err != nil {
-			return err
-		}
-		defer store.Close()
-		e := newEngine(store, s, c.ErrOrStderr())
-		missing, err := openModels(c.Context(), s, e, e.Use, c.ErrOrStderr())
-		if err != nil {
-			return err
-		}
-		for _, m := range missing {
-			err := fmt.Errorf("\"hamr serve\" has not downloaded the %s yet", m.role)
-			if m.remote() {
-				err = m.fetch(c.Context())
+		return withMemory(c, flags, reading, func(e *engine.Engine, s *settings.Settings) error {
+			result, err := e.Recall(c.Context(), s.Scope, query)
+			switch {
+			case err != nil:
+				return err
+			case *asJSON:
+				return printJSON(c.OutOrStdout(), api.Present(result))
+			case len(result.Candidates) == 0:
+				fmt.Fprintf(c.ErrOrStderr(), "Nothing found for user %q in space %q of %s.\n", s.Scope.User, s.Scope.Space, s.DataDir)
 			}
-			if err != nil {
-				fmt.Fprintf(c.ErrOrStderr(), "Searching %s: %v\n", m.without, err)
-			}
-		}
-
-		result, err := e.Recall(c.Context(), s.Scope, query)
-		switch {
-		case err != nil:
-			return err
-		case *asJSON:
-			return printJSON(c.OutOrStdout(), api.Present(result))
-		case len(result.Candidates) == 0:
-			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for user %q in space %q of %s.\n", s.Scope.User, s.Scope.Space, s.DataDir)
-		}
-		printRanking(c.OutOrStdout(), result.Candidates[:min(*limit, len(result.Candidates))], s.Zone)
-		return nil
+			printRanking(c.OutOrStdout(), result.Candidates[:min(*limit, len(result.Candidates))], s.Zone)
+			return nil
+		})
 	}
 	return c
 }
@@ -93,8 +66,20 @@ func printRanking(out io.Writer, ranking []recall.Candidate, zone *time.Location
 		if c.Verdict == memory.Injected {
 			mark = '*'
 		}
-		fmt.Fprintf(out, "%c %.2f  %s  %s  %s\n", mark, c.Score, c.ID, c.Time.In(zone).Format(time.DateOnly), printable(c.Speaker()+": "+c.Excerpt()))
+		fmt.Fprintf(out, "%c %.2f  %s  %s  %s\n", mark, c.Score, c.ID, c.Time.In(zone).Format(time.DateOnly), printable(label(&c.Memory)+": "+c.Excerpt()))
 	}
+}
+
+// label says who said a message, or what else a memory is.
+func label(m *memory.Memory) string {
+	name := string(m.Kind)
+	if m.Kind == memory.Message {
+		name = m.Speaker()
+	}
+	if m.Status != memory.Current {
+		name += " (" + string(m.Status) + ")"
+	}
+	return name
 }
 
 // printable keeps stored text on one line, and from acting on the terminal.

@@ -47,6 +47,9 @@ func (e *Engine) digest(role memory.Role, text string) memory.Digest {
 func (e *Engine) stored(scope memory.Scope) {
 	e.indexes.Refresh(scope, e.embedder.Load().format())
 	e.wakeEmbedding()
+	if e.embedder.Load().embedder == nil {
+		e.embedded.notify() // consolidation has nothing to wait for
+	}
 }
 
 func inBatches(threads []memory.Thread) (batches []memory.Batch) {

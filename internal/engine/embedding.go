@@ -53,13 +53,17 @@ func (e *Engine) embedBatch(ctx context.Context) (busy bool, err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*embedLease)
 	defer cancel()
 	defer context.AfterFunc(running, func() { time.AfterFunc(2*time.Second, cancel) })()
+	story, err := e.store.Story(ctx, scope)
+	if err != nil {
+		return false, err
+	}
 	var texts []string
 	var owners []memory.ID
 	vectors := map[memory.ID]memory.Vectors{}
 	for _, m := range claimed {
 		vectors[m.ID] = memory.Vectors{}
 		e.noteLanguage(state, scope, &m)
-		for _, text := range passagesToEmbed(&m) {
+		for _, text := range passagesToEmbed(&m, story) {
 			texts, owners = append(texts, text), append(owners, m.ID)
 		}
 	}
@@ -78,10 +82,10 @@ func (e *Engine) embedBatch(ctx context.Context) (busy bool, err error) {
 
 // passagesToEmbed returns the texts of the passages that get a vector; keywords
 // find the others. Replies are nine tenths of all text, and their vectors add
-// little to recall.
-func passagesToEmbed(m *memory.Memory) (texts []string) {
+// little to recall, save in a story.
+func passagesToEmbed(m *memory.Memory, story bool) (texts []string) {
 	limit := 512
-	if m.Role == memory.Assistant {
+	if m.Role == memory.Assistant && !story {
 		limit = 3
 	}
 	for _, span := range lang.Passages(m.Text) {

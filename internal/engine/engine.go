@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hamr/internal/embed"
+	"hamr/internal/facts"
 	"hamr/internal/index"
 	"hamr/internal/memory"
 	"hamr/internal/recall"
@@ -22,6 +23,10 @@ type Config struct {
 	KeepSecrets  bool             // store them as they were said
 	Now          func() time.Time // its location is the user's time zone
 	Log          *slog.Logger
+	Ontology     *facts.Ontology // nil for the built-in one
+	CacheDir     string          // for the classifier of facts; empty to fit it at every start
+	Retention    time.Duration   // after which messages are forgotten; 0 for never
+	Without      []memory.Kind   // tiers that are not made
 }
 
 // Engine is safe for concurrent use.
@@ -33,18 +38,24 @@ type Engine struct {
 	embedder atomic.Pointer[embedderState]
 	reranker atomic.Pointer[embed.Reranker]
 	notices  sync.Map      // memory.Scope → *notices
+	revising sync.Map      // memory.Scope → *sync.Mutex
 	wake     chan struct{} // there may be memories to embed
 	embedded signal        // the embedder's state changed, or vectors were saved
+
+	scrubbing sync.Mutex
 
 	open        sync.Map      // receiptKey → memory.Receipt, until it is stored
 	retries     chan *Turn    // turns that the store has yet to take
 	backfilling chan struct{} // held while a history is being stored
 
-	failures struct{ recalls, queries, reranks, late, lost, embeddings atomic.Int64 }
+	failures struct{ recalls, queries, reranks, late, lost, embeddings, consolidations atomic.Int64 }
 }
 
 // New returns an engine that recalls by keyword until it is given an embedder.
 func New(store memory.Store, config Config) *Engine {
+	if config.Ontology == nil {
+		config.Ontology = facts.BuiltIn()
+	}
 	e := &Engine{
 		Config: config, store: store, indexes: index.NewCache(store, config.Now().Location()),
 		wake: make(chan struct{}, 1), retries: make(chan *Turn, maxRetries), backfilling: make(chan struct{}, 1),
@@ -59,15 +70,20 @@ const indexIdle = time.Hour
 // Run does the background work until ctx ends. Call it once; without it,
 // nothing is embedded and a failed commit is not tried again.
 func (e *Engine) Run(ctx context.Context) {
-	defer e.indexes.Close()
+	defer e.Close()
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	workers.Go(func() { e.runEmbedding(ctx) })
 	workers.Go(func() { e.runRetries(ctx) })
+	workers.Go(func() { e.runExpiry(ctx) })
+	workers.Go(func() { e.runConsolidation(ctx) })
 	for sleep(ctx, time.Minute, nil) {
 		e.indexes.Evict(time.Now().Add(-indexIdle))
 	}
 }
+
+// Close abandons the loading of indexes. Run calls it at its end.
+func (e *Engine) Close() { e.indexes.Close() }
 
 // sleep waits for d or for wake, and reports whether ctx is still live.
 func sleep(ctx context.Context, d time.Duration, wake <-chan struct{}) bool {
@@ -116,12 +132,13 @@ type Status struct {
 
 // Failures counts, over all scopes, what has gone wrong since the start.
 type Failures struct {
-	Recalls    int64 `json:"recalls" doc:"Chats that went on without memory because recall failed or was too slow"`
-	Queries    int64 `json:"queries" doc:"Recalls that went by keyword only, because the embedder failed or was too slow"`
-	Reranks    int64 `json:"reranks" doc:"Recalls that went without the reranker, because it failed or was too slow"`
-	Late       int64 `json:"late_turns" doc:"Turns that were not on disk when their reply ended, and were tried again"`
-	Lost       int64 `json:"lost_turns" doc:"Turns that could never be stored"`
-	Embeddings int64 `json:"embeddings" doc:"Attempts to embed that failed"`
+	Recalls        int64 `json:"recalls" doc:"Chats that went on without memory because recall failed or was too slow"`
+	Queries        int64 `json:"queries" doc:"Recalls that went by keyword only, because the embedder failed or was too slow"`
+	Reranks        int64 `json:"reranks" doc:"Recalls that went without the reranker, because it failed or was too slow"`
+	Late           int64 `json:"late_turns" doc:"Turns that were not on disk when their reply ended, and were tried again"`
+	Lost           int64 `json:"lost_turns" doc:"Turns that could never be stored"`
+	Embeddings     int64 `json:"embeddings" doc:"Attempts to embed that failed"`
+	Consolidations int64 `json:"consolidations" doc:"Attempts to make episodes and facts, or to forget what has expired, that failed"`
 }
 
 // Status returns the state of a scope.
@@ -132,7 +149,7 @@ func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error)
 		counts.Waiting = 0
 	}
 	advice, bypassed := e.noticed(scope)
-	return Status{counts, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load()}}, err
+	return Status{counts, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load(), f.consolidations.Load()}}, err
 }
 
 // Unload frees the memory that a scope's index takes, until it is next used.

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"hamr/internal/embed"
+	"hamr/internal/facts"
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/recall"
@@ -23,6 +26,9 @@ type embedderState struct {
 	embedder embed.Embedder
 	scale    index.Scale
 	err      error
+
+	fitting sync.Mutex
+	reader  atomic.Pointer[facts.Reader] // nil until one is needed
 }
 
 func (s *embedderState) none() bool { return s.embedder == nil && s.err == nil }

@@ -59,6 +59,7 @@ func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Ind
 			e.Log.Warn("recalling by keyword only, since the embedder failed or was too slow", "err", err)
 		}
 	}
+	r.Ontology = e.Ontology
 	result := recall.Rank(ix, *r)
 	if reranker := e.reranker.Load(); reranker != nil {
 		e.rerank(ctx, *reranker, *r, &result, max(patience, rerankPatience))
@@ -99,7 +100,7 @@ func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, vis
 			continue
 		}
 		var vectors memory.Vectors
-		for _, text := range passagesToEmbed(&entry.Memory) {
+		for _, text := range passagesToEmbed(&entry.Memory, ix.Story) {
 			v, err := state.embedder.Passage(ctx, text)
 			if err != nil {
 				return // keywords find it

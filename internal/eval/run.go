@@ -69,7 +69,7 @@ func Run(ctx context.Context, e *engine.Engine, histories []History, baseline bo
 	return report, nil
 }
 
-// Store puts a history into a new scope, and returns once it is embedded and
+// Store puts a history into a new scope, and returns once it is consolidated and
 // its index is loaded. It calls step for each conversation.
 func Store(ctx context.Context, e *engine.Engine, h *History, step func()) (memory.Scope, error) {
 	scope := memory.Scope{User: rand.Text(), Space: memory.DefaultSpace}
@@ -84,6 +84,9 @@ func Store(ctx context.Context, e *engine.Engine, h *History, step func()) (memo
 		for range threads {
 			step()
 		}
+	}
+	if err := e.Consolidate(ctx, scope); err != nil {
+		return scope, err
 	}
 	_, err := e.Recall(ctx, scope, engine.Query{Text: "hello"})
 	return scope, err

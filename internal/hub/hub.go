@@ -50,6 +50,9 @@ func New(getenv func(string) string) (*Client, error) {
 	return &Client{settings: s}, nil
 }
 
+// Dir is where downloads go.
+func (c *Client) Dir() string { return c.dir }
+
 // Cached returns the files of m without using the network, or an error
 // matching [ErrNotCached]. The result opens the paths in m.Files and no others.
 func (c *Client) Cached(m Model) (fs.FS, error) {

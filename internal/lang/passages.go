@@ -19,12 +19,6 @@ const (
 	maxPassageBytes = 400
 )
 
-// Span is a range of bytes in a text.
-type Span struct{ Start, End int32 }
-
-// In returns the span's part of text.
-func (s Span) In(text string) string { return text[s.Start:s.End] }
-
 // Passages cuts text into sentences, joining short ones and dividing long
 // ones. Only white space lies outside them, and no cut splits a character.
 func Passages(text string) (spans []Span) {

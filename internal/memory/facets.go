@@ -20,6 +20,8 @@ type Facets struct {
 	Claim     Claim `json:"claim,omitzero"`
 	Successor ID    `json:"successor,omitempty"` // the fact that made this one outdated
 
+	Playing bool `json:"playing,omitempty"` // a message is part of a role-play
+
 	Title    string   `json:"title,omitempty"`
 	Keywords []string `json:"keywords,omitempty"` // an episode's most telling words, best first
 	Topic    ID       `json:"topic,omitempty"`    // an episode's
@@ -60,6 +62,17 @@ func (f *Facets) Source(message ID) (Source, bool) {
 		return f.Sources[i], true
 	}
 	return Source{}, false
+}
+
+// Quotes reports whether the memory has words of this span of a message.
+func (f *Facets) Quotes(message ID, span lang.Span) bool {
+	s, _ := f.Source(message)
+	return slices.ContainsFunc(s.Spans, span.Overlaps)
+}
+
+// Marked reports whether the owner has had a say in the memory.
+func (m *Memory) Marked() bool {
+	return m.Own || m.Pinned || m.Rating != nil || m.Votes != 0 || m.Retired || !m.Restored.IsZero() || !m.Expires.IsZero()
 }
 
 // Origins returns the memory's id, and those of its sources.
@@ -105,16 +118,25 @@ const (
 	fadeHalfLife = 365 * 24 * time.Hour
 )
 
-// Weight is how important the memory is now, from 0 to 1: what the owner set, or
-// else what was learned, moved by votes. Unless it is lasting, the distance of
-// that from neutral halves every year.
-func (m *Memory) Weight(now time.Time, lasting bool) float64 {
+// Vote marks the memory as helpful or wrong.
+func (f *Facets) Vote(helpful bool) {
+	const most = 1 / voteStep
+	if helpful {
+		f.Votes = min(f.Votes+1, most)
+	} else {
+		f.Votes = max(f.Votes-1, -most)
+	}
+}
+
+// Weight is how important the memory is now, from 0 to 1: what the owner set or
+// else what was learned, moved by votes. What was learned above neutral halves
+// every year, unless the memory is a fact or pinned.
+func (m *Memory) Weight(now time.Time) float64 {
+	weight := m.Importance
 	if m.Rating != nil {
-		return *m.Rating
+		weight = *m.Rating
+	} else if m.Kind != Fact && !m.Pinned && weight > DefaultImportance {
+		weight = DefaultImportance + (weight-DefaultImportance)*math.Exp2(-float64(max(0, now.Sub(m.Time)))/float64(fadeHalfLife))
 	}
-	learned := m.Importance
-	if !lasting && !m.Pinned && learned > DefaultImportance {
-		learned = DefaultImportance + (learned-DefaultImportance)*math.Exp2(-float64(max(0, now.Sub(m.Time)))/float64(fadeHalfLife))
-	}
-	return min(1, max(0, learned+voteStep*float64(m.Votes)))
+	return min(1, max(0, weight+voteStep*float64(m.Votes)))
 }

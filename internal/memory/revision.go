@@ -31,6 +31,11 @@ type Revision struct {
 	Story *bool
 }
 
+// Empty reports whether there is nothing to store.
+func (r *Revision) Empty() bool {
+	return len(r.Put)+len(r.Removed)+len(r.Queued)+len(r.Done) == 0 && r.Story == nil
+}
+
 // Number gives the new memories their ids.
 func (r *Revision) Number(next func() ID) {
 	ids := map[ID]ID{}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hamr/internal/facts"
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
@@ -29,6 +30,7 @@ type Request struct {
 	Visible  map[memory.Digest]bool      // messages that the model can see already
 	Replaced map[memory.ID]memory.Status // those that are Abandoned here are no candidates
 	Shown    string                      // the system prompt, and the earlier blocks that it can see
+	Ontology *facts.Ontology
 	Options
 }
 

@@ -149,15 +149,10 @@ func (m *measurer) context(c *Candidate) {
 	}
 }
 
-// asking reports whether e only asks what memory holds. It matches a later
-// asking perfectly and answers nothing, and its reply is an echo or a guess.
 func (m *measurer) asking(e *index.Entry) bool {
-	if e == nil || e.Role != memory.User || len(e.Passages) != 1 || !e.Asks && e.Traits[0]&lang.Self == 0 {
-		return false
-	}
 	is, known := m.askings[e]
 	if !known {
-		is = asksMemory(e)
+		is = asking(e)
 		m.askings[e] = is
 	}
 	return is

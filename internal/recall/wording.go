@@ -7,6 +7,7 @@ import (
 
 	"hamr/internal/index"
 	"hamr/internal/lang"
+	"hamr/internal/memory"
 )
 
 // wording is what the way in which a message is put says about it. Save for
@@ -67,8 +68,12 @@ func wordingOf(text string) wording {
 	return w
 }
 
-// asksMemory reports whether a stored message of one passage only asks what memory holds.
-func asksMemory(e *index.Entry) bool {
+// asking reports whether a stored message only asks what memory holds. It matches
+// a later asking perfectly and answers nothing, and its reply is an echo or a guess.
+func asking(e *index.Entry) bool {
+	if e == nil || e.Role != memory.User || len(e.Passages) != 1 || !e.Asks && e.Traits[0]&lang.Self == 0 {
+		return false
+	}
 	lower := lang.Fold(e.Text)
 	if !e.Asks {
 		return len(lower) <= 100 && demanding.MatchString(lower) && (recalling.MatchString(lower) || strings.Contains(lower, "me about my "))

@@ -9,6 +9,7 @@ import (
 
 	"hamr/internal/access"
 	"hamr/internal/embed"
+	"hamr/internal/facts"
 	"hamr/internal/memory"
 	"hamr/internal/proxy"
 	"hamr/internal/recall"
@@ -27,6 +28,9 @@ type Settings struct {
 	Scope       memory.Scope
 	Chats       proxy.Options
 	KeepSecrets bool
+	Ontology    *facts.Ontology // nil for the built-in one
+	Retention   time.Duration
+	Without     []memory.Kind
 }
 
 // Group is a set of settings that a command takes.
@@ -39,6 +43,7 @@ const (
 	Upstream                   // the model server
 	Recall                     // what goes into a block
 	Scope                      // whose memory
+	Trial                      // for measuring
 	Server                     // a command with these also reads .env and the aliases
 )
 
@@ -92,6 +97,10 @@ var table = []setting{
 		func(s *Settings, v string) error { s.Reranker = expandHome(v); return embed.CheckReranker(s.Reranker) },
 	},
 	{
+		Models, "ontology", "FILE", "", nil,
+		"Further entity types, relations, attributes and examples for picking facts", parseOntology,
+	},
+	{
 		Recall, "timezone", "ZONE", "", nil,
 		"Where \"yesterday\" begins and ends, such as Asia/Tokyo or +09:00; by default, the system's zone", parseZone,
 	},
@@ -131,6 +140,10 @@ var table = []setting{
 		func(s *Settings, v string) error { return parseSwitch(&s.KeepSecrets, v) },
 	},
 	{
+		Server, "retention", "AGE", "", nil,
+		"Forget messages, and what was made from them, at this age, such as 90d or 12h; by default, never", parseRetention,
+	},
+	{
 		Server, "webui-secret", secretValue, "", nil,
 		"Open WebUI's FORWARD_USER_INFO_HEADER_JWT_SECRET, to verify its users",
 		func(s *Settings, v string) error { s.Guard.WebUISecret = v; return nil },
@@ -146,6 +159,9 @@ var table = []setting{
 	{
 		Server, "allow-origin", "ORIGIN,...", "", nil,
 		"Further origins whose pages may chat through hamr; * stands for any characters", parseOrigins,
+	},
+	{
+		Trial, "without", "TIER,...", "", nil, "Tiers to switch off: facts, episodes or topics", parseTiers,
 	},
 	{
 		Scope, "user", "NAME", memory.DefaultUser, nil, "Whose memory",

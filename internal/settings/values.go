@@ -17,7 +17,9 @@ import (
 
 	"hamr/internal/access"
 	"hamr/internal/clients"
+	"hamr/internal/facts"
 	"hamr/internal/lang"
+	"hamr/internal/memory"
 	"hamr/internal/upstream"
 )
 
@@ -128,15 +130,61 @@ func parseSwitch(on *bool, v string) error {
 	return nil
 }
 
-func parsePatterns(s *Settings, v string) error {
-	text, err := os.ReadFile(expandHome(v))
+func readText(path string) (string, error) {
+	text, err := os.ReadFile(expandHome(path))
 	if err == nil {
 		text, err = lang.Decode(text)
 	}
+	return string(text), err
+}
+
+func parsePatterns(s *Settings, v string) error {
+	text, err := readText(v)
 	if err == nil {
-		s.Chats.Patterns, err = clients.NewTable(string(text))
+		s.Chats.Patterns, err = clients.NewTable(text)
 	}
 	return err
+}
+
+func parseOntology(s *Settings, v string) error {
+	text, err := readText(v)
+	if err == nil {
+		s.Ontology, err = facts.Extend(text)
+	}
+	return err
+}
+
+// ParseAge reads a duration that is more than none, which may also be in days or weeks.
+func ParseAge(v string) (time.Duration, error) {
+	const longest = 200 * 365 * 24 * time.Hour
+	age, err := time.ParseDuration(v)
+	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
+		if count, found := strings.CutSuffix(v, suffix); found {
+			var n uint64
+			n, err = strconv.ParseUint(count, 10, 32)
+			age = min(time.Duration(n), longest/unit) * unit
+		}
+	}
+	if err != nil || age <= 0 {
+		return 0, errors.New("want a whole number of weeks or days, or a time, such as 8w, 90d or 12h")
+	}
+	return age, nil
+}
+
+func parseRetention(s *Settings, v string) (err error) {
+	s.Retention, err = ParseAge(v)
+	return err
+}
+
+func parseTiers(s *Settings, v string) error {
+	for _, tier := range list(v) {
+		kind := memory.Kind(strings.TrimSuffix(tier, "s"))
+		if kind != memory.Fact && kind != memory.Episode && kind != memory.Topic {
+			return fmt.Errorf("%q is not facts, episodes or topics", tier)
+		}
+		s.Without = append(s.Without, kind)
+	}
+	return nil
 }
 
 func list(v string) []string {

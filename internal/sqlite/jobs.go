@@ -10,7 +10,9 @@ import (
 
 func (t *tx) queue(sc *scope, jobs ...memory.Job) error {
 	for _, job := range jobs {
-		if err := t.exec(`INSERT OR REPLACE INTO jobs (scope, kind, subject, queued) VALUES (?, ?, ?, ?)`, sc.id, job.Work, job.Subject, sc.lastChange); err != nil {
+		err := t.exec(`INSERT INTO jobs (scope, kind, subject, queued) VALUES (?, ?, ?, ?)
+			ON CONFLICT DO UPDATE SET queued = excluded.queued WHERE kind != 'embed'`, sc.id, job.Work, job.Subject, sc.lastChange)
+		if err != nil {
 			return err
 		}
 	}

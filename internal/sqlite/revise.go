@@ -93,6 +93,9 @@ func (t *tx) markStory(sc *scope, r *memory.Revision) error {
 	if err := t.log(sc, "story", 0); err != nil {
 		return err
 	}
+	if err := t.exec(`DELETE FROM vectors WHERE scope = ?1 AND memory IN (SELECT id FROM memories WHERE scope = ?1 AND role = 'assistant')`, sc.id); err != nil {
+		return err
+	}
 	return t.exec(`INSERT OR REPLACE INTO jobs (scope, kind, subject, queued)
 		SELECT scope, 'embed', id, time FROM memories WHERE scope = ?1 AND kind = 'message' AND role = 'assistant' AND status != 'forgotten'
 		UNION ALL SELECT scope, 'consolidate', id, ?2 FROM memories WHERE scope = ?1 AND kind = 'message' AND status != 'forgotten'`, sc.id, sc.lastChange)

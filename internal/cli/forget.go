@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/api"
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+	"hamr/internal/settings"
+)
+
+func forgetCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "forget ID...", Short: "Erase memories for good",
+		Long: "Erase memories, the replies that answered or repeated them, and all that was made from those.\n" +
+			"It shows what will go, and asks first. \"hamr search\" prints ids. It works whether or not a server is running.",
+		Example: "  hamr forget 4fk2m9x01c\n  hamr forget --query \"Rowan Street\" --preview\n  hamr forget --user alice --all-spaces --yes",
+	}
+	flags := settings.Bind(c.Flags(), touching)
+	var s engine.Selection
+	c.Flags().StringVar(&s.Conversation, "conversation", "", "Forget the conversation with this id")
+	c.Flags().StringVar(&s.Query, "query", "", "Forget all that has every one of these words, or is very close in meaning")
+	c.Flags().BoolVar(&s.Space, "all", false, "Forget all of the space")
+	c.Flags().BoolVar(&s.User, "all-spaces", false, "Forget all of every space of the user")
+	preview := c.Flags().Bool("preview", false, "Only show what would go")
+	yes := c.Flags().BoolP("yes", "y", false, "Do not ask")
+	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/forget")
+	c.RunE = func(c *cobra.Command, ids []string) error {
+		for _, text := range ids {
+			id, err := memory.ParseID(text)
+			if err != nil {
+				return fmt.Errorf("%w; to forget by words, use --query", err)
+			}
+			s.IDs = append(s.IDs, id)
+		}
+		if s.Query = strings.TrimSpace(s.Query); !s.Valid() {
+			return errors.New("forget needs ids, or else just one of --conversation, --query, --all and --all-spaces")
+		}
+		n := editing
+		if s.Query != "" {
+			n = reading
+		}
+		return withMemory(c, flags, n, func(e *engine.Engine, set *settings.Settings) error {
+			f, err := e.Forget(c.Context(), set.Scope, s, *preview || !*yes)
+			if errors.Is(err, memory.ErrNotFound) {
+				return fmt.Errorf("%w for user %q in space %q; \"hamr search\" prints ids, and --query forgets by words", err, set.Scope.User, set.Scope.Space)
+			}
+			if err == nil && !*preview && !*yes && len(f.Memories) > 0 {
+				printMemories(c.ErrOrStderr(), f.Memories, set.Zone)
+				if !confirm(c, "Forget "+tally(f.Memories)+"? This cannot be undone.") {
+					return errors.New("nothing was forgotten; answer y, or give --yes")
+				}
+				if s.Query != "" { // just what was shown
+					s = engine.Selection{IDs: f.Selected}
+				}
+				f, err = e.Forget(c.Context(), set.Scope, s, false)
+			}
+			switch out := c.OutOrStdout(); {
+			case err != nil:
+				return err
+			case *asJSON:
+				err = printJSON(out, api.ShowForgotten(f, s, *preview))
+			case len(f.Memories) == 0:
+				fmt.Fprintf(out, "Nothing to forget for user %q.\n", set.Scope.User)
+			case *preview:
+				printMemories(out, f.Memories, set.Zone)
+				fmt.Fprintf(out, "Would forget %s.\n", tally(f.Memories))
+			default:
+				fmt.Fprintf(out, "Forgot %s.\n", tally(f.Memories))
+			}
+			return errors.Join(err, f.Pending)
+		})
+	}
+	return c
+}
+
+func printMemories(out io.Writer, memories []memory.Memory, zone *time.Location) {
+	const shown = 50
+	for _, m := range memories[:min(shown, len(memories))] {
+		fmt.Fprintf(out, "%s  %s  %s\n", m.ID, m.Time.In(zone).Format(time.DateOnly), printable(label(&m)+": "+m.Text))
+	}
+	if len(memories) > shown {
+		fmt.Fprintf(out, "… and %d more\n", len(memories)-shown)
+	}
+}
+
+func tally(memories []memory.Memory) string {
+	counts := map[memory.Kind]int{}
+	for _, m := range memories {
+		counts[m.Kind]++
+	}
+	var parts []string
+	for _, kind := range []memory.Kind{memory.Message, memory.Episode, memory.Fact, memory.Topic} {
+		if n := counts[kind]; n == 1 {
+			parts = append(parts, "1 "+string(kind))
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d %ss", n, kind))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// confirm asks a question, and takes anything but a yes, also Ctrl-C, for a no.
+func confirm(c *cobra.Command, question string) bool {
+	fmt.Fprint(c.ErrOrStderr(), question, " [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(c.InOrStdin()).ReadString('\n')
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case line := <-answer:
+		return line == "y" || line == "yes"
+	case <-c.Context().Done():
+		return false
+	}
+}

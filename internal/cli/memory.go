@@ -1,0 +1,59 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/engine"
+	"hamr/internal/settings"
+	"hamr/internal/sqlite"
+)
+
+// touching are the settings of the commands that touch memory.
+const touching = settings.Upstream | settings.Store | settings.Models | settings.Recall | settings.Scope
+
+// need is what a command needs of memory.
+type need int
+
+const (
+	reading need = iota // that it exists, and the models
+	editing             // that it exists
+	adding              // nothing
+)
+
+// withMemory lends use an engine on the owner's store, whether or not a server has it open too.
+func withMemory(c *cobra.Command, flags settings.Flags, n need, use func(*engine.Engine, *settings.Settings) error) error {
+	s, err := flags.Load(c.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(s.DataDir); err != nil && n != adding {
+		return fmt.Errorf("no memory here: %w; give --data-dir the folder that \"hamr serve\" prints", err)
+	}
+	store, err := sqlite.Open(c.Context(), s.DataDir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	e := newEngine(store, s, c.ErrOrStderr())
+	defer e.Close()
+	if n != reading {
+		return use(e, s)
+	}
+	missing, err := openModels(c.Context(), s, e, e.Use, c.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	for _, m := range missing {
+		err := fmt.Errorf("\"hamr serve\" has not downloaded the %s yet", m.role)
+		if m.remote() {
+			err = m.fetch(c.Context())
+		}
+		if err != nil {
+			fmt.Fprintf(c.ErrOrStderr(), "Searching %s: %v\n", m.without, err)
+		}
+	}
+	return use(e, s)
+}

@@ -1,0 +1,138 @@
+package consolidate
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"hamr/internal/index"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+	"hamr/internal/recall"
+)
+
+const (
+	longPause = 2 * time.Hour
+	// An episode is read whole whenever it grows, so its length bounds the cost of a turn.
+	maxMessages = 40
+	// A message with a lower cosine to the episode so far, and none of its words, is on another subject.
+	sameSubject = 0.2
+)
+
+// place adds a message to the episode before it or starts one with it, and returns
+// its episode, if it has one. Small talk, and questions about memory, start none.
+func (d *Draft) place(m *index.Entry) memory.ID {
+	if _, own := index.Derived(d, m.ID); own != nil {
+		return own.ID
+	}
+	if !m.Recallable() || !d.makes(memory.Episode) {
+		return 0
+	}
+	before := d.Get(m.Parent)
+	for n := 0; n < maxMessages && before != nil && before.Status == memory.Forgotten; n++ {
+		before = d.Get(before.Parent)
+	}
+	if before != nil {
+		if _, last := index.Derived(d, before.ID); last != nil && !d.cuts(last, before, m) {
+			last.Sources = append(slices.Clip(last.Sources), m.AsSource())
+			d.put(last)
+			delete(d.centres, last.ID)
+			return last.ID
+		}
+	}
+	if !d.tells(m) || !m.Voice && len(pledges(m)) == 0 {
+		return 0
+	}
+	return d.add(memory.Memory{
+		Kind: memory.Episode, Time: m.Time, Status: memory.Current, Conversation: m.Conversation,
+		Facets: memory.Facets{Sources: []memory.Source{m.AsSource()}},
+	}).ID
+}
+
+// tells reports whether a message has anything for a summary.
+func (d *Draft) tells(m *index.Entry) bool {
+	return len(m.Passages) > 0 && m.Importance != smallTalk && !recall.Hearsay(m, d.Get(m.Parent))
+}
+
+// cuts reports whether an episode ends before a message. A reply stays with what it answers.
+func (d *Draft) cuts(episode, before, m *index.Entry) bool {
+	switch n := len(episode.Sources); {
+	case n >= maxMessages+10 || m.Time.Sub(before.Time).Abs() > longPause:
+		return true
+	case m.Role != memory.User || !d.tells(m):
+		return false
+	case n >= maxMessages:
+		return true
+	}
+	members := d.live(episode.Sources)
+	for _, said := range members[max(1, len(members)-2):max(1, len(members))] { // a decision that opens an episode is its subject
+		if said.Role == memory.User && decides(said.Text) {
+			return true
+		}
+	}
+	return d.shifts(episode, members, m)
+}
+
+// shifts reports whether a message turns to another subject.
+func (d *Draft) shifts(episode *index.Entry, members []*index.Entry, m *index.Entry) bool {
+	words := stems(m.Text)
+	if len(members) < 2 || len(words) < 2 || len(words) <= 6 && (recall.LeansBack(m.Text) || !lang.IsQuestion(m.Text) && answers(m, members[len(members)-1])) {
+		return false
+	}
+	shared := 0
+	for _, said := range members[max(0, len(members)-6):] {
+		for stem := range stems(said.Text) {
+			if words[stem] {
+				shared++
+				delete(words, stem)
+			}
+		}
+	}
+	overlap := float32(shared) / float32(shared+len(words))
+	own, centre := d.centre(m), d.centreOf(episode)
+	if own == nil || centre == nil {
+		return shared == 0 && len(words) >= 3
+	}
+	closest := memory.Dot(own, centre)
+	if last := d.centre(members[len(members)-1]); last != nil {
+		closest = max(closest, memory.Dot(own, last))
+	}
+	return d.Scale.Of(closest)+overlap/4 < sameSubject
+}
+
+// stems returns those of the words that say what the start of a text is about.
+func stems(text string) map[string]bool {
+	found := map[string]bool{}
+	for _, word := range recall.Subject(lang.Clip(text, cueBytes)) {
+		found[lang.English.Stem(word)] = true
+	}
+	return found
+}
+
+// centre returns the mean direction of some messages, or nil if they have no vectors.
+func (d *Draft) centre(messages ...*index.Entry) (sum []float32) {
+	for _, m := range messages {
+		vectors := d.ix.Vectors(m)
+		for row := range min(len(vectors.Scales), 8) {
+			v := vectors.Row(row)
+			if sum == nil {
+				sum = make([]float32, len(v))
+			}
+			for i, x := range v {
+				sum[i] += x
+			}
+		}
+	}
+	length := float32(math.Sqrt(float64(memory.Dot(sum, sum))))
+	for i := range sum {
+		sum[i] /= max(length, math.SmallestNonzeroFloat32)
+	}
+	return sum
+}
+
+func (d *Draft) centreOf(episode *index.Entry) []float32 {
+	if _, known := d.centres[episode.ID]; !known {
+		d.centres[episode.ID] = d.centre(slices.DeleteFunc(d.live(episode.Sources), func(m *index.Entry) bool { return m.Importance == smallTalk })...)
+	}
+	return d.centres[episode.ID]
+}

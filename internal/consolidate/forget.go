@@ -1,0 +1,259 @@
+package consolidate
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"hamr/internal/index"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+	"hamr/internal/recall"
+)
+
+// Erasure is what forgetting takes.
+type Erasure struct {
+	d     *Draft
+	whole map[memory.ID]bool        // memories of any kind
+	parts map[memory.ID][]lang.Span // of messages
+	texts []string                  // that a reply could give away
+}
+
+// Erase begins to forget memories. One that was made from messages takes the
+// words that it was made from, or they would make it again.
+func (d *Draft) Erase(ids []memory.ID) *Erasure {
+	x := &Erasure{d: d, whole: map[memory.ID]bool{}, parts: map[memory.ID][]lang.Span{}}
+	for _, id := range ids {
+		x.take(d.Get(id))
+	}
+	return x
+}
+
+func (x *Erasure) take(e *index.Entry) {
+	if e == nil || e.Status == memory.Forgotten || x.whole[e.ID] {
+		return
+	}
+	switch x.whole[e.ID] = true; e.Kind {
+	case memory.Message:
+		x.texts = append(x.texts, e.Text)
+	case memory.Fact:
+		x.texts = append(x.texts, e.Text)
+		for _, event := range e.History {
+			x.texts = append(x.texts, event.Was)
+		}
+		for _, s := range e.Sources {
+			x.parts[s.Message] = append(x.parts[s.Message], s.Spans...)
+			for _, span := range s.Spans {
+				x.texts = append(x.texts, span.In(x.d.Get(s.Message).Text))
+			}
+		}
+	case memory.Episode:
+		for _, s := range e.Sources {
+			x.take(x.d.Get(s.Message))
+		}
+	default:
+		for _, episode := range x.d.Find(index.InTopic(e.ID), index.All) {
+			x.take(episode)
+		}
+	}
+}
+
+// Touched returns the memories that lose words so far.
+func (x *Erasure) Touched() (ids []memory.ID) {
+	for id := range x.whole {
+		ids = append(ids, id)
+	}
+	for id := range x.parts {
+		if !x.whole[id] {
+			ids = append(ids, id)
+		}
+	}
+	slices.Sort(ids)
+	return ids
+}
+
+// Chase adds the replies to what is forgotten, the later ones that repeat it, and
+// its copies on abandoned branches. Shown are the messages whose blocks quoted it.
+func (x *Erasure) Chase(shown []memory.ID) {
+	touched := x.Touched()
+	if len(touched) == 0 {
+		return
+	}
+	// A model has seen the words from these messages on, in their conversations.
+	seen, since := map[memory.ID]memory.ID{}, x.d.Now
+	for _, id := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(touched, shown)))) {
+		if e := x.d.Get(id); e != nil {
+			if seen[e.Conversation.ID] = id; e.Time.Before(since) {
+				since = e.Time
+			}
+		}
+	}
+	suspects := map[memory.ID]bool{}
+	trace := recall.NewTrace(x.texts, func(word string) bool {
+		ids := x.d.ix.Having(word)
+		if slices.ContainsFunc(ids, func(id memory.ID) bool {
+			e := x.d.Get(id)
+			return e.Role == memory.User && e.Recallable() && !x.whole[id] && x.parts[id] == nil
+		}) {
+			return false
+		}
+		for _, id := range ids {
+			suspects[id] = true
+		}
+		return true
+	})
+	exposed := func(e *index.Entry) bool { return seen[e.Conversation.ID] != 0 && e.ID > seen[e.Conversation.ID] }
+	for _, e := range x.d.ix.Where(func(e *index.Entry) bool {
+		if e.Kind != memory.Message || x.whole[e.ID] || e.Status == memory.Forgotten {
+			return false
+		}
+		if e.Role == memory.User {
+			return e.Status == memory.Abandoned
+		}
+		return exposed(e) || suspects[e.ID] && !e.Time.Before(since)
+	}) {
+		if trace.In(e.Text, e.Role != memory.User && exposed(e)) {
+			x.whole[e.ID] = true
+		}
+	}
+	for id, spans := range x.parts { // the rest of a message may say it again
+		m := x.d.Get(id)
+		for _, rest := range lang.Without(m.Passages, spans) {
+			if trace.In(rest.In(m.Text), true) {
+				x.parts[id] = append(x.parts[id], rest)
+			}
+		}
+		x.whole[id] = x.whole[id] || x.remainder(m) == ""
+	}
+	for _, id := range x.Touched() {
+		x.takeReplies(id)
+	}
+}
+
+func (x *Erasure) takeReplies(id memory.ID) {
+	if m := x.d.Get(id); x.whole[id] && m.Kind == memory.Message {
+		for _, reply := range x.d.ix.Children(id) {
+			if reply.Role == memory.Assistant && reply.Status != memory.Forgotten && !x.whole[reply.ID] {
+				x.whole[reply.ID] = true
+				x.takeReplies(reply.ID)
+			}
+		}
+	}
+}
+
+// remainder returns what is left of a message, with a mark where something was taken out.
+func (x *Erasure) remainder(m *index.Entry) string {
+	var pieces []string
+	for _, span := range lang.Without([]lang.Span{{End: int32(len(m.Text))}}, x.parts[m.ID]) {
+		piece := strings.TrimLeft(strings.TrimSpace(span.In(m.Text)), ".,;:!… ")
+		if len(recall.Subject(piece)) > 0 || strings.ContainsFunc(piece, unicode.IsLetter) && len(piece) > 12 {
+			pieces = append(pieces, piece)
+		}
+	}
+	return strings.Join(pieces, " … ")
+}
+
+// Apply makes the changes, and returns the memories that go or lose words, as they were.
+func (x *Erasure) Apply() (lost []memory.Memory) {
+	d := x.d
+	messages, made := []*index.Entry{}, map[memory.ID]bool{}
+	for _, id := range x.Touched() {
+		if e := d.Get(id); e.Kind != memory.Message {
+			made[id] = true
+		} else {
+			messages = append(messages, e)
+			for _, derived := range d.Find(index.From(id), index.All) {
+				made[derived.ID] = true
+				if derived.Topic != 0 {
+					made[derived.Topic] = true
+				}
+			}
+		}
+	}
+	was := map[memory.ID]string{}
+	for _, m := range messages {
+		lost, was[m.ID] = append(lost, m.Memory), m.Text
+		if m.Text, m.Erased = x.remainder(m), d.Now; x.whole[m.ID] || m.Text == "" {
+			m.Forget(d.Now)
+		} else {
+			m.Record(memory.Event{Time: d.Now, What: "partly forgotten"})
+		}
+		m.Passages = lang.Passages(m.Text)
+		m.Traits = make([]lang.Traits, len(m.Passages))
+		d.put(m)
+	}
+	var kept, gone []*index.Entry
+	for _, id := range sorted(made) {
+		e := d.Get(id)
+		if original := e.Memory; e.Kind == memory.Fact && !x.whole[id] && x.survives(e, was) {
+			kept = append(kept, e)
+			d.put(e)
+		} else {
+			lost, gone = append(lost, original), append(gone, e)
+			d.set(id, nil)
+		}
+	}
+	for _, e := range gone {
+		d.release(e)
+	}
+	for _, fact := range kept {
+		d.settle(d.Get(fact.ID))
+	}
+	for _, m := range lost {
+		d.revision.Erased = append(d.revision.Erased, m.ID)
+	}
+	if d.revision.Strict = true; len(lost) > 0 {
+		d.Queue(memory.Scrubbing, 0)
+	}
+	return lost
+}
+
+// survives keeps a fact for as long as some message still states it. It then
+// takes its words from that one.
+func (x *Erasure) survives(fact *index.Entry, was map[memory.ID]string) bool {
+	var sources []memory.Source
+	for _, s := range fact.Sources {
+		if old, changed := was[s.Message]; changed {
+			words := s.Spans[0].In(old)
+			start := strings.Index(x.d.Get(s.Message).Text, words)
+			if start < 0 {
+				continue
+			}
+			s.Spans = []lang.Span{{Start: int32(start), End: int32(start + len(words))}}
+		}
+		sources = append(sources, s)
+	}
+	if len(sources) == 0 || fact.Own && len(sources) < len(fact.Sources) {
+		return false
+	}
+	if first := sources[0]; !fact.Own {
+		// Its claim may have a name from a sentence that is gone.
+		attribute := fact.Claim.Attribute
+		fact.Text, fact.Refined = first.Spans[0].In(x.d.Get(first.Message).Text), false
+		_, changed := was[fact.Sources[0].Message]
+		if changed {
+			fact.Claim = x.d.Ontology.Explicit(fact.Text)
+			fact.Claim.Attribute = attribute
+		}
+	}
+	fact.Sources = sources
+	return true
+}
+
+// release frees what a removed memory held, so that what is left is consolidated again.
+func (d *Draft) release(e *index.Entry) {
+	switch e.Kind {
+	case memory.Fact:
+		d.reopen(e.ID)
+	case memory.Episode:
+		for _, m := range d.live(e.Sources) {
+			d.Queue(memory.Consolidating, m.ID)
+		}
+	default:
+		for _, episode := range d.Find(index.InTopic(e.ID), index.All) {
+			episode.Topic = 0
+			d.put(episode)
+			d.Queue(memory.Consolidating, episode.ID)
+		}
+	}
+}

@@ -1,0 +1,40 @@
+package recall
+
+import (
+	"slices"
+
+	"hamr/internal/index"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// Literal reads a search as it is typed: no word stands for another.
+func Literal(text string) Query {
+	q := Query{Text: text, Foreign: lang.Detect(text) != lang.English}
+	words := wordsOf(text)
+	for _, word := range words[:min(len(words), maxWords)] {
+		q.terms = append(q.terms, index.Term{Words: []string{word}, Weight: 1})
+	}
+	return q
+}
+
+// Matching returns all that surely matches a Literal query, on any branch: what
+// has every word of it or a very close passage, and the facts of an attribute
+// that is all it names. A ranking would always offer something.
+func Matching(ix *index.Index, r Request) (ids []memory.ID) {
+	const veryClose = 0.65
+	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
+		ids = s.Matching(1<<len(r.terms)-1, veryClose)
+		if len(r.terms) != 1 || !speaksOfSelf(r.Text) {
+			return
+		}
+		for _, attribute := range r.Ontology.Asked("what is " + r.Text + "?") {
+			for _, fact := range s.Find(index.Stating(attribute), index.All) {
+				if fact.Claim.Subject == "" && r.Ontology.Attribute(attribute).Single && !slices.Contains(ids, fact.ID) {
+					ids = append(ids, fact.ID)
+				}
+			}
+		}
+	})
+	return ids
+}
