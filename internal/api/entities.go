@@ -7,10 +7,10 @@ import (
 )
 
 type graph struct {
-	Entities []entity `json:"entities" nullable:"false" doc:"Those with the most facts first"`
+	Entities []node `json:"entities" nullable:"false" doc:"Those with the most facts first"`
 }
 
-type entity struct {
+type node struct {
 	Name    string   `json:"name"`
 	Type    string   `json:"type"`
 	Aliases []string `json:"aliases,omitempty" doc:"What it is to the user or to another entity"`
@@ -22,9 +22,9 @@ func (a *api) entities(ctx context.Context, _ *struct{}) (*body[graph], error) {
 	if err != nil {
 		return nil, a.problem(ctx, err)
 	}
-	out := graph{[]entity{}}
+	out := graph{[]node{}}
 	for _, e := range all {
-		out.Entities = append(out.Entities, entity{e.Name, e.Type, e.Aliases, idStrings(e.Facts)})
+		out.Entities = append(out.Entities, node{e.Name, e.Type, e.Aliases, idStrings(e.Facts)})
 	}
 	return &body[graph]{out}, nil
 }

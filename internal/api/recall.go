@@ -53,7 +53,7 @@ func (a *api) recall(ctx context.Context, in *body[query]) (*body[Recalled], err
 		return nil, err
 	}
 	result, err := a.engine.Recall(ctx, access.Scope(ctx), engine.Query{
-		Text: q.Query, Now: q.Time, Kinds: q.Kinds, Limit: min(q.Limit, maxPage), Budget: q.Budget,
+		Text: q.Query, Now: q.Time, Kinds: q.Kinds, Derived: true, Limit: min(q.Limit, maxPage), Budget: q.Budget,
 	})
 	if err != nil {
 		return nil, a.problem(ctx, err)

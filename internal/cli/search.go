@@ -29,7 +29,7 @@ func searchCommand() *cobra.Command {
 	limit := c.Flags().Int("limit", 10, "How many results to show")
 	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/recall")
 	c.RunE = func(c *cobra.Command, words []string) error {
-		query := engine.Query{Text: strings.Join(words, " "), Limit: *limit}
+		query := engine.Query{Text: strings.Join(words, " "), Limit: *limit, Derived: true}
 		if strings.TrimSpace(query.Text) == "" {
 			return errors.New("search needs a query, as in: hamr search where do I work")
 		}

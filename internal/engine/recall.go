@@ -13,11 +13,12 @@ import (
 
 // Query is a request to Recall. Only Text is needed.
 type Query struct {
-	Text   string
-	Now    time.Time
-	Kinds  []memory.Kind
-	Limit  int
-	Budget *int
+	Text    string
+	Now     time.Time
+	Kinds   []memory.Kind
+	Limit   int
+	Derived bool // facts, episodes and topics are results too
+	Budget  *int
 }
 
 // Recall ranks a scope's memories, and makes the block that a new chat would
@@ -27,7 +28,7 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	now = cmp.Or(q.Now, now).In(now.Location())
 	r := recall.Request{
 		Query: recall.Understand([]memory.Said{{Role: memory.User, Text: e.redact(q.Text)}}, now),
-		Now:   now, Kinds: q.Kinds, Limit: q.Limit, Options: e.Config.Recall,
+		Now:   now, Kinds: q.Kinds, Derived: q.Derived, Limit: q.Limit, Options: e.Config.Recall,
 		Visible: map[memory.Digest]bool{e.digest(memory.User, q.Text): true},
 	}
 	if q.Budget != nil {
@@ -60,7 +61,7 @@ func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Ind
 		}
 	}
 	r.Ontology = e.Ontology
-	result := recall.Rank(ix, *r)
+	result := recall.Rank(ix, r)
 	if reranker := e.reranker.Load(); reranker != nil {
 		e.rerank(ctx, *reranker, *r, &result, max(patience, rerankPatience))
 	}
@@ -96,7 +97,7 @@ func embedNewest(ctx context.Context, state *embedderState, ix *index.Index, vis
 	const newest, maxPassages = 8, 4
 	room := maxPassages
 	for _, entry := range ix.Unembedded(newest) {
-		if entry.Role != memory.User || visible[entry.Digest] || len(entry.Passages) > room {
+		if !entry.Voice || visible[entry.Digest] || len(entry.Passages) > room {
 			continue
 		}
 		var vectors memory.Vectors

@@ -61,6 +61,9 @@ func Collect(ctx context.Context, e *engine.Engine, file string, histories []eva
 func measured(q eval.Question, small bool, result recall.Result) question {
 	m := question{category: q.Category, small: small, wanted: len(q.Evidence), evidence: result.Evidence}
 	for _, c := range result.Candidates {
+		if c.Signals == (recall.Signals{}) { // it was brought, and not ranked
+			continue
+		}
 		for i := range c.Signals {
 			c.Signals[i] *= float32(c.Trust())
 		}

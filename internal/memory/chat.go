@@ -3,6 +3,9 @@ package memory
 // BlockHeading opens every block. Small models imitate tags, and ignore instructions, so a block has neither.
 const BlockHeading = "What you remember about the user from earlier conversations:"
 
+// StoryHeading takes its place in a story.
+const StoryHeading = "What has happened in the story so far:"
+
 // RecapHeading opens the block that stands in for folded turns.
 const RecapHeading = "What you remember of the earlier part of this conversation:"
 

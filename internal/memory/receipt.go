@@ -86,6 +86,7 @@ type Candidate struct {
 	Recency float64            `json:"recency"`
 	Weight  float64            `json:"importance"`
 	Verdict Verdict            `json:"verdict"`
+	Reason  string             `json:"reason,omitempty" doc:"Why it was wanted, whatever its score"`
 }
 
 // Verdict says that a candidate was injected, or why it was left out.
@@ -98,5 +99,7 @@ const (
 	Hearsay    Verdict = "only a question, or the reply to one about memory"
 	Visible    Verdict = "already in the prompt"
 	Repeat     Verdict = "repeats another memory"
+	Covered    Verdict = "another tier stands for it"
+	Untrue     Verdict = "no longer true"
 	OverBudget Verdict = "over the budget"
 )

@@ -22,17 +22,19 @@ type line struct {
 	*index.Entry
 	text  string
 	gist  string // the same for lines that repeat each other
+	leads bool   // it is pinned
 	dated bool   // it mentions a date
 }
 
 // lineOf quotes passages. For one of the best lines, it also does the
 // arithmetic of dates, which small models get wrong.
-func lineOf(e *index.Entry, spans []lang.Span, r *Request, best bool) line {
-	if last := len(spans) - 1; !r.replays() {
+func lineOf(c *Candidate, spans []lang.Span, r *Request, best, outdated bool) line {
+	e := c.Entry
+	if last := len(spans) - 1; !r.replays() && c.Reason == "" {
 		spans = append(spans[:last:last], withoutIdleQuestion(e, spans[last], &r.Query))
 	}
 	words, said := quote(e, spans), e.Time.In(r.Now.Location())
-	l, when := line{Entry: e}, said
+	l, when := line{Entry: e, leads: c.Reason == forPin}, said
 	var notes []string
 	for _, d := range e.Dates {
 		if !slices.ContainsFunc(spans, func(s lang.Span) bool { return int(s.Start) <= d.Start && d.End <= int(s.End) }) {
@@ -45,13 +47,22 @@ func lineOf(e *index.Entry, spans []lang.Span, r *Request, best bool) line {
 	if days := daysBetween(when, r.Now); r.ago && days > 1 && e.Role == memory.User {
 		notes = append(notes, fmt.Sprintf("that was %d days ago", days))
 	}
-	if best && len(notes) > 0 {
+	if !best {
+		notes = nil
+	}
+	if outdated {
+		notes = append(notes, "no longer true")
+	}
+	if len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
-	l.text = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(e.Speaker()), " ")+": "+words)
+	l.text = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(cmp.Or(e.Speaker(), labels[e.Kind])), " ")+": "+words)
 	l.gist = e.Name + ":" + strings.ToLower(words)
 	return l
 }
+
+// labels stand in for the speaker of what no one said.
+var labels = map[memory.Kind]string{memory.Episode: "summary", memory.Topic: "a subject that came up often"}
 
 // special matches the start of what chat templates use as delimiters.
 var special = regexp.MustCompile(`<[|｜]|<\w+[|｜]>|<</?SYS>>|</?(s|bos|eos|think|\w+[_:▁]\w[\w▁]*)>|\[/?(INST|THINK|ARGS|gMASK|[A-Z]+_[A-Z_]+)\]`)
@@ -88,8 +99,7 @@ func withoutIdleQuestion(e *index.Entry, passage lang.Span, q *Query) lang.Span 
 		start = it.Start()
 	}
 	head, question := passage.In(e.Text)[:start], passage.In(e.Text)[start:]
-	wanted := func(word string) bool { return q.stems[lang.English.Stem(word)] }
-	if len(head) >= 20 && len(question) <= 80 && lang.OnlyAsks(question) && !slices.ContainsFunc(wordsOf(question), wanted) {
+	if len(head) >= 20 && len(question) <= 80 && lang.OnlyAsks(question) && !q.shares(question) {
 		passage.End = passage.Start + int32(start)
 	}
 	return passage
@@ -110,9 +120,10 @@ func span(d dates.Mention) string {
 }
 
 // arrange puts lines in time order or, if asked, the newest conversation first:
-// of two lines that disagree, a small model believes the first.
+// of two lines that disagree, a small model believes the first. Pinned ones lead.
 func arrange(lines []line, newestFirst bool) {
 	slices.SortFunc(lines, func(a, b line) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
+	defer slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(bit(b.leads), bit(a.leads)) })
 	if !newestFirst {
 		return
 	}
@@ -126,14 +137,18 @@ func arrange(lines []line, newestFirst bool) {
 }
 
 // frame puts lines under the heading. Where time matters, it adds today's date.
-func frame(lines []line, now time.Time, timely bool) string {
+func frame(lines []line, r *Request, timely bool) string {
 	var block strings.Builder
-	block.WriteString(memory.BlockHeading)
+	if r.story {
+		block.WriteString(memory.StoryHeading)
+	} else {
+		block.WriteString(memory.BlockHeading)
+	}
 	for _, l := range lines {
 		block.WriteString(l.text)
 	}
-	if timely {
-		block.WriteString(now.Format("\nToday is Monday, 2006-01-02."))
+	if timely && !r.story {
+		block.WriteString(r.Now.Format("\nToday is Monday, 2006-01-02."))
 	}
 	return block.String()
 }

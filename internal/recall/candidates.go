@@ -8,10 +8,10 @@ import (
 )
 
 // candidates returns the memories that are worth measuring closely.
-func candidates(s *index.Search, r *Request) (found []*index.Entry) {
+func candidates(s *index.Search, r *Request, around neighbourhood) (found []*index.Entry) {
 	taken := map[*index.Entry]bool{nil: true}
 	wanted := func(e *index.Entry) bool {
-		return !taken[e] && len(e.Passages) > 0 && r.Replaced[e.ID] != memory.Abandoned && (len(r.Kinds) == 0 || slices.Contains(r.Kinds, e.Kind))
+		return !taken[e] && len(e.Passages) > 0 && r.Replaced[e.ID] != memory.Abandoned && leadsTo(s, e, r) && !expired(s, e, r.Now)
 	}
 	take := func(entries ...*index.Entry) {
 		for _, e := range entries {
@@ -37,14 +37,14 @@ func candidates(s *index.Search, r *Request) (found []*index.Entry) {
 		best(max(300, r.Limit), onDates)
 		return found
 	case r.browses:
-		best(max(300, r.Limit), func(e *index.Entry) bool { return e.Role == memory.User && slices.ContainsFunc(e.Traits, tells) })
+		best(max(300, r.Limit), func(e *index.Entry) bool { return e.Voice && slices.ContainsFunc(e.Traits, tells) })
 		return found
 	}
 	matches := func(e *index.Entry) bool { return s.Terms(e) != 0 || s.Compared(e) > 0 }
-	best(max(100, r.Limit), func(e *index.Entry) bool { return e.Role == memory.User && matches(e) })
+	best(max(100, r.Limit), func(e *index.Entry) bool { return e.Voice && matches(e) })
 	near := slices.Clone(found[:min(20, len(found))])
 	users := len(found)
-	best(max(20, r.Limit), func(e *index.Entry) bool { return e.Role != memory.User && matches(e) })
+	best(max(20, r.Limit), func(e *index.Entry) bool { return !e.Voice && matches(e) })
 	for _, e := range append(near, found[users:min(users+5, len(found))]...) {
 		take(s.Before(e), s.After(e))
 	}
@@ -57,9 +57,20 @@ func candidates(s *index.Search, r *Request) (found []*index.Entry) {
 	if len(r.Dates) > 0 {
 		best(40, onDates)
 	}
+	linked := slices.Concat(around.links, around.about, around.beyond)
+	for _, attribute := range r.asked {
+		linked = append(linked, s.Find(index.Stating(attribute), 30)...)
+	}
+	for _, fact := range linked { // a fact is a further key to its messages
+		for _, id := range fact.Origins()[max(0, len(fact.Sources)-2):] {
+			if e := s.Get(id); e != nil && e.Recallable() {
+				take(e)
+			}
+		}
+	}
 	if had := len(found); r.standing != 0 {
 		best(20, func(e *index.Entry) bool {
-			return e.Role == memory.User && (s.Terms(e)&r.standing != 0 || len(e.Text) <= briefBytes && s.Terms(s.Before(e))&r.standing != 0)
+			return e.Voice && (s.Terms(e)&r.standing != 0 || len(e.Text) <= briefBytes && s.Terms(s.Before(e))&r.standing != 0)
 		})
 		for _, e := range found[had:] {
 			take(s.Before(e))

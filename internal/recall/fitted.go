@@ -21,6 +21,10 @@ var Fitted = Weights{
 		0.054, // kind of answer
 		0.171, // said then
 		0.106, // tells of then
+		0,     // fact
+		0,     // attribute
+		0,     // episode
+		0,     // opening
 	},
 	Gate: Evidence{
 		-2.77, // prior

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
@@ -40,18 +41,22 @@ func markVisible(ranking []Candidate, r *Request) {
 	const searched = 50 // in what is shown; the others are hardly ever injected
 	for i := range ranking {
 		c := &ranking[i]
-		if r.Visible[c.Digest] {
+		if r.Visible[c.Digest] || (i < searched || c.standing) && r.sees(c.Entry, withoutIdleQuestion(c.Entry, c.Passages[c.best], &Query{})) {
 			c.Verdict = memory.Visible
-		} else if len(r.Shown) > 1 && (i < searched || c.standing) {
-			words := inert(quote(c.Entry, []lang.Span{withoutIdleQuestion(c.Entry, c.Passages[c.best], &Query{})}))
-			if len(words) < 20 {
-				words = ": " + words // "Yes" stands in many lines
-			}
-			if strings.Contains(r.Shown, words) {
-				c.Verdict = memory.Visible
-			}
 		}
 	}
+}
+
+// sees reports whether the model has these words in its prompt.
+func (r *Request) sees(e *index.Entry, span lang.Span) bool {
+	if r.Visible[e.Digest] || len(r.Shown) <= 1 {
+		return r.Visible[e.Digest]
+	}
+	words := inert(quote(e, []lang.Span{span}))
+	if len(words) < 20 && span.Start == 0 {
+		words = ": " + words // "Yes" stands in many lines
+	}
+	return strings.Contains(r.Shown, words)
 }
 
 func evidence(ranking []Candidate, r *Request, size int) Evidence {
@@ -60,7 +65,7 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 		size = max(size, 150) // one word in common with a general question is chance even in a small memory
 	}
 	e := Evidence{
-		evPrior: 1, evPersonal: bit(r.personal), evAdvice: bit(r.personal && r.advice),
+		evPrior: 1, evPersonal: bit(r.personal || r.story), evAdvice: bit(r.personal && r.advice),
 		evSize: float32(math.Log(float64(min(size, largest) + 10))),
 	}
 	if !r.english && !r.personal {
@@ -72,7 +77,7 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 			continue
 		}
 		e[EvRelevance] = max(e[EvRelevance], float32(c.Relevance))
-		if c.Role == memory.User || r.assistant {
+		if c.Voice || r.assistant {
 			e[evCosine], e[evTerms] = max(e[evCosine], c.cosine), max(e[evTerms], c.share)
 			e[evStatement] = max(e[evStatement], c.Signals[sigStatement])
 			e[evStance] = max(e[evStance], c.Signals[sigAdvice]*c.Signals[sigPassage])

@@ -13,52 +13,116 @@ import (
 // The best few messages are quoted at some length, and the others by their best passage.
 const leading, leadingBytes = 3, 650
 
-// pack fills the budget with the candidates that passed the gate, best first,
-// and returns their lines under the heading.
-func pack(ranking []Candidate, r *Request) string {
-	var lines []line
-	said := map[string]bool{}
-	timely, used := len(r.Dates) > 0 || r.answer != 0, 0
-	add := func(c *Candidate, quotes ...[]lang.Span) {
-		if r.TopK > 0 && len(lines) == r.TopK {
-			quotes = nil
-		}
-		c.Verdict = memory.OverBudget
-		for _, spans := range quotes {
-			l := lineOf(c.Entry, spans, r, len(lines) < 2*leading)
-			if cost := lang.Tokens(l.text); said[l.gist] {
-				c.Verdict = memory.Repeat
-				return
-			} else if used+cost+lang.Tokens(frame(nil, r.Now, timely || l.dated)) <= r.Budget {
-				c.Verdict, said[l.gist] = memory.Injected, true
-				lines, used, timely = append(lines, l), used+cost, timely || l.dated
-				return
-			}
+// packer fills a budget with lines.
+type packer struct {
+	*Request
+	lines  []line
+	said   map[string]bool
+	timely bool
+	used   int
+}
+
+// pack fills the budget with what is pinned, the best match, what the tiers brought
+// and the other candidates that passed the gate, and returns their lines under the heading.
+func pack(ranking []Candidate, brought []int, r *Request) string {
+	p := packer{Request: r, said: map[string]bool{}, timely: len(r.Dates) > 0 || r.answer != 0 || r.resumes}
+	var pinned, first, rest []int
+	for i := range ranking {
+		switch c := &ranking[i]; {
+		case c.Reason == forPin:
+			pinned = append(pinned, i)
+		case c.Verdict != "":
+		case c.relevant && (c.standing || len(first) == 0 && !r.browses): // a standing constraint must not lose its place to the tail
+			first = append(first, i)
+		default:
+			rest = append(rest, i)
 		}
 	}
-	for _, first := range []bool{true, false} { // a standing constraint must not lose its place to the tail
-		for i := range ranking {
-			c := &ranking[i]
-			if c.Verdict != "" || first && !c.standing && len(lines) > 0 {
-				continue
-			}
+	matches := 0
+	for _, i := range slices.Concat(pinned, first, brought, rest) {
+		c := &ranking[i]
+		if c.Verdict != "" {
+			continue
+		}
+		quotes := [][]lang.Span{c.spans}
+		if c.relevant && (!r.sums || c.spans == nil) {
 			bytes := 0
-			if len(lines) < leading && !r.browses {
+			if matches++; matches <= leading && !r.browses {
 				bytes = leadingBytes
 			}
-			if add(c, c.quoted(bytes), c.quoted(0)); c.Verdict != memory.Injected || c.answers == nil || len(lines) > leading {
-				continue
-			}
-			if j := slices.IndexFunc(ranking, func(o Candidate) bool { return o.Entry == c.answers }); j >= 0 && ranking[j].Verdict != memory.Injected && ranking[j].Verdict != memory.Visible {
-				add(&ranking[j], c.answers.Passages[len(c.answers.Passages)-1:])
-			}
+			quotes = [][]lang.Span{lang.Union(slices.Concat(c.quoted(bytes), c.spans)...), lang.Union(slices.Concat(c.quoted(0), c.spans)...)}
+		}
+		if p.add(c, quotes...); c.Verdict != memory.Injected || c.answers == nil || matches > leading {
+			continue
+		}
+		if j := slices.IndexFunc(ranking, func(o Candidate) bool { return o.ID == c.answers.ID }); j >= 0 && ranking[j].Verdict != memory.Injected && ranking[j].Verdict != memory.Visible {
+			p.add(&ranking[j], c.answers.Passages[len(c.answers.Passages)-1:])
 		}
 	}
-	if len(lines) == 0 {
+	if len(p.lines) == 0 {
 		return ""
 	}
-	arrange(lines, !r.browses)
-	return frame(lines, r.Now, timely)
+	arrange(p.lines, r.profile || !r.browses && !r.sums && !r.resumes)
+	return frame(p.lines, r, p.timely)
+}
+
+// add gives a candidate the first of its quotes that fits.
+func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
+	if p.TopK > 0 && len(p.lines) == p.TopK {
+		quotes = nil
+	}
+	c.Verdict = memory.OverBudget
+	for _, spans := range quotes {
+		spans, outdated := c.holding(spans, p.Request)
+		if len(spans) == 0 {
+			c.Verdict = memory.Untrue
+			return
+		}
+		l := lineOf(c, spans, p.Request, len(p.lines) < 2*leading, outdated)
+		if cost := lang.Tokens(l.text); p.said[l.gist] {
+			c.Verdict = memory.Repeat
+			return
+		} else if p.used+cost+lang.Tokens(frame(nil, p.Request, p.timely || l.dated)) <= p.Budget {
+			c.Verdict, c.spans, p.said[l.gist] = memory.Injected, spans, true
+			p.lines, p.used, p.timely = append(p.lines, l), p.used+cost, p.timely || l.dated
+			return
+		}
+	}
+}
+
+// holding takes what no longer holds out of a quote: a small model that is given both
+// believes whichever is worded like the question. If the query looks back, that stays,
+// and is reported. What the owner has corrected never held.
+func (c *Candidate) holding(spans []lang.Span, r *Request) (kept []lang.Span, outdated bool) {
+	history := r.past || len(r.Dates) > 0
+	if c.Own && c.Status == memory.Outdated && !history || c.Role == memory.Assistant && c.untrue && !history {
+		return nil, false
+	}
+	var gaps []lang.Span
+	for _, stale := range c.stale {
+		if !slices.ContainsFunc(spans, stale.Span.Overlaps) {
+			continue
+		}
+		if history && !stale.Fact.Own {
+			outdated = true
+		} else {
+			gaps = append(gaps, stale.Span)
+		}
+	}
+	if gaps == nil {
+		return spans, outdated || c.Own && c.Status == memory.Outdated
+	}
+	for _, rest := range lang.Without(spans, gaps) {
+		text := rest.In(c.Text)
+		rest.Start += int32(len(text) - len(strings.TrimLeft(text, " \n.,;:!")))
+		holds := func(fact *index.Entry) bool {
+			return fact.Status == memory.Current && !fact.Own && fact.Quotes(c.ID, rest)
+		}
+		if rest.Start < rest.End && (slices.ContainsFunc(c.facts, holds) || !lang.IsQuestion(text) && (c.Reason != "" && len(text) > 20 || r.shares(text))) {
+			kept = append(kept, rest)
+		}
+	}
+	return kept, outdated
 }
 
 // quoted returns a message that fits in so many bytes whole. Of another it
@@ -90,7 +154,12 @@ func (c *Candidate) quoted(bytes int) (spans []lang.Span) {
 }
 
 // Excerpt returns a short message whole, and a long one's best passages.
-func (c *Candidate) Excerpt() string { return c.excerpt(300) }
+func (c *Candidate) Excerpt() string {
+	if c.matches == nil { // it was not matched by its own words
+		return c.Text
+	}
+	return c.excerpt(300)
+}
 
 func (c *Candidate) excerpt(bytes int) string { return quote(c.Entry, c.quoted(bytes)) }
 

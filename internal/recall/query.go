@@ -40,7 +40,7 @@ func Understand(chat []memory.Said, now time.Time) Query {
 	}
 	ahead := len(q.Dates) > 0 && q.Dates[0].From.After(now)
 	before := leanedOn(chat, typed, subject)
-	if q.browses = len(subject) == 0 && (q.recalls && (len(q.Dates) > 0 || q.broad(typed)) || ahead && lang.IsQuestion(typed)); q.browses {
+	if q.browses = len(subject) == 0 && (q.resumes && (len(chat) == 1 || !refersBack(typed)) || q.recalls && (len(q.Dates) > 0 || q.broad(typed)) || ahead && lang.IsQuestion(typed)); q.browses {
 		return q
 	}
 	q.Text, q.simple = typed, q.personal && !q.advice && len(subject) <= 3 && !gathering.MatchString(lang.Fold(typed))
@@ -90,6 +90,11 @@ func (q *Query) add(words []string, weight float32) {
 
 // replays reports whether it asks what was talked about, so that questions are answers too.
 func (q *Query) replays() bool { return q.browses && q.talk }
+
+// shares reports whether a text has a word of the query's.
+func (q *Query) shares(text string) bool {
+	return slices.ContainsFunc(wordsOf(text), func(word string) bool { return q.stems[lang.English.Stem(word)] })
+}
 
 // names reports whether the query has the first word of a name.
 func (q *Query) names(name string) bool {

@@ -20,6 +20,7 @@ type Candidate struct {
 	Recency, Importance float64 // multipliers near 1
 	Score               float64
 	Verdict             memory.Verdict
+	Reason              string // why it is wanted in the block, whatever its score
 
 	matches       []float32 // by passage
 	best          int       // passage
@@ -28,6 +29,13 @@ type Candidate struct {
 	hearsay       bool      // a bare question, or the reply to one about memory
 	standing      bool      // it bears on every request of this kind
 	answers       *index.Entry
+
+	facts    []*index.Entry // made of it
+	episode  *index.Entry
+	stale    []Replaced
+	untrue   bool        // it is a reply that repeats what no longer holds
+	relevant bool        // it passed the gate
+	spans    []lang.Span // those that its Reason wants; once it is injected, those that are quoted
 }
 
 // Adjustments are the parts of relevance that are not fitted.
@@ -69,7 +77,7 @@ func rank(ranking []Candidate, r *Request) {
 		c.Adjustments.Hearsay = weighed * (c.Trust() - 1)
 		c.Relevance = weighed + c.Adjustments.Hearsay + c.Adjustments.Substance
 		c.Recency = 1 + recencyBonus*math.Exp2(-float64(max(0, r.Now.Sub(c.Time)))/float64(recencyHalfLife))
-		c.Importance = 1 + importanceSwing*(c.Memory.Importance-memory.DefaultImportance)
+		c.Importance = 1 + importanceSwing*(c.weight(r.Now)-memory.DefaultImportance)
 	}
 	sortByScore(ranking)
 }

@@ -20,7 +20,7 @@ func LeansBack(text string) bool {
 // Hearsay reports whether a message only asks what memory holds, or is the echo
 // or the shrug that answers such a question. Before may be nil.
 func Hearsay(m, before *index.Entry) bool {
-	return asking(m) || m.Role == memory.Assistant && (asking(before) || shrugs(m.Text))
+	return asking(m) || m.Role == memory.Assistant && (asking(before) && !m.Voice || shrugs(m.Text))
 }
 
 // Replaced is a part of a message that no longer holds.
@@ -34,7 +34,7 @@ func Stale(f index.Finder, message memory.ID) (stale []Replaced) {
 	made, _ := index.Derived(f, message)
 	for _, fact := range made {
 		if s, _ := fact.Source(message); fact.Status == memory.Outdated || fact.Own {
-			stale = append(stale, Replaced{s.Spans[0], fact})
+			stale = append(stale, Replaced{s.Spans[0], fact.Copy()})
 		}
 	}
 	return stale

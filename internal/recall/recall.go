@@ -1,9 +1,10 @@
 // Package recall decides what a model is told: query, candidates, rank, gate,
-// pack. Each step is a plain function of the one before.
+// bring, pack. Each step is a plain function of the one before.
 package recall
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"hamr/internal/facts"
@@ -26,12 +27,30 @@ type Request struct {
 	Scale    index.Scale
 	Now      time.Time // its location is the zone in which dates are printed
 	Kinds    []memory.Kind
+	Derived  bool                        // facts, episodes and topics are results too, beside their messages
 	Limit    int                         // how many results are wanted, besides those injected
 	Visible  map[memory.Digest]bool      // messages that the model can see already
 	Replaced map[memory.ID]memory.Status // those that are Abandoned here are no candidates
 	Shown    string                      // the system prompt, and the earlier blocks that it can see
 	Ontology *facts.Ontology
 	Options
+
+	asked, named []string // the attributes and the entities in the query
+	story        bool
+}
+
+func (r *Request) wants(kind memory.Kind) bool {
+	return len(r.Kinds) == 0 || slices.Contains(r.Kinds, kind)
+}
+
+// read adds what the ontology and the graph make of the query.
+func (r *Request) read(s *index.Search) {
+	r.story, r.asked, r.named = s.Story(), r.Ontology.Asked(r.Text), r.Ontology.Mentions(r.Text)
+	for _, term := range r.terms { // a name may be typed in lower case
+		if word := strings.TrimSuffix(term.Words[0], "'s"); term.Weight > 0 && !slices.Contains(r.named, word) && slices.ContainsFunc(s.Find(index.Naming(word), 5), func(fact *index.Entry) bool { return personal(fact.Claim, word) }) {
+			r.named = append(r.named, word)
+		}
+	}
 }
 
 // Weights turn signals into relevance, and evidence into the gate's decision.
@@ -46,26 +65,36 @@ type Result struct {
 	Evidence   Evidence // that the gate weighed; zero if it had no say
 	Block      string
 	Keywords   bool // the query had no vector
+
+	ix         *index.Index
+	neighbours neighbourhood
+	brought    []int          // the positions of the candidates that have a Reason, most wanted first
+	summed     []*index.Entry // the episodes that brought some
 }
 
 // Rank finds a request's candidates, ranks them, and weighs whether any is relevant.
-func Rank(ix *index.Index, r Request) (result Result) {
+func Rank(ix *index.Index, r *Request) (result Result) {
 	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
-		result.Candidates = measure(s, &r, candidates(s, &r))
-		rank(result.Candidates, &r)
-		markVisible(result.Candidates, &r)
+		r.read(s)
+		result.neighbours = neighboursOf(s, r)
+		result.Candidates = measure(s, r, candidates(s, r, result.neighbours))
+		rank(result.Candidates, r)
+		markVisible(result.Candidates, r)
 		if !r.browses && !r.idle {
-			result.Evidence = evidence(result.Candidates, &r, s.Size())
+			result.Evidence = evidence(result.Candidates, r, s.Size())
 		}
 	})
-	result.Keywords = r.Vector == nil && !r.browses
+	result.ix, result.Keywords = ix, r.Vector == nil && !r.browses
 	return result
 }
 
 // Pack makes the block, and keeps only the results that the request wants.
 func (result *Result) Pack(r Request) {
 	gate(result.Candidates, result.Evidence, &r)
-	result.Block = pack(result.Candidates, &r)
+	bringer{result, &r}.all()
+	if result.Block = pack(result.Candidates, result.brought, &r); r.Derived {
+		result.withDerived(&r)
+	}
 	n := 0
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool {
 		n++
@@ -85,7 +114,7 @@ func (result *Result) Explain(receipt *memory.Receipt) {
 			receipt.Quoted = append(receipt.Quoted, c.Origins()...)
 		}
 		receipt.Candidates = append(receipt.Candidates, memory.Candidate{
-			Memory: c.ID.String(), Score: c.Score, Parts: c.Parts(), Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict,
+			Memory: c.ID.String(), Score: c.Score, Parts: c.Parts(), Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict, Reason: c.Reason,
 		})
 	}
 }

@@ -1,7 +1,9 @@
 package recall
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"time"
 
 	"hamr/internal/dates"
@@ -31,12 +33,17 @@ const (
 	sigAnswer              // the best passage has a time or a number, and the query asks for one
 	sigSaidOn              // it was said on the query's dates, or near them
 	sigToldOf              // it mentions those dates, or some near them
+	sigFact                // the best match of a passage that states a fact
+	sigAttribute           // it states a fact of an attribute that the query asks for
+	sigEpisode             // the best meaning among the user's messages in its episode
+	sigOpening             // its meaning, if it opens an episode
 )
 
 // SignalNames are as receipts show them.
 var SignalNames = [...]string{
 	"meaning", "passage", "terms", "first mention", "conversation", "question before", "by the user", "by the assistant",
 	"speaker", "about self", "statement", "stance", "stance for advice", "kind of answer", "said then", "tells of then",
+	"fact", "attribute", "episode", "opening",
 }
 
 func bit(b bool) float32 {
@@ -59,25 +66,56 @@ type measurer struct {
 func measure(s *index.Search, r *Request, entries []*index.Entry) []Candidate {
 	m := measurer{s, r, map[*index.Entry]bool{}}
 	found := make([]Candidate, len(entries))
-	best := map[memory.ID]float32{} // by conversation
+	best := map[memory.ID]float32{} // by conversation and by episode
 	for i, e := range entries {
 		c := &found[i]
 		c.Entry = e
 		m.passages(c)
 		m.context(c)
-		if e.Role == memory.User && !m.asking(e) {
-			best[e.Conversation.ID] = max(best[e.Conversation.ID], c.Signals[sigMeaning])
+		m.tiers(c)
+		if e.Voice && !m.asking(e) {
+			for _, id := range [...]memory.ID{c.conversation(), c.episodeID()} {
+				best[id] = max(best[id], c.Signals[sigMeaning])
+			}
 		}
 	}
 	for i := range found {
-		found[i].Signals[sigConversation] = best[found[i].Conversation.ID]
+		c := &found[i]
+		c.Signals[sigConversation], c.Signals[sigEpisode] = best[c.conversation()], best[c.episodeID()]
+		c.Entry, c.answers = c.Copy(), c.answers.Copy()
 	}
 	return found
 }
 
+// What is in no conversation or episode is alone in its own.
+func (c *Candidate) conversation() memory.ID { return cmp.Or(c.Conversation.ID, c.ID) }
+func (c *Candidate) episodeID() memory.ID    { return cmp.Or(c.episode, c.Entry).ID }
+
+// tiers sets the signals that come from what was made of a message.
+func (m *measurer) tiers(c *Candidate) {
+	sig := &c.Signals
+	facts, episode := index.Derived(m, c.ID)
+	for _, fact := range facts {
+		c.facts = append(c.facts, fact.Copy())
+	}
+	if c.episode, c.stale = episode, Stale(m, c.ID); c.Own {
+		facts = append(facts, c.Entry)
+	}
+	for _, fact := range facts {
+		sig[sigFact] = max(sig[sigFact], c.matchOf(fact))
+		sig[sigAttribute] = max(sig[sigAttribute], bit(slices.Contains(m.asked, fact.Claim.Attribute) && (fact.Claim.Subject != "") == (len(m.named) > 0)))
+	}
+	if before := m.Before(c.Entry); before != nil && before.Status == memory.Outdated && !c.Voice {
+		c.untrue = slices.ContainsFunc(Stale(m, before.ID), func(s Replaced) bool { return Echoes([]string{s.Span.In(before.Text)}, c.Text) })
+	}
+	if episode != nil && episode.Sources[0].Message == c.ID {
+		sig[sigOpening] = max(0, sig[sigMeaning])
+	}
+}
+
 // passages sets the signals that come from a message's own words.
 func (m *measurer) passages(c *Candidate) {
-	user, sig := c.Role == memory.User, &c.Signals
+	user, sig := c.Voice, &c.Signals
 	c.matches, c.compared = make([]float32, len(c.Passages)), m.Compared(c.Entry) > 0
 	for p, terms := range m.PassageTerms(c.Entry) {
 		share := m.Share(terms)
@@ -87,7 +125,8 @@ func (m *measurer) passages(c *Candidate) {
 			c.best = p
 		}
 		c.cosine, c.share = max(c.cosine, cosine), max(c.share, share)
-		if t := c.Traits[p]; user && t&lang.Self != 0 {
+		if t := c.Traits[p]; user && (t&lang.Self != 0 || c.Own || m.story && t&lang.Question == 0) {
+			t |= lang.Self // what the owner adds, and what happens in a story, is as good as a statement
 			sig[sigSelf] = max(sig[sigSelf], match)
 			sig[sigStatement] = max(sig[sigStatement], match*bit(tells(t)))
 			sig[sigStance] = max(sig[sigStance], match*bit(t&lang.Stance != 0))
@@ -99,7 +138,7 @@ func (m *measurer) passages(c *Candidate) {
 	}
 	best := c.Traits[c.best]
 	sig[sigMeaning] = m.Whole(c.Entry)
-	sig[sigUser], sig[sigAssistant] = bit(user), bit(!user && m.assistant)
+	sig[sigUser], sig[sigAssistant] = bit(user), bit(c.Role != memory.User && m.assistant)
 	sig[sigSpeaker] = bit(c.Name != "" && m.names(c.Name))
 	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0) * min(1, max(0, 5*sig[sigPassage]-0.5))
 	sig[sigAnswer] = bit(best&m.answer != 0)
@@ -123,7 +162,7 @@ func (m *measurer) context(c *Candidate) {
 	before, after := m.Before(c.Entry), m.After(c.Entry)
 	around := own
 	for _, e := range [...]*index.Entry{before, m.Before(before), after, m.After(after)} {
-		if terms := m.Terms(e); terms != 0 && e.Role == memory.User && !m.asking(e) {
+		if terms := m.Terms(e); terms != 0 && e.Voice && !m.asking(e) {
 			around |= terms
 		}
 	}
@@ -131,7 +170,7 @@ func (m *measurer) context(c *Candidate) {
 		own &^= m.Terms(e)
 	}
 	sig[sigTerms], sig[sigFirst] = m.Share(around), m.Share(own)
-	c.hearsay = c.Asks && !m.replays() || m.asking(c.Entry) || c.Role == memory.Assistant && (m.asking(before) || shrugs(c.Text))
+	c.hearsay = !c.Own && (c.Asks && !m.replays() || m.asking(c.Entry) || c.Role == memory.Assistant && (m.asking(before) && !m.story || shrugs(c.Text)))
 
 	if before == nil || len(before.Traits) == 0 || before.Traits[len(before.Traits)-1]&lang.Question == 0 || m.asking(before) {
 		return

@@ -1,0 +1,187 @@
+package recall
+
+import (
+	"cmp"
+	"slices"
+
+	"hamr/internal/index"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// Why a memory is in a block, whatever its own match.
+const (
+	forPin       = "pinned"
+	forChange    = "replaces an outdated match"
+	forAttribute = "has the attribute asked for"
+	forEntity    = "linked to an entity in the query"
+	forProfile   = "says who the user is"
+	forEpisode   = "sums up an episode"
+)
+
+// bringer adds to a gated ranking what the upper tiers know to belong in the block.
+// A fact or an episode is brought as the words of the messages that it quotes.
+type bringer struct {
+	*Result
+	*Request
+}
+
+func (b bringer) all() {
+	passed := b.passed()
+	if !b.wants(memory.Message) {
+		b.insteadOfMessages(passed)
+	}
+	for _, e := range b.ix.Find(index.Pinned, index.All) {
+		if e.Status == memory.Current {
+			b.bring(e, forPin)
+		}
+	}
+	b.changes(passed)
+	b.attributes()
+	b.entities(len(passed) > 0)
+	b.overview(passed)
+}
+
+// passed returns the positions of the candidates that the gate let through.
+func (b bringer) passed() (positions []int) {
+	for i := range b.Candidates {
+		if c := &b.Candidates[i]; c.Verdict == "" {
+			positions, c.relevant = append(positions, i), true
+		}
+	}
+	return positions
+}
+
+func (b bringer) insteadOfMessages(passed []int) {
+	for _, i := range passed {
+		if c := b.Candidates[i]; c.Kind == memory.Message {
+			b.Candidates[i].Verdict, b.Candidates[i].relevant = memory.Covered, false
+			for _, fact := range c.facts {
+				b.bring(fact, forAttribute)
+			}
+			b.bring(c.episode, forEpisode)
+		}
+	}
+}
+
+// bring puts a memory, which may be nil, into the block, unless the model can see it.
+func (b bringer) bring(e *index.Entry, reason string) {
+	if e == nil || !e.Recallable() || e.Expired(b.Now) || !b.wants(e.Kind) && (!b.wants(memory.Message) || e.Own || e.Kind == memory.Topic) {
+		return
+	}
+	switch {
+	case e.Kind == memory.Fact && !e.Own:
+		var latest *index.Entry
+		for _, s := range e.Sources {
+			if m := b.ix.Get(s.Message); b.usable(m) && (latest == nil || !m.Time.Before(latest.Time)) {
+				latest = m
+			}
+		}
+		if latest != nil {
+			s, _ := e.Source(latest.ID)
+			b.quote(latest, reason, s.Spans)
+		}
+	case e.Kind == memory.Episode && (!e.Refined || e.Status != memory.Current):
+		b.summed = append(b.summed, e)
+		for _, s := range e.Sources {
+			if m := b.ix.Get(s.Message); len(s.Spans) > 0 && b.usable(m) {
+				b.quote(m, reason, s.Spans)
+			}
+		}
+	case e.Kind == memory.Message:
+		b.quote(e, reason, slices.DeleteFunc(slices.Clone(e.Passages), func(s lang.Span) bool { return s.Start > leadingBytes }))
+	default:
+		b.quote(e, reason, []lang.Span{{End: int32(len(e.Text))}})
+	}
+}
+
+func (b bringer) usable(m *index.Entry) bool {
+	return m != nil && m.Recallable() && b.Replaced[m.ID] != memory.Abandoned && !expired(b.ix, m, b.Now)
+}
+
+func (b bringer) quote(e *index.Entry, reason string, spans []lang.Span) {
+	spans = slices.DeleteFunc(slices.Clone(spans), func(s lang.Span) bool { return b.sees(e, s) })
+	if len(spans) == 0 {
+		return
+	}
+	i := b.position(e.ID)
+	if i < 0 {
+		i, b.Candidates = len(b.Candidates), append(b.Candidates, Candidate{Entry: e, Recency: 1, Importance: 1, stale: Stale(b.ix, e.ID)})
+	}
+	c := &b.Candidates[i]
+	if reason != forPin && b.MinSimilarity > 0 && c.compared && float64(c.cosine) < b.MinSimilarity {
+		return
+	}
+	if c.Reason == "" {
+		c.Reason, b.brought = reason, append(b.brought, i)
+	}
+	c.Verdict, c.spans = "", lang.Union(append(spans, c.spans...)...)
+}
+
+func (result *Result) position(id memory.ID) int {
+	return slices.IndexFunc(result.Candidates, func(c Candidate) bool { return c.ID == id })
+}
+
+// changes brings what is true now, where a match is outdated. That may share no word with the query.
+func (b bringer) changes(passed []int) {
+	if len(b.Candidates) > 0 && b.Candidates[0].Verdict == memory.Visible && b.Candidates[0].Relevance > 2*chance {
+		passed = append([]int{0}, passed...)
+	}
+	const leads = 6 // matches further down are too loose to follow
+	for _, i := range passed[:min(leads, len(passed))] {
+		c := b.Candidates[i]
+		if c.Own && c.Status == memory.Outdated {
+			b.bring(current(b.ix, c.Entry), forChange)
+		}
+		for _, stale := range c.stale {
+			if stale.Span.Overlaps(c.Passages[c.best]) {
+				b.bring(current(b.ix, stale.Fact), forChange)
+			}
+		}
+	}
+}
+
+// current follows a fact's successors to the one that holds, if any does.
+func current(f index.Finder, fact *index.Entry) *index.Entry {
+	for n := 0; fact != nil && fact.Status != memory.Current; n++ {
+		if fact = f.Get(fact.Successor); n == 1000 {
+			return nil
+		}
+	}
+	return fact
+}
+
+// attributes answers a plain question about the user from the facts of the attribute that it asks for.
+func (b bringer) attributes() {
+	if !b.simple || len(b.named) > 0 || len(b.Dates) > 0 {
+		return
+	}
+	for _, attribute := range b.asked {
+		if !b.Ontology.Attribute(attribute).Single {
+			continue
+		}
+		own := slices.DeleteFunc(b.ix.Find(index.Stating(attribute), 50), func(e *index.Entry) bool {
+			return e.Status != memory.Current || e.Claim.Subject != "" || e.Claim.Value == "" || e.Name != ""
+		})
+		for _, fact := range b.closest(own, 1) {
+			b.bring(fact, forAttribute)
+		}
+	}
+}
+
+// closest returns the n facts whose words match the query best.
+func (b bringer) closest(facts []*index.Entry, n int) []*index.Entry {
+	matches := map[memory.ID]float32{}
+	for _, fact := range facts {
+		for _, id := range fact.Origins() {
+			if i := b.position(id); i >= 0 {
+				matches[fact.ID] = max(matches[fact.ID], b.Candidates[i].matchOf(fact))
+			}
+		}
+	}
+	facts = slices.Clone(facts)
+	slices.SortStableFunc(facts, func(x, y *index.Entry) int {
+		return cmp.Or(cmp.Compare(matches[y.ID], matches[x.ID]), y.Time.Compare(x.Time))
+	})
+	return facts[:min(n, len(facts))]
+}
