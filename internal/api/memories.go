@@ -19,7 +19,7 @@ type Memory struct {
 	Kind    memory.Kind   `json:"kind" doc:"message, episode, fact or topic; more may follow"`
 	Text    string        `json:"text"`
 	Time    time.Time     `json:"time"`
-	Status  memory.Status `json:"status" doc:"current, outdated or abandoned; more may follow"`
+	Status  memory.Status `json:"status" doc:"current, outdated, abandoned or rejected; more may follow"`
 	Sources []Source      `json:"sources" nullable:"false"`
 	Role    memory.Role   `json:"role,omitempty"`
 	Name    string        `json:"name,omitempty"`

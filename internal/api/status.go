@@ -19,6 +19,8 @@ type status struct {
 	Topics   int             `json:"topics"`
 	Pending  int             `json:"pending" doc:"Messages that wait to be embedded"`
 	Failures engine.Failures `json:"failures" doc:"For all users, since hamr started"`
+
+	MemoryModel *engine.MemoryModel `json:"memory_model,omitempty" doc:"Absent without --memory-model"`
 }
 
 func (a *api) status(ctx context.Context, _ *struct{}) (*body[status], error) {
@@ -29,6 +31,9 @@ func (a *api) status(ctx context.Context, _ *struct{}) (*body[status], error) {
 	out := status{
 		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures, Advice: s.Advice, Bypassed: s.Bypassed,
 		Messages: s.Kinds[memory.Message], Episodes: s.Kinds[memory.Episode], Facts: s.Kinds[memory.Fact], Topics: s.Kinds[memory.Topic],
+	}
+	if out.MemoryModel, err = a.engine.MemoryModel(ctx, access.Scope(ctx)); err != nil {
+		return nil, a.problem(ctx, err)
 	}
 	if s.Embedder != nil {
 		out.Notice = "recall is by keyword only, until the embedder is there: " + s.Embedder.Error()

@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/embed"
+	"hamr/internal/refine"
 	"hamr/internal/server"
 	"hamr/internal/settings"
 	"hamr/internal/simd"
@@ -67,6 +68,10 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	background.Go(func() { e.Run(backgroundCtx) })
 
 	up := upstream.New(s.Upstream)
+	if s.Refine.Model != refine.None {
+		worker := refine.New(e, up, s.Refine, s.Chats.Cloud)
+		background.Go(func() { worker.Run(backgroundCtx) })
+	}
 	handler := server.New(e, up, s.Guard, s.Chats, version())
 	web := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -148,8 +148,10 @@ func (d *Draft) succeed(fact *index.Entry, rivals []*index.Entry) {
 			first = rival
 		}
 	}
-	was := fact.Successor
+	was, rejected := fact.Successor, fact.Status == memory.Rejected
 	switch fact.Status, fact.Successor = memory.Current, 0; {
+	case rejected && !fact.Marked():
+		fact.Status = memory.Rejected
 	case !fact.Own && len(d.live(fact.Sources)) == 0:
 		fact.Status = memory.Abandoned
 	case first != nil:

@@ -47,8 +47,8 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 		return memory.ErrNotFound
 	case a.Text != nil && e.Kind != memory.Fact:
 		return fmt.Errorf("%w: only a fact's text can change, and this is of the kind %s; forget it, or add a fact", ErrRefused, e.Kind)
-	case a.Status != nil && (e.Kind != memory.Fact || !e.Recallable()):
-		return fmt.Errorf("%w: only a current or outdated fact's status can be set", ErrRefused)
+	case a.Status != nil && (e.Kind != memory.Fact || !e.Recallable() && e.Status != memory.Rejected):
+		return fmt.Errorf("%w: only a current, outdated or rejected fact's status can be set", ErrRefused)
 	}
 	if a.Expires != nil && !a.Expires.IsZero() && !a.Expires.After(d.Now) {
 		return fmt.Errorf("%w: the time at which it is to expire has passed; to erase it now, forget it", ErrRefused)

@@ -54,6 +54,9 @@ func (d *Draft) summarise(episode *index.Entry) {
 		return slices.DeleteFunc(slices.Clone(sources), func(s memory.Source) bool { return len(s.Spans) == 0 })
 	}
 	same := slices.EqualFunc(quoting(sources), quoting(episode.Sources), func(a, b memory.Source) bool { return a.Message == b.Message && slices.Equal(a.Spans, b.Spans) })
+	if !same {
+		episode.Setback = memory.Setback{}
+	}
 	if episode.Refined = episode.Refined && same; !episode.Refined {
 		episode.Text, episode.Title = strings.Join(sentences, "\n"), words.title()
 	}

@@ -37,6 +37,7 @@ type Engine struct {
 
 	embedder atomic.Pointer[embedderState]
 	reranker atomic.Pointer[embed.Reranker]
+	refiner  atomic.Pointer[MemoryModel]
 	notices  sync.Map      // memory.Scope → *notices
 	revising sync.Map      // memory.Scope → *sync.Mutex
 	wake     chan struct{} // there may be memories to embed

@@ -113,6 +113,14 @@ func (o *Ontology) Attribute(name string) Attribute {
 	return Attribute{Name: name, Importance: defaultImportance}
 }
 
+// Attributes returns them all.
+func (o *Ontology) Attributes() (all []Attribute) {
+	for _, a := range o.attributes {
+		all = append(all, a.Attribute)
+	}
+	return all
+}
+
 func (o *Ontology) find(name string) *attribute {
 	if i := slices.IndexFunc(o.attributes, func(a *attribute) bool { return a.Name == name }); i >= 0 {
 		return o.attributes[i]

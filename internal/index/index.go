@@ -133,7 +133,7 @@ func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 		m.Text = e.Text // one copy is enough
 		e.Memory = m
 	}
-	e.abandoned = m.Status == memory.Abandoned
+	e.abandoned = m.Status == memory.Abandoned || m.Status == memory.Rejected
 	ix.addVectors(e, vectors)
 }
 

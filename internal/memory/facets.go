@@ -26,6 +26,7 @@ type Facets struct {
 	Keywords []string `json:"keywords,omitempty"` // an episode's most telling words, best first
 	Topic    ID       `json:"topic,omitempty"`    // an episode's
 	Refined  bool     `json:"refined,omitempty"`  // the memory model has rewritten or confirmed it
+	Setback  Setback  `json:"setback,omitzero"`
 
 	// The owner's marks. Consolidation keeps them.
 	Own      bool      `json:"own,omitempty"` // a fact's text is the owner's, and not a quotation
@@ -37,6 +38,15 @@ type Facets struct {
 
 	History []Event `json:"history,omitempty"` // the latest, oldest first
 }
+
+// Setback records the memory model's failures on a memory.
+type Setback struct {
+	Tries int    `json:"tries"`
+	Cause string `json:"cause"` // of the last; never words of the memory or of the model
+}
+
+// MaxTries is the number of failures at which the memory model gives a memory up.
+const MaxTries = 3
 
 // Source is a message that a memory was made from.
 type Source struct {

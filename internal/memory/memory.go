@@ -54,6 +54,7 @@ const (
 	Current   Status = "current"
 	Outdated  Status = "outdated"  // a fact that another has replaced, or a memory that states one
 	Abandoned Status = "abandoned" // on a branch that an edit or a regeneration has replaced; never recalled
+	Rejected  Status = "rejected"  // a sentence that the memory model found to be no fact; only its message is recalled
 	// Forgotten marks a node with no text. It keeps its place in a conversation and
 	// its digest, so that the message is known when it comes again, and is never shown.
 	Forgotten Status = "forgotten"

@@ -77,6 +77,5 @@ type Work string
 const (
 	Embedding     Work = "embed"
 	Consolidating Work = "consolidate"
-	Refining      Work = "refine"
 	Scrubbing     Work = "scrub" // it has no subject
 )

@@ -44,6 +44,14 @@ type Store interface {
 	// Jobs returns up to limit memories that wait for such work, first stored first.
 	Jobs(ctx context.Context, scope Scope, work Work, limit int) ([]ID, error)
 
+	// NextUnrefined returns a current episode or picked fact, of any scope, that
+	// the memory model has neither refined nor given up: the newest of those that
+	// it has tried least. If there is none, it gives ErrNotFound.
+	NextUnrefined(ctx context.Context) (Scope, ID, error)
+
+	// Unrefined counts a scope's current episodes and picked facts that are not refined.
+	Unrefined(ctx context.Context, scope Scope) (map[Setback]int, error)
+
 	// Follow calls visit, in the order of their ids, with every memory that
 	// changed after the given position of the change log, and with its vectors
 	// if the named embedder made them. It returns the new position. Position 0

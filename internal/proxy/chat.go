@@ -61,7 +61,9 @@ func (p *Proxy) read(r *http.Request, d *dialect.Dialect) (*dialect.Request, err
 	case len(body) > memory.MaxBodyBytes:
 		return new(dialect.Request), tooLarge
 	}
-	return d.Read(body, p.Patterns)
+	request, err := d.Read(body, p.Patterns)
+	p.Upstream.Using(request.Model, r, body)
+	return request, err
 }
 
 func setBody(r *http.Request, body []byte) {

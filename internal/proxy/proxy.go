@@ -42,6 +42,7 @@ type Proxy struct {
 }
 
 func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	defer p.Upstream.Passing(r)()
 	w = duplex(w, r)
 	if d := dialect.Of(r); d != nil {
 		p.chat(w, r, d)

@@ -72,6 +72,7 @@ func (t *turn) watch(reply *http.Response) {
 	default:
 		t.outcome, t.reply = memory.Partial, t.request.Reply(reply.Header.Get("Content-Type"))
 		t.ReadCloser, reply.Body = reply.Body, t
+		t.proxy.Upstream.Chatted(t.request.Model)
 	}
 }
 

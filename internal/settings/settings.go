@@ -13,6 +13,7 @@ import (
 	"hamr/internal/memory"
 	"hamr/internal/proxy"
 	"hamr/internal/recall"
+	"hamr/internal/refine"
 )
 
 // Settings are the checked values.
@@ -27,6 +28,7 @@ type Settings struct {
 	Guard       access.Guard
 	Scope       memory.Scope
 	Chats       proxy.Options
+	Refine      refine.Options
 	KeepSecrets bool
 	Ontology    *facts.Ontology // nil for the built-in one
 	Retention   time.Duration
@@ -134,6 +136,14 @@ var table = []setting{
 	{
 		Server, "cloud", switchValue, "", nil, "Send memories to Ollama's cloud models too",
 		func(s *Settings, v string) error { return parseSwitch(&s.Chats.Cloud, v) },
+	},
+	{
+		Server, "memory-model", "NAME", refine.None, nil,
+		"A model of the upstream's that rewrites summaries and checks facts while it is loaded and idle, or auto for the one last chatted with",
+		func(s *Settings, v string) error { s.Refine.Model = v; return nil },
+	},
+	{
+		Server, "idle", "DURATION", "3m", nil, "How long the upstream must have been idle before the memory model is used", parseIdle,
 	},
 	{
 		Server, "keep-secrets", switchValue, "", nil, "Store passwords, keys and tokens as they were said",

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -24,11 +25,14 @@ const (
 type reading struct {
 	Model
 	loaded bool // Window is that of a loaded model, not a guess
+
+	resident bool      // it is in memory
+	until    time.Time // when Ollama will unload it
 }
 
 func loaded(window gjson.Result) reading {
 	n := max(int(window.Int()), 0)
-	return reading{Model{Window: n}, n > 0}
+	return reading{Model: Model{Window: n}, loaded: n > 0, resident: n > 0}
 }
 
 // kinds has one way of asking for each kind of server, which reports whether
@@ -112,7 +116,9 @@ func (p *probe) kobold(ctx context.Context) (reading, bool) {
 func (p *probe) llama(ctx context.Context) (reading, bool) {
 	props := p.ask(ctx, "/props?autoload=false&model="+url.QueryEscape(p.name), nil)
 	window := props.Get("default_generation_settings.n_ctx")
-	return loaded(window), window.Exists()
+	r := loaded(window)
+	r.resident = r.resident && !props.Get("is_sleeping").Bool()
+	return r, window.Exists()
 }
 
 func (p *probe) ollama(ctx context.Context) (reading, bool) {
@@ -120,7 +126,7 @@ func (p *probe) ollama(ctx context.Context) (reading, bool) {
 	for _, m := range running.Array() {
 		r := loaded(m.Get("context_length"))
 		if r.loaded && ollamaName(cmp.Or(m.Get("name").Str, m.Get("model").Str)) == ollamaName(p.name) {
-			r.Trims = true
+			r.Trims, r.until = true, m.Get("expires_at").Time()
 			return r, true
 		}
 	}

@@ -28,7 +28,8 @@ type Model struct {
 type catalog struct {
 	mu      sync.Mutex // guards the entries' fields too
 	entries map[string]*entry
-	kind    int // index in kinds of the last to answer
+	kind    int    // index in kinds of the last to answer
+	chatted string // the model of the last chat
 }
 
 type entry struct {
@@ -38,6 +39,7 @@ type entry struct {
 	asked   time.Time     // when the last probe began
 	used    time.Time     // for eviction
 	probing chan struct{} // closed when the probe ends; nil if none is running
+	usage   *usage        // nil until a request names it
 }
 
 // Model describes a model from a cache. Only the first use of a name waits for

@@ -32,6 +32,7 @@ type Server struct {
 	transport *http.Transport
 	hangsUp   atomic.Bool // it can close a connection right after a reply, unannounced, so none is kept
 	models    catalog
+	traffic   traffic
 }
 
 // New returns the server at a base URL.
