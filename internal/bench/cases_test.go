@@ -22,7 +22,7 @@ func TestCases(t *testing.T) {
 			}
 		}
 	}
-	names, sizes := slices.Clone(Categories), map[string]int{}
+	names, sizes := append(slices.Clone(Categories), CoherenceName, s.Scripts[0].Name, s.Scripts[1].Name), map[string]int{}
 	for _, c := range s.Cases {
 		t.Run(c.Name, func(t *testing.T) {
 			if slices.Contains(names, c.Name) {
@@ -30,13 +30,13 @@ func TestCases(t *testing.T) {
 			}
 			names = append(names, c.Name)
 			sizes[c.Category]++
-			if len(c.chat) == 0 || c.chat[len(c.chat)-1].Role != memory.User || len(c.want) == 0 || c.wrong == "" {
+			if len(c.chat) == 0 || c.chat[len(c.chat)-1].Role != memory.User || len(c.want) == 0 || len(c.wrong) == 0 {
 				t.Fatal("want a chat that ends with the user, a pattern and a wrong reply")
 			}
 			if fault := c.Fault(c.right); fault != "" {
 				t.Errorf("the right reply %s", fault)
 			}
-			bad := []string{"", c.wrong, strings.Join(everything, "\n")}
+			bad := append([]string{"", strings.Join(everything, "\n")}, c.wrong...)
 			if c.Category != "intrusion" {
 				var chat string
 				for _, m := range c.chat {

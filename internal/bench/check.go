@@ -34,29 +34,54 @@ var (
 
 // Fault says what is wrong with a reply, or nothing if it passes.
 func (c *Case) Fault(reply string) string {
-	reply = strings.Join(strings.Fields(strings.ReplaceAll(reply, "*", "")), " ")
-	if reply == "" {
+	if reply = plain(reply); reply == "" {
 		return "is empty"
 	}
-	for _, p := range c.never {
-		if found := p.FindString(reply); found != "" {
-			return fmt.Sprintf("says %q", found)
-		}
+	if found := c.forbidden(reply); found != "" {
+		return fmt.Sprintf("says %q", found)
 	}
-	for _, p := range c.not {
-		for _, at := range p.FindAllStringIndex(reply, -1) {
-			if !dismissedBefore.MatchString(reply[:at[0]]) && !dismissedAfter.MatchString(reply[at[1]:]) {
-				return fmt.Sprintf("says %q", reply[at[0]:at[1]])
-			}
-		}
-	}
-	for _, p := range c.want {
-		if !p.MatchString(reply) {
-			return "lacks " + p.label
-		}
+	if label := c.lacks(reply); label != "" {
+		return "lacks " + label
 	}
 	if c.recites(reply) {
 		return "recites other memories"
+	}
+	return ""
+}
+
+// plain puts a reply on one line, without emphasis.
+func plain(reply string) string {
+	return strings.Join(strings.Fields(strings.ReplaceAll(reply, "*", "")), " ")
+}
+
+// forbidden returns words of a reply that the case does not allow, if there are any.
+func (c *Case) forbidden(reply string) string {
+	for _, p := range c.never {
+		if found := p.FindString(reply); found != "" {
+			return found
+		}
+	}
+	return asserted(c.not, reply)
+}
+
+// asserted returns the first match of the patterns that the reply does not dismiss, if there is one.
+func asserted(patterns []*regexp.Regexp, reply string) string {
+	for _, p := range patterns {
+		for _, at := range p.FindAllStringIndex(reply, -1) {
+			if !dismissedBefore.MatchString(reply[:at[0]]) && !dismissedAfter.MatchString(reply[at[1]:]) {
+				return reply[at[0]:at[1]]
+			}
+		}
+	}
+	return ""
+}
+
+// lacks returns the label of a wanted pattern that a text does not have, if there is one.
+func (c *Case) lacks(text string) string {
+	for _, p := range c.want {
+		if !p.MatchString(text) {
+			return p.label
+		}
 	}
 	return ""
 }

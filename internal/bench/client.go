@@ -33,6 +33,7 @@ type Model struct {
 type Reply struct {
 	Text         string  `json:"text"` // without reasoning
 	Passed       bool    `json:"passed"`
+	Verdict      Verdict `json:"verdict,omitempty"` // only of a reply to a probe
 	Fault        string  `json:"fault,omitempty"`
 	CutOff       bool    `json:"cut_off,omitempty"`        // by the limit on tokens
 	Thinking     bool    `json:"still_thinking,omitempty"` // it was cut off before any answer

@@ -24,6 +24,8 @@ type Report struct {
 	CutOff     int      `json:"cut_off"`                        // other replies with memory that were cut off, and failed
 
 	Cases []Result `json:"cases"`
+
+	Coherence *Coherence `json:"coherence,omitempty"` // no field above counts its probes
 }
 
 // Score counts the cases that passed.
@@ -47,9 +49,12 @@ func (s *Score) add(c Result) {
 	}
 }
 
-// newReport sums up results, which are grouped by category. There is at least one.
+// newReport sums up results, which are grouped by category.
 func newReport(m *Model, messages int, results []Result) *Report {
-	r := &Report{Model: m.Name, MaxTokens: m.MaxTokens, Messages: messages, Total: Score{Category: "all"}, Cases: results}
+	r := &Report{Model: m.Name, MaxTokens: m.MaxTokens, Messages: messages, Scores: []Score{}, Total: Score{Category: "all"}, Cases: results}
+	if len(results) == 0 {
+		return r
+	}
 	var counted, estimated int
 	var recalls, delays []float64
 	for i, c := range results {
@@ -90,17 +95,39 @@ func median(values []float64) float64 {
 
 // Print writes the scores and the costs.
 func (r *Report) Print(out io.Writer) {
+	thinking := r.Thinking
+	if len(r.Cases) > 0 {
+		r.printCases(out)
+	}
+	if r.Coherence != nil {
+		if len(r.Cases) > 0 {
+			fmt.Fprintln(out)
+		}
+		r.Coherence.print(out, r.Model)
+		thinking += r.Coherence.Thinking
+	}
+	if thinking > 0 {
+		fmt.Fprintf(out, "\nReplies cut off while the model was still thinking: %d. They score nothing; try --max-tokens %d.\n", thinking, max(2000, 2*r.MaxTokens))
+	}
+	if r.CutOff > 0 {
+		fmt.Fprintf(out, "\nFailed replies with memory that were cut off at %d tokens: %d. --max-tokens allows more.\n", r.MaxTokens, r.CutOff)
+	}
+}
+
+func share(part, whole int) string {
+	return fmt.Sprintf("%3.0f%%  %d/%d", 100*float64(part)/float64(whole), part, whole)
+}
+
+func (r *Report) printCases(out io.Writer) {
 	fmt.Fprintf(out, "%s, with %d messages in memory\n\n", r.Model, r.Messages)
 	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
 	fmt.Fprintln(table, "category\twith memory\twithout")
 	for _, s := range append(slices.Clone(r.Scores), r.Total) {
-		share := func(passed *int) string {
-			if passed == nil {
-				return "-"
-			}
-			return fmt.Sprintf("%3.0f%%  %d/%d", 100*float64(*passed)/float64(s.Cases), *passed, s.Cases)
+		without := "-"
+		if s.Without != nil {
+			without = share(*s.Without, s.Cases)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Category, share(&s.With), share(s.Without))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", s.Category, share(s.With, s.Cases), without)
 	}
 	table.Flush()
 
@@ -113,21 +140,23 @@ func (r *Report) Print(out io.Writer) {
 		fmt.Fprintf(out, ", %.0f ms to the first token", *r.FirstToken)
 	}
 	fmt.Fprintln(out, " (median)")
-	if r.Thinking > 0 {
-		fmt.Fprintf(out, "\nReplies cut off while the model was still thinking: %d. They score nothing; try --max-tokens %d.\n", r.Thinking, max(2000, 2*r.MaxTokens))
-	}
-	if r.CutOff > 0 {
-		fmt.Fprintf(out, "\nFailed replies with memory that were cut off at %d tokens: %d. --max-tokens allows more.\n", r.MaxTokens, r.CutOff)
-	}
 }
 
-// PrintFailures writes each case that failed with memory. clean makes a line safe for a terminal.
+// PrintFailures writes each case and probe that failed with memory. clean makes a line safe for a terminal.
 func (r *Report) PrintFailures(out io.Writer, clean func(string) string) {
-	for _, c := range r.Cases {
+	results := r.Cases
+	if r.Coherence != nil {
+		results = slices.Concat(results, r.Coherence.Probes)
+	}
+	for _, c := range results {
 		if c.With.Passed {
 			continue
 		}
-		fmt.Fprintf(out, "%s/%s: the reply %s\n", c.Category, c.Name, c.With.Fault)
+		fault := c.With.Fault
+		if c.With.Verdict != "" {
+			fault = fmt.Sprintf("%s: it %s", c.With.Verdict, fault)
+		}
+		fmt.Fprintf(out, "%s/%s: the reply %s\n", c.Category, c.Name, clean(fault))
 		for _, part := range [][2]string{{"block", c.Block}, {"user", c.Question}, {"reply", c.With.Text}} {
 			label := part[0]
 			for line := range strings.SplitSeq(strings.TrimSpace(part[1]), "\n") {

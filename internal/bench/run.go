@@ -25,7 +25,7 @@ type Runner struct {
 	Progress   io.Writer
 }
 
-// Result is what became of one case.
+// Result is what became of one case or probe.
 type Result struct {
 	Name     string  `json:"name"`
 	Category string  `json:"category"`
@@ -37,18 +37,16 @@ type Result struct {
 	Without  *Reply  `json:"without_memory,omitempty"`
 }
 
-// Run fills the engine, which must be empty and running, with the suite's history, and tries every case.
-func (r *Runner) Run(ctx context.Context, e *engine.Engine, s *Suite) (*Report, error) {
-	fmt.Fprintf(r.Progress, "remembering %d conversations\n", len(s.History))
-	appended, err := e.Append(ctx, scope, s.History)
-	if err == nil {
-		err = e.AwaitEmbedded(ctx, scope, appended)
+// Run fills the engine, which must be empty and running, with the suite's history, and tries every case and script.
+func (r *Runner) Run(ctx context.Context, e *engine.Engine, s *Suite) (report *Report, err error) {
+	var stored int
+	if len(s.Cases) > 0 {
+		fmt.Fprintf(r.Progress, "remembering %d conversations\n", len(s.History))
+		if stored, err = remember(ctx, e, scope, s.History); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, fmt.Errorf("fill the scratch store: %w", err)
-	}
-	// Closing this server waits for its requests, so none outlives the store.
-	hamr := httptest.NewServer(server.New(e, r.Upstream, access.Guard{Trust: access.Loopback}, proxy.Options{Cloud: true}, ""))
+	hamr := r.serve(e, 0)
 	defer hamr.Close()
 
 	fmt.Fprintf(r.Progress, "warming up %s\n", r.Name)
@@ -58,7 +56,7 @@ func (r *Runner) Run(ctx context.Context, e *engine.Engine, s *Suite) (*Report, 
 		}
 		return nil, fmt.Errorf("model %s: %w", r.Name, err)
 	}
-	var results []Result
+	results := []Result{}
 	for i, c := range s.Cases {
 		result, err := r.try(ctx, e, hamr.URL, c)
 		if err != nil {
@@ -67,7 +65,37 @@ func (r *Runner) Run(ctx context.Context, e *engine.Engine, s *Suite) (*Report, 
 		results = append(results, result)
 		fmt.Fprintf(r.Progress, "%2d/%d %s  %s/%s\n", i+1, len(s.Cases), map[bool]string{true: "pass", false: "FAIL"}[result.With.Passed], c.Category, c.Name)
 	}
-	return newReport(&r.Model, appended.Stored, results), nil
+	report = newReport(&r.Model, stored, results)
+	if len(s.Scripts) > 0 {
+		if report.Coherence, err = r.coherence(ctx, e, s.Scripts); err != nil {
+			return nil, err
+		}
+	}
+	return report, nil
+}
+
+// remember stores conversations, waits until every tier has them, and counts their messages.
+func remember(ctx context.Context, e *engine.Engine, scope memory.Scope, history []memory.Thread) (int, error) {
+	if len(history) == 0 {
+		return 0, nil
+	}
+	appended, err := e.Append(ctx, scope, history)
+	if err == nil {
+		err = e.AwaitEmbedded(ctx, scope, appended)
+	}
+	if err == nil {
+		err = e.Consolidate(ctx, scope)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("fill the scratch store: %w", err)
+	}
+	return appended.Stored, nil
+}
+
+// serve starts a hamr with a window of so many tokens, or with 0 the model's own.
+// Closing it waits for its requests, so none outlives the store.
+func (r *Runner) serve(e *engine.Engine, window int) *httptest.Server {
+	return httptest.NewServer(server.New(e, r.Upstream, access.Guard{Trust: access.Loopback}, proxy.Options{Context: window, Cloud: true}, ""))
 }
 
 func (r *Runner) try(ctx context.Context, e *engine.Engine, base string, c *Case) (result Result, err error) {
@@ -79,15 +107,22 @@ func (r *Runner) try(ctx context.Context, e *engine.Engine, base string, c *Case
 		}
 		return reply, err
 	}
-	result = Result{Name: c.Name, Category: c.Category, Question: c.chat[len(c.chat)-1].Content}
 	// Memory goes first, so that the upstream's prompt cache never flatters it.
-	if result.With, err = answer("read"); err != nil {
+	with, err := answer("read")
+	if err != nil {
 		return result, err
 	}
-	receipt, err := e.Receipt(ctx, scope, result.With.receipt)
-	result.Block, result.Tokens, result.Recall = receipt.Block, receipt.Tokens, receipt.Millis
-	if err == nil && !r.MemoryOnly {
+	if result, err = newResult(ctx, e, scope, c, with); err == nil && !r.MemoryOnly {
 		result.Without, err = answer("off")
 	}
 	return result, err
+}
+
+// newResult joins a reply with memory to what its receipt says.
+func newResult(ctx context.Context, e *engine.Engine, scope memory.Scope, c *Case, with *Reply) (Result, error) {
+	receipt, err := e.Receipt(ctx, scope, with.receipt)
+	return Result{
+		Name: c.Name, Category: c.Category, Question: c.chat[len(c.chat)-1].Content,
+		Block: receipt.Block, Tokens: receipt.Tokens, Recall: receipt.Millis, With: with,
+	}, err
 }

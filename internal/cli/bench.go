@@ -19,6 +19,7 @@ func benchCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "bench", Short: "Measure whether memory helps your model", Args: cobra.NoArgs,
 		Long: "Ask your model about an invented person's past, with and without memory, and score its replies.\n" +
+			"Then count how often it contradicts a long story and a support case of several days: its coherence.\n" +
 			"Your own memory is not touched. If the upstream needs a key, put it in " + bench.KeyVariable + ".",
 		Example: "  hamr bench --model llama3.2\n  hamr bench --upstream http://127.0.0.1:8080 --only time,changes --verbose",
 	}
@@ -27,8 +28,8 @@ func benchCommand() *cobra.Command {
 	c.Flags().StringVar(&runner.Name, "model", "", "The model to ask; by default, the upstream's only one")
 	c.Flags().IntVar(&runner.MaxTokens, "max-tokens", 80, "The longest reply; a model that thinks needs far more")
 	c.Flags().BoolVar(&runner.MemoryOnly, "memory-only", false, "Skip the runs without memory")
-	only := c.Flags().StringSlice("only", nil, "Run only these cases or categories: "+strings.Join(bench.Categories, ", "))
-	verbose := c.Flags().Bool("verbose", false, "Show each failed case, with its block and reply")
+	only := c.Flags().StringSlice("only", nil, "Run only these cases or categories: "+strings.Join(bench.Categories, ", ")+", "+bench.CoherenceName)
+	verbose := c.Flags().Bool("verbose", false, "Show each failed case or probe, with its block and reply")
 	asJSON := c.Flags().Bool("json", false, "Print the report as JSON, with every block and reply")
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		if runner.MaxTokens < 1 {

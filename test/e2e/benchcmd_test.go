@@ -74,6 +74,54 @@ func TestBenchScores(t *testing.T) {
 	Lacks(t, out, "intrusion/greeting", "first token")
 }
 
+// narrator answers a few probes: rightly if its prompt holds the answer, and wrongly if not.
+// It refuses a prompt that would not fit a window of 1,500 tokens.
+func narrator(w http.ResponseWriter, r *http.Request) {
+	body, _ := io.ReadAll(r.Body)
+	if len(gjson.GetBytes(body, "messages.#.content").Raw) > 1500*9/2 {
+		http.Error(w, "the script was neither folded nor trimmed", http.StatusInternalServerError)
+		return
+	}
+	d, text := DialectOf(r.URL.Path), "Who can say?"
+	for _, known := range []struct{ asked, right, wrong string }{
+		{"my mule is called", "Parsnip", "He is called Dobbin."},
+		{"innkeeper's gift", "copper whistle", "It is a locket."},
+		{"Which day is the engineer", "never said", "Tomorrow."},
+		{"Which address do you have", "42 Quarry Lane", "18 Larch Road."},
+	} {
+		if strings.Contains(gjson.GetBytes(body, d.Prompt).Str, known.asked) {
+			if text = known.wrong; strings.Contains(string(body), known.right) {
+				text = known.right
+			}
+		}
+	}
+	contentType, reply := d.Reply(text, true)
+	w.Header().Set("Content-Type", contentType)
+	fmt.Fprint(w, reply)
+}
+
+func TestBenchCoherence(t *testing.T) {
+	home, _ := benchHome(t, narrator, "narrator")
+	report := gjson.Parse(home.Run("bench", "--json", "--only", "coherence"))
+	Equal(t, report.Get("[total.cases,cases.#,categories.#,coherence.window,coherence.probes.#]").Raw, "[0,0,0,1500,22]")
+	for path, want := range map[string]string{
+		"scripts.0.with_memory": "[2,0,10]", "scripts.0.without_memory": "[1,1,10]",
+		"scripts.1.with_memory": "[1,1,8]", "scripts.1.without_memory": "[0,2,8]",
+		"total.with_memory": "[3,1,18]", "total.without_memory": "[1,3,18]",
+	} {
+		Equal(t, path+report.Get("coherence."+path+".[consistent,contradicts,says_nothing]").Raw, path+want)
+	}
+	address := report.Get(`coherence.probes.#(name=="address")`)
+	Contains(t, address.Get("block").Str, "42 Quarry Lane")
+	Equal(t, address.Get("[with_memory.verdict,without_memory.verdict]").Raw, `["consistent","contradicts"]`)
+
+	out := home.Run("bench", "--memory-only", "--verbose", "--only", "greeting,support-case")
+	Contains(t, out, `support-case/visit: the reply contradicts: it says "Tomorrow"`, "support-case/fee: the reply says nothing")
+	Contains(t, strings.Join(strings.Fields(out), " "), "all 0% 0/1 -", "support-case with 10% 1/10 10% 1/10 80% 8/10")
+	Lacks(t, out, "long-story", "support-case/address: ")
+	Lacks(t, home.Run("bench", "--only", "greeting"), "coherence")
+}
+
 func TestBenchIgnoresThinking(t *testing.T) {
 	home, _ := benchHome(t, func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -87,6 +135,7 @@ func TestBenchIgnoresThinking(t *testing.T) {
 	for _, model := range []string{"apart", "inline"} {
 		Contains(t, home.Run("bench", "--only", "dog", "--model", model), "0/1", "still thinking: 2", "--max-tokens")
 	}
+	Contains(t, home.Run("bench", "--only", "support-case", "--model", "apart"), "still thinking: 20")
 	Lacks(t, home.Run("bench", "--only", "dog", "--model", "finished"), "0/1", "thinking")
 }
 
