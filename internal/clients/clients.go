@@ -123,12 +123,18 @@ func (t Table) Task(systemPrompt, last string) (client string, found bool) {
 // Shared reports whether several people often use one connection of this client.
 func Shared(client string) bool { return client == "Open WebUI" || client == "LibreChat" }
 
-var block = regexp.MustCompile(`(` + regexp.QuoteMeta(memory.BlockHeading) + `|` + regexp.QuoteMeta(memory.RecapHeading) + `)` +
-	`(\s*\n(\[\d{4}-\d\d-\d\d\] .*|Today is \w+, \d{4}-\d\d-\d\d\.))*\s*`)
+const blockLine = `(\s*\n(\[\d{4}-\d\d-\d\d\] .*|Today is \w+, \d{4}-\d\d-\d\d\.))`
+
+// A story's heading alone could be the person's own words.
+var (
+	headings = []string{memory.BlockHeading, memory.RecapHeading, memory.StoryHeading}
+	block    = regexp.MustCompile(fmt.Sprintf(`(%s|%s|%s%s)%[4]s*\s*`,
+		regexp.QuoteMeta(headings[0]), regexp.QuoteMeta(headings[1]), regexp.QuoteMeta(headings[2]), blockLine))
+)
 
 // withoutBlocks takes out blocks of ours that a model recited or a client sent back.
 func withoutBlocks(text string) string {
-	if !strings.Contains(text, memory.BlockHeading) && !strings.Contains(text, memory.RecapHeading) {
+	if !slices.ContainsFunc(headings, func(heading string) bool { return strings.Contains(text, heading) }) {
 		return text
 	}
 	return block.ReplaceAllLiteralString(text, "")

@@ -18,7 +18,8 @@ func FuzzRead(f *testing.F) {
 		`{"system":[{"type":"text","text":"s"}],"messages":[{"role":"user","content":[{"type":"image","source":{}},{"type":"text","text":"a"}]},{"role":"user","content":[{"type":"tool_result"}]}]}`,
 		`{"instructions":"s","input":[{"role":"user","content":[{"type":"input_text","text":"<system-reminder>x</system-reminder>a"}]},{"type":"function_call"}],"tools":[{}]}`,
 		`{"input":"a","prompt":"b","context":[1],"options":{"num_ctx":1e99,"num_predict":-1},"max_tokens":0}`,
-		`{"messages":{"role":"user","content":"a"},"messages":[{"role":"user","content":"b"}]}`, `[{"role":"user"}]`, `"a"`,
+		`{"messages":{"role":"user","content":"a"},"messages":[{"role":"user","content":"b"}]}`, `[{"role":"user"}]`,
+		`{"messages":[{"role":"tool","content":"t"},{"role":"user","content":"a"},{"role":"system","content":"s"},{"role":"user","content":"b"}]}`, `"a"`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -47,7 +48,7 @@ func FuzzRead(f *testing.F) {
 				folded := r.With(nil, i)
 				rest, err := d.Read(folded, table)
 				if err != nil || !slices.EqualFunc(rest.Messages, r.Messages[i:], func(a, b memory.Said) bool { return a.Text == b.Text }) ||
-					rest.System != r.System || rest.History != r.History-m.Ahead || !gjson.ValidBytes(r.With(blocks, i)) {
+					rest.System != r.System || rest.History > r.History-m.Ahead || !gjson.ValidBytes(r.With(blocks, i)) {
 					t.Fatalf("%s: %s folded at %d became %s", path, body, i, folded)
 				}
 			}

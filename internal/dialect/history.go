@@ -23,11 +23,14 @@ type spot struct {
 func (r *Request) readHistory(body gjson.Result, key string, roleOf func(gjson.Result) string) {
 	r.history = key
 	first, ahead := 0, 0 // the item with which the next turn begins, and the tokens before it
-	for i, m := range list(body.Get(key)) {
+	items := list(body.Get(key))
+	for i, m := range items {
 		role, content, known, before := strings.ToLower(roleOf(m)), m.Get("content"), len(r.Messages), r.Prompt
 		r.message(role, textParts(content))
 		r.weigh(gjson.Result{}, m)
-		system := role == "system" || role == "developer"
+		// Codex opens with its instructions, in messages of the user's before the first that is typed.
+		preamble := role == "user" && r.History == 0 && len(r.Messages) == 0 && r.Client != "" && i+1 < len(items) && roleOf(items[i+1]) == "user"
+		system := role == "system" || role == "developer" || preamble
 		if r.items = append(r.items, item{m.Index, system}); system {
 			continue
 		}
@@ -36,7 +39,9 @@ func (r *Request) readHistory(body gjson.Result, key string, roleOf func(gjson.R
 			if len(r.Messages) == known {
 				continue // an image or an attachment stays with the words that follow it
 			}
-			r.Messages[known].Ahead, r.spots[known].item = ahead, first
+			if known > 0 {
+				r.Messages[known].Ahead, r.spots[known].item = ahead, first
+			}
 		}
 		first, ahead = i+1, r.History
 	}
@@ -53,7 +58,7 @@ func (r *Request) With(blocks map[int]string, fold int) []byte {
 	}
 	pieces, body, done := [][]byte{r.body[:r.indent]}, r.body[r.indent:], 0
 	for i, item := range r.items[:r.spots[fold].item] {
-		if fold > 0 && !item.system {
+		if !item.system {
 			pieces, done = append(pieces, body[done:item.start]), r.items[i+1].start
 		}
 	}

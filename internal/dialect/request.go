@@ -68,7 +68,10 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 	if slices.ContainsFunc(r.Messages[r.Newest():], func(m memory.Said) bool { return len(m.Text) > memory.MaxMessageBytes }) {
 		return r, fmt.Errorf("the message is larger than %d MiB", memory.MaxMessageBytes>>20)
 	}
-	r.WarmUp = r.measure(root)
+	r.WarmUp, r.Task = r.measure(root), func(text string) bool {
+		_, is := table.Task("", text)
+		return is
+	}
 	return r, nil
 }
 

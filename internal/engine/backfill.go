@@ -3,12 +3,12 @@ package engine
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
+	"hamr/internal/recall"
 	"hamr/internal/secrets"
 )
 
@@ -66,9 +66,13 @@ func (e *Engine) survey(ctx context.Context, t *Turn) (ix *index.Index, place in
 func (e *Engine) unseen(t *Turn, ix *index.Index, history index.History, gap index.Gap) (messages []memory.Memory) {
 	from, until := max(0, gap.From-secretsReach), t.Receipt.Time
 	said := slices.Clone(t.chat.Messages[from:gap.To])
-	if !t.chat.Unrecorded {
-		e.redactAll(said)
+	for i, m := range said {
+		// What would not have been stored when it was new is not stored now.
+		if t.chat.Unrecorded || len(m.Text) > memory.MaxMessageBytes || m.Role == memory.User && t.chat.Task(m.Text) {
+			said[i].Text = ""
+		}
 	}
+	e.redactAll(said)
 	if next := ix.Get(history.IDs[gap.To]); next != nil && next.Time.Before(until) {
 		until = next.Time
 	}
@@ -102,15 +106,11 @@ func (t *Turn) hush(messages []memory.Memory, from int, history index.History, a
 		if was {
 			erased = append(erased, m.Text)
 		}
-		afterForgotten = t.chat.Unrecorded || was || m.Role == memory.Assistant && (afterForgotten || len(erased) > 0 && echoes(erased, m.Text))
+		afterForgotten = t.chat.Unrecorded || was || m.Text == "" || m.Role == memory.Assistant && (afterForgotten || len(erased) > 0 && recall.Echoes(erased, m.Text))
 		if afterForgotten {
 			messages[i].Status = memory.Forgotten
 		}
 	}
-}
-
-func echoes(erased []string, reply string) bool {
-	return slices.ContainsFunc(erased, func(text string) bool { return len(text) >= 20 && strings.Contains(reply, text) })
 }
 
 // secretsReach is for how many messages a secret is looked for, after the one that gave it away.

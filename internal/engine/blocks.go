@@ -140,6 +140,9 @@ func (f *filler) give(ctx context.Context) {
 		f.Blocks[f.chat.Newest()] = receipt.Block
 	}
 	if at := f.Folded(); f.recap != "" {
+		if !receipt.Fold.Began {
+			receipt.Replayed++
+		}
 		f.Blocks[at] = strings.TrimSpace(f.recap + "\n\n" + f.Blocks[at])
 	}
 	if receipt.Fold != nil && receipt.Fold.Began {

@@ -11,7 +11,8 @@ type History struct {
 	// IDs are by position, and 0 for a message that is not stored.
 	IDs []memory.ID
 	// Erased is set, by position, for a message that was forgotten in whole or
-	// in part, or that was never to be recorded.
+	// in part, or that was never to be recorded. A reply that never had a text does
+	// not count: with each that was taken for an echo, more would be.
 	Erased []bool
 	// Gaps are what is not stored of the messages before Place.New.
 	Gaps []Gap
@@ -41,7 +42,7 @@ func (ix *Index) History(chat *memory.Chat, digests []memory.Digest, place Place
 		}
 		switch last := len(h.Gaps) - 1; {
 		case e != nil:
-			h.IDs[i], h.Erased[i] = e.ID, !e.Erased.IsZero()
+			h.IDs[i], h.Erased[i] = e.ID, !e.Erased.IsZero() && (e.Role == memory.User || !e.Erased.Equal(e.Time))
 			if i == 0 && e.Conversation.ID == place.Conversation.ID {
 				h.Earlier = ancestors(e)
 			}

@@ -30,6 +30,8 @@ type Chat struct {
 	Unrecorded bool
 	// WarmUp is set if the request allows no reply. It leaves nothing.
 	WarmUp bool
+	// Task reports whether a text of the user's would be a side task, as the newest message.
+	Task func(text string) bool
 	// Withheld says why the model gets no memory, if it does not.
 	Withheld string
 	Room     Room

@@ -29,10 +29,10 @@ type turn struct {
 const maxRefolds = 3
 
 // RoundTrip sends the request. While it is refused as too long, it is sent
-// again: folded further, and at last without blocks.
+// again: as the client wrote it, then folded ever further, and at last without blocks.
 func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
 	server := t.proxy.Upstream
-	for try := 0; ; try++ {
+	for refolds := 0; ; {
 		reply, err := server.RoundTrip(r)
 		if err != nil || reply.StatusCode < http.StatusBadRequest || t.request == nil || t.request.Withheld != "" {
 			return reply, err
@@ -45,8 +45,10 @@ func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 		server.Learn(t.request.Model, window)
 		room := t.proxy.roomFor(t.request, upstream.Model{Window: cmp.Or(window, t.request.Room.Window)})
-		refolded := try < maxRefolds && !t.proxy.NoFold && t.proxy.Engine.Refold(r.Context(), t.Turn, room)
-		if !refolded && !t.Withdraw() {
+		mayFold := refolds < maxRefolds && !t.proxy.NoFold && (t.Folded() > 0 || len(t.Blocks) == 0)
+		if mayFold && t.proxy.Engine.Refold(r.Context(), t.Turn, room) {
+			refolds++
+		} else if !t.Withdraw() {
 			return reply, nil
 		}
 		reply.Body.Close()

@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -11,32 +12,38 @@ import (
 )
 
 // Recap returns a block of at most so many tokens that stands in for a conversation's
-// messages, and the memories whose words it has. It is made of their episodes and,
-// where there are none yet, of the user's most telling sentences. The first of those
+// messages, and the memories whose words it has. It has a line for each of their episodes
+// and, where there are none yet, for each statement of the user's. The first of those
 // get a third of the budget, since they set the scene, and the newest get the rest.
 func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (recap string, quoted []memory.ID) {
 	var parts []*index.Entry
+	folded, covered := map[memory.ID]bool{}, map[memory.ID]bool{}
 	for _, id := range messages {
+		if folded[id] = true; covered[id] {
+			continue
+		}
 		if episodes := ix.Episodes([]memory.ID{id}); len(episodes) > 0 {
-			if len(parts) == 0 || parts[len(parts)-1].ID != episodes[0].ID {
-				parts = append(parts, episodes[0])
+			parts = append(parts, episodes[0])
+			for _, s := range episodes[0].Sources {
+				covered[s.Message] = true
 			}
-		} else if m := ix.Get(id); m != nil && m.Role == memory.User && m.Status == memory.Current && len(m.Passages) > 0 && !m.Asks {
+		} else if m := ix.Get(id); m != nil && m.Role == memory.User && len(m.Passages) > 0 && !m.Asks {
+			m.Sources = []memory.Source{m.AsSource(m.Passages[max(0, slices.IndexFunc(m.Traits, tells))])}
 			parts = append(parts, m)
 		}
 	}
-	lines, said := make([]string, len(parts)), map[string]bool{}
 	budget -= lang.Tokens(memory.RecapHeading)
-	left := budget
+	lines, said, left := make([]string, len(parts)), map[string]bool{"": true}, budget
 	take := func(i, floor int) bool {
-		line := recapLine(parts[i], budget/3, now)
-		if said[line] {
+		words := recapOf(ix, parts[i], folded, budget/4, now)
+		if said[words] {
 			return true
 		}
+		line := "\n[" + parts[i].Time.In(now.Location()).Format(time.DateOnly) + "] " + words
 		if left-lang.Tokens(line) < floor {
 			return false
 		}
-		lines[i], said[line], left = line, true, left-lang.Tokens(line)
+		lines[i], said[words], left = line, true, left-lang.Tokens(line)
 		quoted = append(quoted, parts[i].Origins()...)
 		return true
 	}
@@ -53,18 +60,29 @@ func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (re
 	return memory.RecapHeading + strings.Join(lines, ""), quoted
 }
 
-// recapLine shows an episode or a message, cut to so many tokens.
-func recapLine(e *index.Entry, tokens int, now time.Time) string {
-	text := e.Text
-	if e.Kind == memory.Message {
-		text = e.Speaker() + ": " + e.Passages[max(0, slices.IndexFunc(e.Traits, tells))].In(e.Text)
+// recapOf returns, in about so many tokens, what the memory model wrote of an episode, or else
+// what it quotes of the folded messages that still hold; only the user's words, if all are too many.
+func recapOf(ix *index.Index, e *index.Entry, folded map[memory.ID]bool, tokens int, now time.Time) string {
+	var all, users []string
+	for _, s := range e.Sources {
+		if m := ix.Get(s.Message); len(s.Spans) > 0 && folded[s.Message] && m != nil && m.Status == memory.Current && !m.Expired(now) {
+			if all = append(all, m.Speaker()+": "+quote(m, s.Spans)); m.Role == memory.User {
+				users = append(users, all[len(all)-1])
+			}
+		}
 	}
-	line := "\n[" + e.Time.In(now.Location()).Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(text), " "))
-	for words := line; lang.Tokens(line) > tokens && len(words) > 40; line = words + " …" {
+	text := strings.Join(all, " ")
+	if e.Refined && e.Status == memory.Current {
+		text = labels[memory.Episode] + ": " + e.Text
+	} else if lang.Tokens(text) > tokens {
+		text = cmp.Or(strings.Join(users, " "), text)
+	}
+	text = inert(strings.Join(strings.Fields(text), " "))
+	for words := text; lang.Tokens(text) > tokens && len(words) > 40; text = words + " …" {
 		words = lang.Clip(words, len(words)*9/10)
 		if space := strings.LastIndex(words, " "); space > len(words)-20 { // half a number would be another number
 			words = words[:space]
 		}
 	}
-	return line
+	return text
 }

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -142,6 +144,10 @@ func TestFoldingKeepsAllOtherBytes(t *testing.T) {
 	receipt := s.Receipt(s.Post("/v1/messages", head+old+note+calls+tail).Header)
 	Equal(t, up.Last().Body, head+note+tail)
 	Equal(t, receipt.Get("fold.messages").Int(), 4)
+
+	head, tail = `{"input":[{"role":"user","content":"<environment_context>bash</environment_context>"},`, `{"role":"user","content":"next"}]}`
+	s.Post("/v1/responses", head+`{"role":"user","content":"go"},`+old+`{"role":"assistant","content":"Fine."},`+tail)
+	Equal(t, up.Last().Body, head+tail)
 }
 
 func TestWhatIsNeverFolded(t *testing.T) {
@@ -204,6 +210,12 @@ func TestARefusedChatIsFoldedFurther(t *testing.T) {
 		Equal(t, tries(200, walk(100, "On.", "Fine.", "Further.")), 1)
 		Equal(t, len(c.Stored()), 204)
 
+		// A chat that fits without its block keeps all its turns.
+		tellPlenty(c)
+		texts := []string{"a" + strings.Repeat(" word", 800), "Yes.", manyThings}
+		Equal(t, tries(200, texts), 2)
+		Equal(t, up.Last().Body, d.Request(user, stream, texts...))
+
 		refuseOver(up, 0, refusal)
 		if n := tries(400, walk(300, "On.")); n > 5 {
 			t.Errorf("%d tries", n)
@@ -219,7 +231,7 @@ func TestUnseenTurnsAreStoredBeforeTheyAreFolded(t *testing.T) {
 		if stream {
 			c.Client = c.With("X-Hamr-Conversation", "mine")
 		}
-		texts := walk(120, "Use "+key, "Done.", aboutDetail)
+		texts := walk(120, "Read HEARTBEAT.md", "All is well.", "Use "+key, "Done.", aboutDetail)
 		for range 2 {
 			c.Say("It is 7391.", texts...)
 			Contains(t, up.Last().Body, detail)
@@ -321,4 +333,86 @@ func TestFoldingNeverStoresAnUnrecordedTurn(t *testing.T) {
 	c := home.Serve(up.URL).As(t, "0").Talk(up, Dialects[0], false)
 	c.Say("Oh.", secret, answer, secret) // typed anew
 	Contains(t, c.Transcript(), secret+"; Oh.")
+}
+
+// forgetText forgets the stored message that has a text.
+func forgetText(c Client, text string) {
+	c.T.Helper()
+	messages := c.Stored()
+	id := messages[slices.IndexFunc(messages, func(m gjson.Result) bool { return m.Get("text").Str == text })].Get("id").Str
+	if reply := c.Do("DELETE", "/hamr/v1/memories/"+id, ""); reply.Status >= 300 {
+		c.T.Fatal(reply.Body)
+	}
+}
+
+func TestTheRecapIsMadeOfEpisodes(t *testing.T) {
+	s, up := start(t, "--context", "2048")
+	c := long{Talk: s.Talk(up, Dialects[0], false)}
+	const pledge = "I will send the refund, and your reference is RF-20417."
+	c.send(pledge, Said("user", "My kettle arrived broken."))
+	c.messages = append(c.messages, Said("assistant", pledge))
+	for turn := 0; c.breaks == 0; turn++ {
+		c.Post("/hamr/v1/consolidate", "")
+		c.turns(turn, turn+1)
+	}
+	recap, _, _ := strings.Cut(gjson.Get(c.Sent()[0], "content").Str, "\n\n")
+	Contains(t, recap, recapHeading, "user: My kettle arrived broken. assistant: "+pledge)
+
+	c.Say("Sorry.", recap+"\n\nWhat is this?")
+	Lacks(t, c.Transcript(), recapHeading)
+}
+
+func TestForgettingReachesTheRecap(t *testing.T) {
+	s, up := start(t, "--context", "2048")
+	c := long{Talk: s.Talk(up, Dialects[0], false)}
+	const address = "I live at 18 Quince Lane."
+	c.send("Noted.", Said("user", address))
+	c.messages = append(c.messages, Said("assistant", "Noted."))
+	c.turns(0, 28)
+	made := c.send("", Said("user", "Well?"))
+	Contains(t, up.Last().Body, address)
+
+	forgetText(c.Client, address)
+	again := c.send("Well.")
+	Equal(t, again.Get("fold.messages").Int(), made.Get("fold.messages").Int())
+	Contains(t, again.Get("recap").Str, recapHeading)
+	Lacks(t, up.Last().Body, "Quince")
+
+	c.messages, c.breaks = append(c.messages, Said("assistant", "Well.")), 0
+	c.turns(28, 30)
+	Equal(t, c.breaks, 0)
+	c.turns(30, 60)
+	Lacks(t, up.Last().Body+c.Transcript(), "Quince", "|", "(")
+	Equal(t, len(c.Stored()), 122)
+}
+
+// BenchmarkLongChat sends 2,000 turns, and measures what hamr adds to each of the last 200.
+func BenchmarkLongChat(b *testing.B) {
+	for _, keep := range []int{4000, 61} {
+		b.Run(fmt.Sprint("sent=", keep), func(b *testing.B) {
+			r, up := rand.New(rand.NewPCG(1, 2)), NewUpstream(b)
+			s := NewHome(b).WithEmbedder().Serve(up.URL, "--context", "4096")
+			var texts []string
+			var added []time.Duration
+			folds := 0.0
+			for range 2000 {
+				reply := sentence(r) + " " + sentence(r) + " " + sentence(r)
+				up.Says(reply)
+				texts = append(texts, sentence(r)+" "+sentence(r))
+				request, start := Dialects[0].Request("m", false, texts[max(0, len(texts)-keep):]...), time.Now()
+				header, through := s.Post("/api/chat", request).Header, time.Since(start)
+				Client{T: b, URL: up.URL}.Post("/api/chat", request)
+				texts, added = append(texts, reply), append(added, 2*through-time.Since(start))
+				if s.Receipt(header).Get("fold.began").Bool() {
+					folds++
+				}
+			}
+			Equal(b, s.Transcript(), strings.Join(texts, "; "))
+			added = slices.Sorted(slices.Values(added[1800:]))
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(folds, "folds")
+			b.ReportMetric(added[100].Seconds()*1000, "p50-ms")
+			b.ReportMetric(added[190].Seconds()*1000, "p95-ms")
+		})
+	}
 }

@@ -203,6 +203,47 @@ func TestRegenerateEditAndSwipe(t *testing.T) {
 	})
 }
 
+func TestAForgottenMessageIsNeverRefilled(t *testing.T) {
+	const address, reply = "I live at 18 Quince Lane.", "Quince Lane is lovely."
+	told := func(c Talk, forgotten string) {
+		c.Say("a1", "u1")
+		c.Say(reply, "u1", "a1", address)
+		forgetText(c.Client, forgotten)
+	}
+	eachChat(t, map[string]func(t *testing.T, c Talk){
+		"the chat goes on": func(t *testing.T, c Talk) {
+			told(c, address)
+			const echo = "You live on Quince Lane, near Marlow."
+			c.Say(echo, "u1", "a1", address, reply, "u3")
+			c.Say("Marlow has a bridge.", "u1", "a1", address, reply, "u3", echo, "u4")
+			c.Say("Good.", "u1", "a1", address, reply, "u3", echo, "u4", "Marlow has a bridge.", address)
+			Equal(t, c.Transcript(), "u1; a1; u3; u4; Marlow has a bridge.; "+address+"; Good.")
+		},
+		"a regeneration": func(t *testing.T, c Talk) {
+			told(c, address)
+			c.Say("Another try.", "u1", "a1", address)
+			c.Say("a3", "u1", "a1", address, "Another try, edited.", "u3")
+			Equal(t, c.Transcript(), "u1; a1; u3; a3")
+		},
+		"a reply in another form": func(t *testing.T, c Talk) {
+			told(c, reply)
+			c.Say("a3", "u1", "a1", address, "Guide: "+reply, "u3")
+			Equal(t, c.Transcript(), "u1; a1; "+address+"; u3; a3")
+		},
+		"an edit": func(t *testing.T, c Talk) {
+			told(c, address)
+			c.Say("a2", "u1", "a1", "u2")
+			Equal(t, c.Transcript(), "u1; a1; u2; a2")
+		},
+		"a copy of the chat": func(t *testing.T, c Talk) {
+			told(c, address)
+			c.Client = c.With("X-Hamr-Conversation", "copy")
+			c.Send("a3", Said("user", address), Said("user", "u3"))
+			Equal(t, c.Transcript(), "u1; a1 | u3; a3")
+		},
+	})
+}
+
 func TestABlockIsNeverStored(t *testing.T) {
 	s, up := start(t)
 	EachDialect(t, func(t *testing.T, d Dialect, stream bool, user string) {
