@@ -20,16 +20,22 @@ type reading struct {
 // read returns the best reading by the patterns of some attributes: the one that explains most words.
 func (c *clause) read(attributes []*attribute, guessing bool) (best reading) {
 	ts, head := c.predicate()
+	starts := make([]bool, len(ts)) // of predicates: "sold up and moved to Porto" has two
+	for i := range ts {
+		starts[i] = i <= head || head >= 0 && !c.negated && (ts.at(i-1) == "and" || starts[i-1] && (adverbs[ts.at(i-1)] || auxiliaries[ts.at(i-1)]) && i-1 > head)
+	}
 	for _, a := range attributes {
 		m := match{ts: ts, attribute: a, careless: c.careless, common: c.o.common}
 		for _, p := range a.patterns {
-			last := head
-			if p.floating {
-				last = len(ts) - 1
+			if p.effect == guesses && !guessing || c.negated && (p.effect == changes || p.effect == ends) { // "I never left Leeds"
+				continue
 			}
 			weight := p.weight()
-			for i := 0; i <= last && weight > best.weight && (guessing || p.effect != guesses); i++ {
-				if m.value, m.topic = nil, nil; m.run(p.steps, i) && (i <= head || !c.o.shifts(ts[head:i])) {
+			for i := 0; i < len(ts) && weight > best.weight; i++ {
+				if !p.floating && !starts[i] {
+					continue
+				}
+				if m.value, m.topic = nil, nil; m.run(p.steps, i) && (i <= head || !c.o.shifts(ts[max(head, 0):i])) {
 					best = reading{a, p.effect, m.value, m.topic, ts[m.end:], weight}
 				}
 			}
@@ -45,7 +51,7 @@ var others = lang.Set(`he she they who you`)
 
 // shifts reports whether words bring in someone else, whom the rest may be about.
 func (o *Ontology) shifts(ts tokens) bool {
-	return ts.has(others) || len(ts) > 0 && isProper(ts[len(ts)-1]) ||
+	return ts.has(others) || len(ts) > 1 && isProper(ts[len(ts)-1]) ||
 		slices.ContainsFunc(ts, func(t token) bool { return o.relations[t.word] != nil })
 }
 
@@ -63,6 +69,7 @@ func (c *clause) predicate() (ts tokens, head int) {
 			end := phraseEnd(c.ts, j)
 			return slices.Concat(c.ts[j:end], be, c.ts[c.start:i], tokens{{word: ","}}, c.ts[end:]), 0
 		}
+		return c.ts[c.verb:], -1 // its start is not about the speaker
 	case c.story:
 		ts = slices.Clone(c.ts[c.verb:])
 		for i, t := range ts {

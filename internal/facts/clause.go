@@ -1,11 +1,6 @@
 package facts
 
-import (
-	"slices"
-
-	"hamr/internal/lang"
-	"hamr/internal/memory"
-)
+import "hamr/internal/memory"
 
 // A clause is a run of tokens, and what the rules make of it.
 type clause struct {
@@ -13,6 +8,7 @@ type clause struct {
 	text      string // that the tokens point into
 	ts        tokens
 	careless  bool            // see [match]
+	chat      bool            // "the user" is then someone else
 	story     bool            // see [Message]
 	mentioned []memory.Entity // whom "he" or "she" may mean, the latest last
 
@@ -25,35 +21,11 @@ type clause struct {
 	reading // the best by any attribute
 }
 
-// A voice is the way in which a clause gives its subject.
-type voice string
-
-const (
-	unknown  voice = ""         // nobody in the speaker's life
-	first    voice = "i"        // "I live"
-	owned    voice = "my"       // "my flat is"
-	implied  voice = "implied"  // "moved to Porto"
-	apposed  voice = "as"       // "as a nurse"
-	oblique  voice = "me"       // "coriander makes me ill"
-	order    voice = "order"    // "always use metric units"
-	relative voice = "relative" // "my sister lives"
-	named    voice = "name"     // "Marc is"
-)
-
+// The words of an ending, and of any change.
 var (
-	leadIns = mustPhrases(`by the way, for context/reference/background/info, for the record, for what it be worth, just so you know, so you know, just fyi,
-		(please) remember/note (that), (please) keep/bear in mind (that), to be honest/fair/clear, in case it help/matter, you know, in fact, of course,
-		as you know, as i said/mentioned, i forgot to say/mention (that), i should say/mention/add (that), did i mention (that), good/big news, fun fact, quick update,
-		(it) turns out (that), i (just) found out (that), the <any> confirmed (that), guess what, given (that), now that, even though, considering (that)`)
-	orders = mustPhrases(`(please) always/never, from now on, going forward, in (the) future, (please) call/address me, you can call me, whenever i/you, when i ask, when you answer/write/give/suggest/recommend/reply, (please) do not ever,
-		every time i/you`)
-	theUser    = mustPhrases(`(the) user`)
-	genitive   = lang.Set(`'s`)
-	together   = mustPhrases(`and i/me`)
 	noLonger   = mustPhrases(`no longer, anymore, any more/longer`)
-	stopping   = mustPhrases(`quit, stopped, gave/given up (on), sold, got/gotten rid of, left, dropped, ditched, cancelled/canceled, came/come off, cut out, outgrew/outgrown, grew/grown out of, went/gone off, retired from`)
-	changeSign = mustPhrases(`now, nowadays, these days, switched/moved/changed/relocated/upgraded/became/become/promoted/retrained/replaced/traded/swapped, new, instead, retired, moved/living in with, correction, as of, from now on`)
-	elidable   = lang.Set(`been born allergic love hate prefer live work living working grew vegan vegetarian lifelong proud can huge big not never`)
+	stopping   = mustPhrases(`quit, stopped, gave/given up (on), sold, got/gotten rid of, ditched, cancelled/canceled, came/come off, cut out, outgrew/outgrown, grew/grown out of, went/gone off, retired from`)
+	changeSign = mustPhrases(`now, nowadays, these days, switched/moved/changed/relocated/upgraded/started/joined/transferred/became/become/promoted/retrained/replaced/traded/swapped, new, instead, retired, moved/living in with, correction, as of, from now on`)
 )
 
 // parse finds the subject, and then the attribute and the value.
@@ -66,111 +38,32 @@ func (c *clause) parse() {
 	c.head = c.ts.skip(c.verb, auxiliaries, adverbs, negations, modals)
 	c.negated = c.ts[c.verb:c.head].has(negations)
 	c.reading = c.read(c.o.attributes, false)
-	if c.effect != changes && (noLonger.in(c.ts) && (c.negated || c.attribute == nil) || c.attribute == nil && stopping.at(c.ts, c.head) >= 0) {
+	stops := c.attribute == nil && !c.negated && stopping.at(c.ts, c.head) >= 0 && !prepositions[c.ts.at(stopping.at(c.ts, c.head))]
+	if stops || noLonger.in(c.ts) && (c.negated || c.attribute == nil) {
 		c.effect = ends
 	}
 }
 
-func skipOpeners(ts tokens) (i int) {
-	for {
-		i = ts.skip(i, openers)
-		if end := leadIns.at(ts, i); end >= 0 {
-			i = end
-		} else if word := ts.at(i); (word == "no" || word == "right") && ts.at(i+1) == "," || (word == "since" || word == "as") && self[ts.at(i+1)] {
-			i++
-		} else {
-			return i
-		}
-	}
+// with parses other tokens in the same setting.
+func (c *clause) with(ts tokens) *clause {
+	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, chat: c.chat, story: c.story, mentioned: c.mentioned}
+	other.parse()
+	return other
 }
 
-func (c *clause) findSubject(i int) {
-	ts := c.ts
-	c.verb = i
-	ref := c.referenceAt(i)
-	switch word := ts.at(i); {
-	case word == "i" || word == "we":
-		c.voice, c.verb = first, i+1
-	case theUser.at(ts, i) >= 0 && i == 0: // as a program that stores a fact writes it
-		c.voice, c.verb = first, ts.skip(theUser.at(ts, i), genitive)
-	case orders.at(ts, i) >= 0 && !isPast(ts.at(i+1)) && ts.at(i+1) != "been":
-		c.voice = order
-	case (word == "as" || word == "being") && (determiners[ts.at(i+1)] || ts.at(i+1) == "someone" || word == "being"):
-		c.voice, c.verb = apposed, i+1
-	case ref.chain != nil && together.at(ts, ref.end) >= 0:
-		c.voice, c.verb = first, ref.end+2
-	case ref.chain != nil && ref.last().Alias != "" && (ref.chain[0].Alias != "" || c.mayBePerson(i, c.nameEnd(i))):
-		c.voice, c.subject, c.verb = relative, ref.chain, ref.end
-	case word == "my" || word == "our":
-		c.voice, c.verb = owned, i+1
-	case c.antecedent(word).Type != "":
-		c.voice, c.subject, c.verb = relative, []memory.Entity{c.antecedent(word)}, i+1
-	case ts.at(len(ts)-1) == "here" && len(ts)-i < maxPhrase+2 && !ts[i:].has(auxiliaries) && !ts[i:].has(self): // "night nurse here"
-		c.voice = apposed
-	case c.isElided(i):
-		c.voice = implied
-	case ref.chain != nil && (c.isVerb(ref.end) || ts.at(ref.end) == "'s") && c.mayBePerson(i, ref.end):
-		c.voice, c.subject, c.verb = named, ref.chain, ref.end
-	case c.careless && c.mayBeName(i) && c.isVerb(i+1) && c.mayBePerson(i, i+1):
-		c.voice, c.subject, c.verb = named, []memory.Entity{{Name: c.name(ts[i : i+1]), Type: person}}, i+1
-	case c.story && word == "the" && c.nounEnd(i+1) > i+1:
-		c.verb = c.nounEnd(i + 1)
-		c.voice, c.subject = named, []memory.Entity{{Alias: key(ts[i+1 : c.verb]), Type: thing}}
-	case ts[i:].has(self):
-		c.voice = oblique
+// setting returns an empty clause from which those of a text are made.
+func (o *Ontology) setting(text string) *clause {
+	ts := tokenize(text)
+	careless := len(ts) > 0 && !ts[0].capital
+	for i := 1; i < len(ts) && careless; i++ {
+		careless = !isProper(ts[i]) || !ts[i-1].isWord() // a phone capitalises "I" and a sentence's first word by itself
 	}
-	if c.subject != nil && ts.at(c.verb) == "'s" {
-		c.verb++
-	}
+	return &clause{o: o, text: text, careless: careless}
 }
 
-// isElided reports whether a clause starts with its verb, as in a diary.
-func (c *clause) isElided(i int) bool {
-	i = c.ts.skip(i, adverbs)
-	word := c.ts.at(i)
-	return (isPast(word) && !auxiliaries[word] || elidable[word]) && !auxiliaries[c.ts.at(i+1)]
+// whole parses a text as one clause.
+func (o *Ontology) whole(text string) *clause {
+	c := o.setting(text)
+	c.mentioned = []memory.Entity{{Name: "someone", Type: person}} // for a pronoun to mean
+	return c.with(tokenize(text))
 }
-
-// mayBePerson reports whether the capitalised start of a clause may name
-// someone in the speaker's life. A full name is more often someone famous.
-func (c *clause) mayBePerson(start, end int) bool {
-	word, verb := c.ts.at(start), c.ts.at(c.ts.skip(end, adverbs))
-	if c.story || honorifics[word] || slices.ContainsFunc(c.mentioned, func(e memory.Entity) bool { return keyOf(e) == key(c.ts[start:end]) }) {
-		return true
-	}
-	if i := inverted.at(c.ts, end); i >= 0 {
-		r, _ := c.o.relationAt(c.ts, i)
-		return r != nil
-	}
-	plural := verb == "are" || verb == "were" || verb == "have"
-	return end == start+1 && !plural && !c.o.common[c.ts[start].base] && !c.o.isListed(c.ts[start:end]) && !isGerund(word) && !personal.in(c.ts[end:])
-}
-
-// nounEnd returns where the subject that starts at i gives way to its verb, or i.
-func (c *clause) nounEnd(i int) int {
-	for end := i + 1; end <= i+3 && c.mayBeName(end-1); end++ {
-		if c.isVerb(end) || c.ts.at(end) == "'s" {
-			return end
-		}
-	}
-	return i
-}
-
-// afterAdverbial finds the subject of "These days I live in Porto".
-func (c *clause) afterAdverbial() {
-	word := c.ts.at(c.start)
-	if !prepositions[word] && !adverbs[word] && !calendar[word] && !adverbials[word] {
-		return
-	}
-	if c.voice == apposed && c.ts.at(c.start+1) == "someone" {
-		return
-	}
-	for i := c.start + 1; i < len(c.ts); i++ {
-		if word := c.ts.at(i); word == "i" || word == "we" || (c.ts.at(i-1) == "," || calendar[c.ts.at(i-1)] || c.ts.at(i-1) == "days") && (word == "my" || word == "our" || elders[word]) {
-			c.findSubject(i)
-			return
-		}
-	}
-}
-
-var adverbials = lang.Set(`these every most since ever back as due growing a two three few years right sometimes this when`)

@@ -18,7 +18,7 @@ func keyOf(e memory.Entity) string { return cmp.Or(lang.Fold(e.Name), e.Alias) }
 func (o *Ontology) relationAt(ts tokens, i int) (*relation, int) {
 	for ; i < len(ts); i++ {
 		for end := min(i+3, len(ts)); end > i; end-- {
-			if r := o.relations[key(ts[i:end])]; r != nil {
+			if r := o.relations[key(ts[i:end])]; r != nil && (r.count != one || ts.at(i-1) != "old") { // an old boss is not the boss
 				return r, end
 			}
 		}
@@ -170,7 +170,7 @@ var (
 func (c *clause) entities(r reading) []memory.Entity {
 	all := slices.Clone(c.subject)
 	add := func(e memory.Entity) {
-		i := slices.IndexFunc(all, func(old memory.Entity) bool { return keyOf(old) == keyOf(e) })
+		i := slices.IndexFunc(all, func(old memory.Entity) bool { return keyOf(old) == keyOf(e) || e.Name == "" && old.Alias == e.Alias })
 		if i < 0 {
 			all = append(all, e)
 		} else if all[i].Alias == "" && e.Alias != "" {
@@ -182,8 +182,7 @@ func (c *clause) entities(r reading) []memory.Entity {
 		add(memory.Entity{Name: c.name(r.value), Type: r.attribute.entity})
 	}
 	for i := c.start; i < len(c.ts); i++ {
-		inValue := r.attribute != nil && len(r.value) > 0 && r.value[0].start <= c.ts[i].start && c.ts[i].end <= r.value[len(r.value)-1].end
-		if i < c.verb && len(c.subject) > 0 || inValue && (r.attribute.entity != "" || r.attribute.Name == nameAttribute) {
+		if i < c.verb && len(c.subject) > 0 || r.explains(c.ts[i]) {
 			continue
 		}
 		if e, end := c.introduced(i, all); end > i {
@@ -200,6 +199,11 @@ func (c *clause) entities(r reading) []memory.Entity {
 		}
 	}
 	return all
+}
+
+// explains reports whether a token is part of a value that needs no entity, or has one already.
+func (r reading) explains(t token) bool {
+	return t.capital && slices.Contains(r.value, t) && (r.attribute.entity != "" || r.attribute.Name == nameAttribute || r.attribute.values[key(r.value)] != nil)
 }
 
 // identify completes the subject from "my dog is called Biscuit" or "Odile is my sister".
@@ -264,7 +268,7 @@ func (c *clause) guessType(start, end int) string {
 		return "place"
 	case "at":
 		return "organisation"
-	case "with", "and", ",":
+	case "with", "and", "met", "saw", "told", "asked", "visited", "called", "named":
 		return person
 	}
 	return thing

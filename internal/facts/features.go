@@ -1,6 +1,9 @@
 package facts
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // window is how many words from the start of the predicate are features. The
 // rest of a clause says what it is about, which the vector knows better.
@@ -27,8 +30,8 @@ func (c *clause) features() []string {
 	if c.attribute != nil {
 		fs = append(fs, "pattern", "pattern "+voice)
 	}
-	if c.effect == ends {
-		fs = append(fs, "ends")
+	if c.effect != says {
+		fs = append(fs, fmt.Sprint("effect ", c.effect), fmt.Sprint("effect ", c.effect, c.attribute != nil))
 	}
 	if c.story {
 		fs = append(fs, "story", "story "+voice, "story "+tense)

@@ -26,7 +26,7 @@ type model struct {
 
 	Features   map[string]int
 	Attributes []string
-	Verbs      map[string]bool // see [clause.telling]
+	Verbs      map[string]bool // the main verbs of the examples of facts
 
 	Lasting softmax // whether a clause is a fact
 	Foreign softmax // the same by the vector alone, for text that the rules cannot read
@@ -69,8 +69,8 @@ func (o *Ontology) learn(ctx context.Context, examples []example, vectors [][]fl
 		if c.story = e.story; e.story {
 			c = c.with(c.ts)
 		}
-		if e.attribute != "" {
-			m.Verbs[c.telling()] = true
+		if e.attribute != "" && (c.narrates() || !isPast(c.mainVerb())) { // "I went vegan" does not vouch for "went"
+			m.Verbs[c.mainVerb()] = true
 		}
 		features[i] = c.features()
 		for _, f := range features[i] {
@@ -80,10 +80,15 @@ func (o *Ontology) learn(ctx context.Context, examples []example, vectors [][]fl
 		}
 	}
 	var all, bare, facts []input
-	var lasting, kinds []int
+	var lasting, bareLabels, kinds []int
 	for i, e := range examples {
 		x := input{m.standardise(vectors[i]), m.indexes(features[i])}
-		all, bare, lasting = append(all, x), append(bare, input{dense: x.dense}), append(lasting, min(1, len(e.attribute)))
+		label := min(1, len(e.attribute))
+		bare, bareLabels = append(bare, input{dense: x.dense}), append(bareLabels, label)
+		// The rules drop "Stephen King lives in Maine", and it would teach that "Anna lives in Rome" is no fact.
+		if !slices.Contains(features[i], "voice "+string(unknown)) {
+			all, lasting = append(all, x), append(lasting, label)
+		}
 		if e.attribute == "" {
 			continue
 		}
@@ -92,10 +97,12 @@ func (o *Ontology) learn(ctx context.Context, examples []example, vectors [][]fl
 		}
 		facts, kinds = append(facts, x), append(kinds, slices.Index(m.Attributes, e.attribute))
 	}
+	// The recipes are from cross-validation on the examples. Grammar says much
+	// about whether a clause lasts, and little about its attribute.
 	var errs [3]error
-	m.Lasting, errs[0] = train(ctx, all, lasting, 2, len(m.Features))
-	m.Foreign, errs[1] = train(ctx, bare, lasting, 2, 0)
-	m.Kind, errs[2] = train(ctx, facts, kinds, len(m.Attributes), len(m.Features))
+	m.Lasting, errs[0] = train(ctx, all, lasting, recipe{2, len(m.Features), 1e-4, 0.3})
+	m.Foreign, errs[1] = train(ctx, bare, bareLabels, recipe{2, 0, 1e-4, 0.3})
+	m.Kind, errs[2] = train(ctx, facts, kinds, recipe{len(m.Attributes), len(m.Features), 3e-5, 0.2})
 	return m, errors.Join(errs[:]...)
 }
 
@@ -131,16 +138,4 @@ func (m *model) indexes(features []string) (known []int) {
 		}
 	}
 	return known
-}
-
-// kind returns the likeliest attribute of a fact, or the catch-all if none stands
-// out, and whether another is plausible too. One with no examples always is.
-func (m *model) kind(x input, other string) (name string, plausible bool) {
-	const standsOut, farBehind = 0.25, 0.2
-	p := m.Kind.predict(x)
-	best, i := slices.Max(p), slices.Index(m.Attributes, other)
-	if name = catchAll; best >= standsOut {
-		name = m.Attributes[slices.Index(p, best)]
-	}
-	return name, other != "" && (i < 0 || p[i] >= farBehind*best)
 }

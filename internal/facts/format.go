@@ -126,6 +126,9 @@ func (o *Ontology) attributeSection(name string) section {
 		case "rivals":
 			err = o.addRivals(a, list(lang.Fold(value)))
 		case "asks":
+			if strings.Contains(strings.ReplaceAll(value, slotEnd, ""), "<") {
+				return errors.New("asks takes no value such as <name>, only words, ... and <end>")
+			}
 			a.asks, err = appendPatterns(a.asks, value, says)
 		case "values":
 			err = a.values.add(value)

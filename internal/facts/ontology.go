@@ -128,6 +128,14 @@ func (o *Ontology) find(name string) *attribute {
 	return nil
 }
 
+func (o *Ontology) withRivals(a *attribute) []*attribute {
+	all := []*attribute{a}
+	for _, name := range a.Rivals {
+		all = append(all, o.find(name))
+	}
+	return all
+}
+
 // Unique reports whether an alias usually stands for one entity, as "mother"
 // and "sister's husband" do and "friend" does not.
 func (o *Ontology) Unique(alias string) bool { return o.count(alias) != many }

@@ -37,7 +37,7 @@ const (
 	slotAny    = "<any>"    // a noun phrase
 	slotName   = "<name>"   // one that is a name or a listed value
 	slotKnown  = "<known>"  // one that holds a listed value
-	slotNumber = "<number>" // one that starts with a number
+	slotNumber = "<number>" // a number, with the value that follows it
 	slotTopic  = "<topic>"  // what the value is of: values of different topics do not compete
 	slotGap    = "..."      // a few words
 	slotEnd    = "<end>"    // the end of the phrase
@@ -130,12 +130,18 @@ func (m *match) run(steps []step, i int) bool {
 		if i < len(m.ts) && slices.Contains(s.words, m.ts[i].base) && m.run(rest, i+1) {
 			return true
 		}
+		if m.attribute != nil && adverbs[m.ts.at(i)] && m.run(steps, i+1) { // "I'm now a vet"
+			return true
+		}
 	case slotEnd:
-		return phraseEnd(m.ts, i) == i && m.run(rest, i)
+		return phraseEnd(m.ts, i) == i && (!articles[m.ts.at(i)] || m.attribute == nil) && m.run(rest, i)
 	case slotGap:
 		for j := i; j <= min(i+maxPhrase, len(m.ts)); j++ {
 			if m.run(rest, j) {
 				return true
+			}
+			if m.attribute != nil && (others[m.ts.at(j)] || m.ts.at(j) == "which" || m.ts.at(j) == "that") {
+				break // what follows is about something else
 			}
 		}
 	default:
@@ -149,15 +155,22 @@ func (m *match) run(steps []step, i int) bool {
 // fill gives a slot the longest phrase at i that lets the other steps match.
 func (m *match) fill(slot string, rest []step, i int) bool {
 	start := m.ts.skip(i, adverbs)
-	if start = m.ts.skip(start, articles); m.ts.at(start) == "new" && start > i && !m.ts[start].capital {
+	var article string
+	if articles[m.ts.at(start)] {
+		article, start = m.ts.at(start), start+1
+	}
+	if article != "" && m.ts.at(start) == "new" && !m.ts[start].capital {
 		start++
 	}
 	for end := phraseEnd(m.ts, start); end > start; end-- {
-		phrase := m.accept(slot, m.ts[start:end], m.ts[i:start].has(articles))
+		phrase := m.accept(slot, m.ts[start:end], article)
 		if phrase != nil && m.run(rest, end) {
-			if slot == slotTopic {
+			switch {
+			case slot == slotTopic:
 				m.topic = phrase
-			} else {
+			case slot == slotNumber && m.value != nil: // "14 Alder Road"
+				m.value = m.ts[start : end+len(m.value)]
+			default:
 				m.value = phrase
 			}
 			return true
@@ -170,18 +183,29 @@ func (m *match) fill(slot string, rest []step, i int) bool {
 }
 
 // accept returns the part of a phrase that is a value for a slot, or nil.
-func (m *match) accept(slot string, phrase tokens, determined bool) tokens {
+func (m *match) accept(slot string, phrase tokens, article string) tokens {
 	switch slot {
 	case slotKnown:
 		if _, end := m.attribute.values.find(phrase); end < 0 || !m.heads(phrase, end) {
 			return nil
 		}
+	case slotTopic:
+		if values := m.attribute.values; len(values) > 0 && values[key(phrase)] == nil {
+			return nil
+		}
+	case slotAny:
+		if m.attribute != nil && m.attribute.Name == nameAttribute && !phrase[0].capital && m.common[phrase[0].base] { // "my name is hard to spell"
+			return nil
+		}
 	case slotNumber:
-		if !phrase[0].isNumber() {
+		if len(phrase) > 1 || !phrase[0].isNumber() || strings.Contains(phrase.at(0), "'") {
 			return nil
 		}
 	case slotName:
-		return m.name(phrase, determined)
+		if (article == "a" || article == "an") && m.attribute.entity != thing && m.attribute.entity != "organisation" { // "an Airbnb"
+			return nil
+		}
+		return m.name(phrase, article != "")
 	}
 	return phrase
 }
@@ -214,7 +238,7 @@ func (m *match) name(phrase tokens, determined bool) tokens {
 func (m *match) heads(phrase tokens, i int) bool {
 	return !slices.ContainsFunc(phrase[i:], func(t token) bool {
 		model := t.capital || t.isNumber() || m.careless && m.attribute.entity == thing && !m.common[t.base]
-		return !model && !classes[t.base]
+		return !model && !classes[t.base] || devices[t.base]
 	})
 }
 
@@ -222,6 +246,8 @@ var (
 	articles = lang.Set(`a an the my our his her another`)
 	// placing may stand before a name.
 	placing = lang.Set(`north south east west northern southern eastern western central rural downtown suburban sunny beautiful lovely`)
+	// devices share their makes with phones and computers.
+	devices = lang.Set(`tv tab tablet watch bud monitor printer fridge camera charger`)
 	// classes may follow a listed value.
 	classes = lang.Set(`car van estate hatchback truck pickup hybrid phone laptop diet pro mini max air plus ultra user`)
 )

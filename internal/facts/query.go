@@ -54,11 +54,14 @@ func (r *relation) keys(owners []string) (keys []string) {
 	return keys
 }
 
-// Asked returns the attributes that a question asks for, or nil.
+// Asked returns the attributes that a question about someone asks for, or nil.
 func (o *Ontology) Asked(query string) (names []string) {
 	ts := tokenize(lang.Clip(query, maxQueryBytes))
 	if !lang.IsQuestion(query) && !ts.has(askers) && !asks(ts) && !ts.has(reminders) {
 		return nil
+	}
+	if !ts.has(self) && !ts.has(someone) && len(o.Mentions(query)) == 0 {
+		return nil // "Where do penguins live?"
 	}
 	for _, a := range o.attributes {
 		if phrases(a.asks).in(ts) {
@@ -68,4 +71,7 @@ func (o *Ontology) Asked(query string) (names []string) {
 	return names
 }
 
-var reminders = lang.Set(`remind tell list remember`)
+var (
+	reminders = lang.Set(`remind tell list remember`)
+	someone   = lang.Set(`he she his her him they their user`)
+)

@@ -3,6 +3,7 @@ package facts
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"hamr/internal/lang"
 	"hamr/internal/memory"
@@ -29,12 +30,6 @@ const (
 	maxClauseBytes   = 400
 	maxSentenceBytes = 800
 	maxCandidates    = 32
-)
-
-// The least probabilities of being lasting. A vector alone must be surer.
-const (
-	threshold        = 0.5
-	foreignThreshold = 0.8
 )
 
 // A candidate is a clause that the rules could not rule out.
@@ -75,33 +70,10 @@ func (r *Reader) Read(m Message, vectors func([]lang.Span) ([][]float32, error))
 	return statements, nil
 }
 
-func (r *Reader) judge(c candidate, vector []float32) (claim memory.Claim, lasting bool) {
-	x := input{dense: r.model.standardise(vector)}
-	if c.foreign {
-		attribute, _ := r.model.kind(x, "")
-		return memory.Claim{Attribute: attribute}, r.model.Foreign.predict(x)[1] >= foreignThreshold
-	}
-	x.sparse = r.model.indexes(c.features())
-	if r.model.Lasting.predict(x)[1] < threshold {
-		return claim, false
-	}
-	// A value can retire a fact, so both the pattern and the classifier must
-	// vouch for it: "I moved to Postgres" names no home.
-	reading, patterned := c.reading, ""
-	if reading.attribute != nil {
-		patterned = reading.attribute.Name
-	}
-	name, plausible := r.model.kind(x, patterned)
-	if !plausible {
-		reading = c.read([]*attribute{r.o.find(name)}, true)
-	}
-	return c.claim(reading, name), true
-}
-
 func (r *Reader) candidates(m Message) (all []candidate) {
 	text := ownWords(m, lang.Clip(m.Text, maxReadBytes))
 	setting := r.o.setting(text)
-	setting.story = m.Story
+	setting.chat, setting.story = true, m.Story
 	setting.mentioned = r.o.lastMentioned(m.Before)
 	sentences := sentencesOf(text)
 	if len(m.Text) > maxReadBytes && len(sentences) > 0 {
@@ -113,13 +85,13 @@ func (r *Reader) candidates(m Message) (all []candidate) {
 		case len(all) >= maxCandidates:
 			return all
 		case len(written) > maxSentenceBytes:
-		case lang.Detect(written) != lang.English:
+		case lang.Detect(written) != lang.English || setting.isUnreadable(sentence):
 			if !r.english && !lang.IsQuestion(written) && len(written) <= maxClauseBytes {
 				all = append(all, candidate{&clause{ts: sentence}, true})
 			}
 		default:
 			for _, c := range setting.clauses(sentence) {
-				if verb := c.telling(); verb == "" || c.attribute != nil || r.model.Verbs[verb] {
+				if !c.narrates() || r.model.Verbs[c.mainVerb()] {
 					all = append(all, candidate{c, false})
 				}
 			}
@@ -128,13 +100,23 @@ func (r *Reader) candidates(m Message) (all []candidate) {
 	return all
 }
 
+// isUnreadable catches the short sentences in other languages, such as "Vivo
+// en Madrid", that give [lang.Detect] too little to go by.
+func (c *clause) isUnreadable(sentence tokens) bool {
+	english := func(t token) bool {
+		return len(t.word) > 2 && (c.o.common[t.base] || isFunction(t.word) || openers[t.word])
+	}
+	return len(sentence) > 2 && !slices.ContainsFunc(sentence, english) && c.with(sentence).voice == unknown
+}
+
 // clauses returns those of a sentence that may be lasting, and notes whom they speak of.
 func (c *clause) clauses(sentence tokens) (kept []*clause) {
 	parts := c.split(sentence)
 	for i, part := range parts {
 		next := c.with(part)
 		question := asks(part) || i == len(parts)-1 && lang.IsQuestion(part.in(c.text))
-		if !question && !next.doubtful() && len(part.in(c.text)) <= maxClauseBytes {
+		fragment := next.voice == apposed && i > 0 && i == len(parts)-1 // "explain it, as a child"
+		if !question && !fragment && !next.doubtful() && len(part.in(c.text)) <= maxClauseBytes {
 			kept = append(kept, next)
 		}
 		c.follow(next)
@@ -146,7 +128,7 @@ func (c *clause) clauses(sentence tokens) (kept []*clause) {
 func (c *clause) follow(previous *clause) {
 	var mentioned []memory.Entity
 	for i, e := range previous.entities(previous.reading) {
-		if i == len(previous.subject)-1 || i >= len(previous.subject) && (e.Alias != "" || e.Type == person) {
+		if i == len(previous.subject)-1 || i >= len(previous.subject) && (e.Alias != "" || e.Type == person && !strings.Contains(e.Name, " ")) {
 			mentioned = append(mentioned, e)
 		}
 	}

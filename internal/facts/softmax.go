@@ -15,7 +15,10 @@ type input struct {
 
 // A softmax is a multinomial logistic classifier. Each class has a row: a
 // weight for each dimension, one for each feature, and a bias.
-type softmax struct{ Rows [][]float32 }
+type softmax struct {
+	Rows    [][]float32
+	Feature float32 // the size of a feature, beside a vector of length 1
+}
 
 func (s softmax) predict(x input) []float64 {
 	p := make([]float64, len(s.Rows))
@@ -25,7 +28,7 @@ func (s softmax) predict(x input) []float64 {
 			logit += row[i] * v
 		}
 		for _, i := range x.sparse {
-			logit += row[len(x.dense)+i] * featureScale
+			logit += row[len(x.dense)+i] * s.Feature
 		}
 		p[class] = float64(logit)
 	}
@@ -40,19 +43,23 @@ func (s softmax) predict(x input) []float64 {
 	return p
 }
 
-// Chosen by cross-validation on the examples.
 const (
 	epochs       = 30
 	learningRate = 0.3
-	decay        = 1e-4 // of the weights, for each example
-	featureScale = 0.4  // of a feature, against a vector of length 1
 )
 
+// A recipe says how a classifier is trained.
+type recipe struct {
+	classes, features int
+	decay             float64 // of the weights, for each example
+	feature           float32 // see [softmax]
+}
+
 // train fits a classifier by stochastic gradient descent, in a fixed order.
-func train(ctx context.Context, xs []input, labels []int, classes, features int) (softmax, error) {
-	s := softmax{make([][]float32, classes)}
+func train(ctx context.Context, xs []input, labels []int, r recipe) (softmax, error) {
+	s := softmax{make([][]float32, r.classes), r.feature}
 	for class := range s.Rows {
-		s.Rows[class] = make([]float32, len(xs[0].dense)+features+1)
+		s.Rows[class] = make([]float32, len(xs[0].dense)+r.features+1)
 	}
 	random := rand.New(rand.NewPCG(1, 1))
 	for epoch := range epochs {
@@ -69,7 +76,7 @@ func train(ctx context.Context, xs []input, labels []int, classes, features int)
 				}
 			}
 		}
-		s.shrink(float32(math.Exp(-rate * decay * float64(len(xs)))))
+		s.shrink(float32(math.Exp(-rate * r.decay * float64(len(xs)))))
 	}
 	return s, nil
 }
@@ -80,9 +87,9 @@ func (s softmax) step(class int, x input, by float32) {
 		row[i] += by * v
 	}
 	for _, i := range x.sparse {
-		row[len(x.dense)+i] += by * featureScale
+		row[len(x.dense)+i] += by * s.Feature
 	}
-	row[len(row)-1] += by * featureScale
+	row[len(row)-1] += by * s.Feature
 }
 
 func (s softmax) shrink(by float32) {

@@ -6,7 +6,6 @@ import (
 	"github.com/clipperhouse/uax29/v2/sentences"
 
 	"hamr/internal/lang"
-	"hamr/internal/memory"
 )
 
 // sentencesOf cuts text into sentences. It also cuts at a full stop before a
@@ -35,9 +34,11 @@ func isAbbreviation(word string) bool {
 }
 
 var (
-	pauses   = lang.Set(`, ; : - – — (`)
-	joiners  = lang.Set(`and but so because since as though although plus yet whereas while cos`)
-	requests = lang.Set(`please give suggest recommend tell help write show list explain find make plan`)
+	pauses  = lang.Set(`, ; : - – — (`)
+	joiners = lang.Set(`and but so because since as though although plus yet whereas while cos especially mainly`)
+	// What follows "I was born in Hull and" is as old, which would not show if it stood alone.
+	beginnings = lang.Set(`born raised grew`)
+	requests   = lang.Set(`please give suggest recommend tell help write show list explain find make plan`)
 )
 
 // split cuts a sentence wherever a new subject, a question or a request begins.
@@ -75,7 +76,7 @@ func (c *clause) divides(before, link, after tokens) bool {
 	case relative, owned, named:
 		return right.complete() && (right.voice != named || right.attribute != nil || left.voice == named)
 	case implied: // "I live in Porto and work at Google"
-		return left.subject == nil && left.attribute != nil && right.attribute != nil && left.attribute != right.attribute &&
+		return left.subject == nil && (right.effect != changes || !before.has(beginnings)) && left.attribute != nil && right.attribute != nil && left.attribute != right.attribute &&
 			(left.attribute.Single || right.attribute.Single)
 	}
 	return link.at(0) == ";" || left.voice == apposed || (after.at(0) == "it" || after.at(0) == "they") && left.attribute != nil && left.attribute.Single
@@ -92,29 +93,4 @@ func (c *clause) complete() bool {
 		}
 	}
 	return false
-}
-
-// with parses other tokens in the same setting.
-func (c *clause) with(ts tokens) *clause {
-	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, story: c.story, mentioned: c.mentioned}
-	other.parse()
-	return other
-}
-
-// setting returns an empty clause from which those of a text are made.
-func (o *Ontology) setting(text string) *clause {
-	// A phone capitalises "I" and the first word by itself.
-	careless := true
-	ts := tokenize(text)
-	for i := 1; i < len(ts) && careless; i++ {
-		careless = !isProper(ts[i]) || !ts[i-1].isWord()
-	}
-	return &clause{o: o, text: text, careless: careless && (len(ts) == 0 || !ts[0].capital)}
-}
-
-// whole parses a text as one clause.
-func (o *Ontology) whole(text string) *clause {
-	c := o.setting(text)
-	c.mentioned = []memory.Entity{{Name: "someone", Type: person}} // for a pronoun to mean
-	return c.with(tokenize(text))
 }

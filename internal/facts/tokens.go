@@ -65,8 +65,7 @@ func (t token) isWord() bool {
 }
 
 func (t token) isNumber() bool {
-	tens, units, _ := strings.Cut(t.word, "-")
-	return t.word != "" && '0' <= t.word[0] && t.word[0] <= '9' || numbers[t.word] || numbers[tens] && numbers[units]
+	return t.word != "" && '0' <= t.word[0] && t.word[0] <= '9' || spelled(t.word) > 0
 }
 
 func isLetter(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }

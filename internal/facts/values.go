@@ -12,7 +12,6 @@ type lexicon map[string]*value
 // A value may lie within another, as Porto does in Portugal.
 type value struct {
 	within *value
-	parts  bool
 }
 
 // add reads "a = b, c", or "whole > a = b, c".
@@ -23,7 +22,6 @@ func (l lexicon) add(line string) error {
 			return errors.New(`expected "whole > part, part"`)
 		}
 		whole, line = l.define(head), tail
-		whole.parts = true
 	}
 	for _, item := range list(line) {
 		v := l.define(item)

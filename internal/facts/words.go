@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strings"
 
 	"hamr/internal/lang"
@@ -19,8 +20,8 @@ var (
 	modals       = lang.Set(`can could will would shall should may might must`)
 	negations    = lang.Set(`not never no neither nor`)
 	afterIs      = lang.Set(`not been got called named allergic married afraid scared terrified vegan vegetarian retired pregnant moved living working studying going very`)
-	numberWords  = strings.Fields(`one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen twenty`)
-	numbers      = lang.Set(strings.Join(numberWords, " ") + ` thirty forty fifty sixty seventy eighty ninety`)
+	units        = strings.Fields(`one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen`)
+	tens         = strings.Fields(`twenty thirty forty fifty sixty seventy eighty ninety`)
 
 	// adverbs can stand between a subject and its verb without changing who does what.
 	adverbs = lang.Set(`just finally currently now really still actually also recently already officially always usually mostly mainly only
@@ -55,3 +56,12 @@ func isFunction(word string) bool {
 }
 
 func isGerund(word string) bool { return len(word) > 4 && strings.HasSuffix(word, "ing") }
+
+// spelled returns the number below 100 that a word spells, or 0.
+func spelled(word string) int {
+	ten, unit, _ := strings.Cut(word, "-")
+	if i := slices.Index(tens, ten); i >= 0 {
+		return 10*(i+2) + slices.Index(units, unit) + 1
+	}
+	return slices.Index(units, word) + 1
+}
