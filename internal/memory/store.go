@@ -55,8 +55,8 @@ type Store interface {
 	// Follow calls visit, in the order of their ids, with every memory that
 	// changed after the given position of the change log, and with its vectors
 	// if the named embedder made them. It returns the new position. Position 0
-	// visits everything; one that has been pruned, or that an erasure follows,
-	// gives ErrPruned.
+	// visits everything, and again what changes meanwhile; one that has been
+	// pruned, or that an erasure follows, gives ErrPruned.
 	Follow(ctx context.Context, scope Scope, after int64, embedder string, visit func(Memory, Vectors)) (int64, error)
 
 	// List returns memories, last stored first. Like Count, it passes over the Forgotten.

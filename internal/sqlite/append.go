@@ -72,7 +72,8 @@ func (a *appender) thread(thread memory.Thread) error {
 	parent := thread.Parent
 	if parent == memory.Latest {
 		parent = 0
-		err := a.each(into(&parent), `SELECT id FROM memories WHERE scope = ? AND conversation = ? ORDER BY id DESC LIMIT 1`, a.id, conversation)
+		err := a.each(into(&parent), `SELECT id FROM memories INDEXED BY memories_by_conversation
+			WHERE scope = ? AND conversation = ? AND kind = 'message' ORDER BY id DESC LIMIT 1`, a.id, conversation)
 		if err != nil {
 			return err
 		}

@@ -77,33 +77,42 @@ func (t *tx) changedSince(sc *scope, position int64, kinds string) (bool, error)
 	return matching > 0 || all != sc.lastChange-position, err
 }
 
-// Follow implements memory.Store.
-func (s *Store) Follow(ctx context.Context, name memory.Scope, after int64, embedder string, visit func(memory.Memory, memory.Vectors)) (int64, error) {
-	position := after
-	err := s.read(ctx, name, func(t *tx, sc *scope) error {
-		if sc.lastChange == after {
-			return nil
-		}
-		query := `SELECT ` + memoryColumns + `, v.scales, v.data FROM ` + memoryTables + `
-			LEFT JOIN vectors v ON v.scope = m.scope AND v.memory = m.id AND v.embedder = ?2
-			WHERE m.scope = ?1`
-		args := []any{sc.id, embedder}
-		if after > 0 {
-			if stale, err := t.changedSince(sc, after, "erased story"); stale || err != nil {
-				return cmp.Or(err, memory.ErrPruned)
-			}
-			query += ` AND m.id IN (SELECT subject FROM changes WHERE scope = ?1 AND position > ?3)`
-			args = append(args, after)
-		}
-		position = sc.lastChange
+// Follow implements memory.Store. It reads a whole scope in short transactions,
+// since a long one would hold up Scrub, and then what changed meanwhile.
+func (s *Store) Follow(ctx context.Context, name memory.Scope, after int64, embedder string, visit func(memory.Memory, memory.Vectors)) (position int64, err error) {
+	var last memory.ID
+	read := func(t *tx, sc *scope, condition string, from int64) error {
 		return t.each(func(rows *sql.Rows) error {
 			var scales, data sql.RawBytes
 			m, err := scanMemory(rows, &scales, &data)
-			if err == nil {
+			if last = m.ID; err == nil {
 				visit(m, decodeVectors(scales, data))
 			}
 			return err
-		}, query+` ORDER BY m.id`, args...)
+		}, `SELECT `+memoryColumns+`, v.scales, v.data FROM `+memoryTables+`
+			LEFT JOIN vectors v ON v.scope = m.scope AND v.memory = m.id AND v.embedder = ?2
+			WHERE m.scope = ?1 AND `+condition, sc.id, embedder, from)
+	}
+	for more := after == 0; more && err == nil; {
+		from := last
+		err = s.read(ctx, name, func(t *tx, sc *scope) error {
+			after = cmp.Or(after, sc.lastChange)
+			return read(t, sc, `m.id > ?3 ORDER BY m.id LIMIT 200`, int64(from))
+		})
+		more = last != from
+	}
+	if position = after; err != nil || after == 0 {
+		return position, err
+	}
+	err = s.read(ctx, name, func(t *tx, sc *scope) error {
+		if sc.lastChange == after {
+			return nil
+		}
+		if stale, err := t.changedSince(sc, after, "erased story"); stale || err != nil {
+			return cmp.Or(err, memory.ErrPruned)
+		}
+		position = sc.lastChange
+		return read(t, sc, `m.id IN (SELECT subject FROM changes WHERE scope = ?1 AND position > ?3) ORDER BY m.id`, after)
 	})
 	return position, err
 }
