@@ -16,7 +16,8 @@ type Erasure struct {
 	d     *Draft
 	whole map[memory.ID]bool        // memories of any kind
 	parts map[memory.ID][]lang.Span // of messages
-	texts []string                  // that a reply could give away
+	// What a later reply could give away, of the user's words and of a model's.
+	told, answered []string
 }
 
 // Erase begins to forget memories. One that was made from messages takes the
@@ -35,16 +36,20 @@ func (x *Erasure) take(e *index.Entry) {
 	}
 	switch x.whole[e.ID] = true; e.Kind {
 	case memory.Message:
-		x.texts = append(x.texts, e.Text)
+		if e.Voice {
+			x.told = append(x.told, e.Text)
+		} else {
+			x.answered = append(x.answered, e.Text)
+		}
 	case memory.Fact:
-		x.texts = append(x.texts, e.Text)
+		x.told = append(x.told, e.Text)
 		for _, event := range e.History {
-			x.texts = append(x.texts, event.Was)
+			x.told = append(x.told, event.Was)
 		}
 		for _, s := range e.Sources {
 			x.parts[s.Message] = append(x.parts[s.Message], s.Spans...)
 			for _, span := range s.Spans {
-				x.texts = append(x.texts, span.In(x.d.Get(s.Message).Text))
+				x.told = append(x.told, span.In(x.d.Get(s.Message).Text))
 			}
 		}
 	case memory.Episode:
@@ -76,9 +81,6 @@ func (x *Erasure) Touched() (ids []memory.ID) {
 // its copies on abandoned branches. Shown are the messages whose blocks quoted it.
 func (x *Erasure) Chase(shown []memory.ID) {
 	touched := x.Touched()
-	if len(touched) == 0 {
-		return
-	}
 	// A model has seen the words from these messages on, in their conversations.
 	seen, since := map[memory.ID]memory.ID{}, x.d.Now
 	for _, id := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(touched, shown)))) {
@@ -88,21 +90,24 @@ func (x *Erasure) Chase(shown []memory.ID) {
 			}
 		}
 	}
+	exposed := func(e *index.Entry) bool { return seen[e.Conversation.ID] != 0 && e.ID > seen[e.Conversation.ID] }
 	suspects := map[memory.ID]bool{}
-	trace := recall.NewTrace(x.texts, func(word string) bool {
-		ids := x.d.ix.Having(word)
-		if slices.ContainsFunc(ids, func(id memory.ID) bool {
-			e := x.d.Get(id)
-			return e.Role == memory.User && e.Recallable() && !x.whole[id] && x.parts[id] == nil
-		}) {
-			return false
+	trace := recall.NewTrace(x.told, x.answered, func(word string) recall.Spread {
+		spread, ids := recall.Nowhere, x.d.ix.Having(word)
+		for _, id := range ids {
+			switch e := x.d.Get(id); {
+			case x.whole[id] || x.parts[id] != nil || !e.Recallable():
+			case e.Role == memory.User:
+				return recall.Kept
+			case !exposed(e):
+				spread = recall.Replied
+			}
 		}
 		for _, id := range ids {
 			suspects[id] = true
 		}
-		return true
+		return spread
 	})
-	exposed := func(e *index.Entry) bool { return seen[e.Conversation.ID] != 0 && e.ID > seen[e.Conversation.ID] }
 	for _, e := range x.d.ix.Where(func(e *index.Entry) bool {
 		if e.Kind != memory.Message || x.whole[e.ID] || e.Status == memory.Forgotten {
 			return false
@@ -123,20 +128,20 @@ func (x *Erasure) Chase(shown []memory.ID) {
 				x.parts[id] = append(x.parts[id], rest)
 			}
 		}
-		x.whole[id] = x.whole[id] || x.remainder(m) == ""
 	}
 	for _, id := range x.Touched() {
-		x.takeReplies(id)
+		if x.d.Get(id).Kind == memory.Message {
+			x.takeReplies(id)
+		}
 	}
 }
 
+// takeReplies does not look at their words, since an answer can give a message away without any of its own.
 func (x *Erasure) takeReplies(id memory.ID) {
-	if m := x.d.Get(id); x.whole[id] && m.Kind == memory.Message {
-		for _, reply := range x.d.ix.Children(id) {
-			if reply.Role == memory.Assistant && reply.Status != memory.Forgotten && !x.whole[reply.ID] {
-				x.whole[reply.ID] = true
-				x.takeReplies(reply.ID)
-			}
+	for _, reply := range x.d.ix.Children(id) {
+		if reply.Role == memory.Assistant && reply.Status != memory.Forgotten && !x.whole[reply.ID] {
+			x.whole[reply.ID] = true
+			x.takeReplies(reply.ID)
 		}
 	}
 }
@@ -146,6 +151,7 @@ func (x *Erasure) remainder(m *index.Entry) string {
 	var pieces []string
 	for _, span := range lang.Without([]lang.Span{{End: int32(len(m.Text))}}, x.parts[m.ID]) {
 		piece := strings.TrimLeft(strings.TrimSpace(span.In(m.Text)), ".,;:!… ")
+		piece = strings.TrimRight(piece, ",;:… ")
 		if len(recall.Subject(piece)) > 0 || strings.ContainsFunc(piece, unicode.IsLetter) && len(piece) > 12 {
 			pieces = append(pieces, piece)
 		}

@@ -58,12 +58,15 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 			return err
 		}
 		erasure := d.Erase(f.Selected)
-		if chase {
-			shown, err := e.store.Shown(ctx, scope, erasure.Touched())
+		// A reply that repeats the words may have been quoted in its turn.
+		for chased := 0; chase && len(erasure.Touched()) > chased; {
+			touched := erasure.Touched()
+			shown, err := e.store.Shown(ctx, scope, touched)
 			if err != nil {
 				return err
 			}
 			erasure.Chase(shown)
+			chased = len(touched)
 		}
 		f.Memories = erasure.Apply()
 		return nil
@@ -177,12 +180,14 @@ func (e *Engine) expire(ctx context.Context, oldest time.Time) error {
 		}
 		// Later replies are not chased: they grow old in their turn.
 		_, failed = e.forget(ctx, scope, false, false, func(ix *index.Index) ([]memory.ID, error) {
-			var pinned []memory.ID
-			for _, m := range ix.Find(index.Pinned, index.All) {
-				pinned = append(pinned, m.Origins()...)
+			kept := map[memory.ID]bool{}
+			for _, m := range ix.Where(func(m *index.Entry) bool { return m.Pinned || m.Own }) {
+				for _, id := range m.Origins() {
+					kept[id] = true
+				}
 			}
 			return idsWhere(ix, func(m *index.Entry) bool {
-				return m.Kind == memory.Message && m.Time.Before(oldest) && !slices.Contains(pinned, m.ID)
+				return m.Kind == memory.Message && m.Time.Before(oldest) && !kept[m.ID]
 			}), nil
 		})
 		err = errors.Join(err, failed)
