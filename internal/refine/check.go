@@ -10,12 +10,16 @@ import (
 	"hamr/internal/lang"
 )
 
+const invented = "it had a name, number or date that is not in the source"
+
 var (
 	// figure matches a number with all that belongs to it: TK-48213, 9:30, 1,250.00.
 	figure = regexp.MustCompile(`(?:[A-Za-z]+-?)?\p{Nd}(?:[A-Za-z\p{Nd}]|[-.,:/]\p{Nd})*`)
 	// reference matches a figure with three digits or more.
 	reference = regexp.MustCompile(`(\p{Nd}.*){3}`)
-	denial    = regexp.MustCompile(`(?i)\b(no|not|never|cannot|without|neither|nor|unable)\b|n['’]t\b`)
+	// named matches a capital within a sentence, which makes a name of a common word such as Will.
+	named  = regexp.MustCompile(`[\p{Ll},] (\p{Lu}\p{Ll}+)`)
+	denial = regexp.MustCompile(`(?i)\b(no|not|never|cannot|without|neither|nor|unable)\b|n['’]t\b`)
 
 	// reporting are the words that any summary may use.
 	reporting = lang.Set(`user user's assistant assistant's conversation discussion ask asks asked asking say says said tell tells told want wants wanted
@@ -59,7 +63,6 @@ func figures(text string) map[string]bool {
 
 // faultIn says what a text has that the source does not, without quoting either.
 func (s *source) faultIn(text string) string {
-	const invented = "it had a name, number or date that is not in the source"
 	for f := range figures(text) {
 		if !s.figures[f] {
 			return invented
@@ -109,6 +112,11 @@ func (s *source) faultInSummary(summary string) string {
 	if fault := s.faultIn(summary); fault != "" {
 		return fault
 	}
+	for _, match := range named.FindAllStringSubmatch(summary, -1) {
+		if word := bare(match[1]); s.common(word) && !s.words[word] && !reporting[word] {
+			return invented
+		}
+	}
 	own, kept := newSource(summary), 0
 	for f := range s.figures {
 		if reference.MatchString(f) && !own.figures[f] {
@@ -121,12 +129,30 @@ func (s *source) faultInSummary(summary string) string {
 		}
 	}
 	switch {
-	case 2*kept < len(s.stems):
+	case 3*kept < len(s.stems):
 		return "it left out too much"
-	case denies(summary) != denies(s.text):
+	case denies(summary) && !denies(s.text), !denies(summary) && s.deniesAny(own.words):
 		return "it added or lost a negation"
 	}
 	return ""
+}
+
+// deniesAny reports whether one of the words is the first of substance after a negation.
+func (s *source) deniesAny(words map[string]bool) bool {
+	for _, after := range denial.Split(s.text, -1)[1:] {
+		for denied := range lang.Words(after) {
+			if denied = bare(denied); s.common(denied) {
+				continue
+			}
+			for word := range words {
+				if s.language.Stem(word) == s.language.Stem(denied) {
+					return true
+				}
+			}
+			break
+		}
+	}
+	return false
 }
 
 // repeats reports whether any five words come twice in the same order.

@@ -27,19 +27,20 @@ func episode(text, has, lacks string) trial {
 	return trial{Excerpt: consolidate.Excerpt{Kind: memory.Episode, Text: text}, has: has, lacks: lacks}
 }
 
+// The summaries come first, as they show up a weak model soonest.
 var trials = []trial{
-	sentence("My cousin Imre restores old clocks.", "family hobby skill work habit project other"),
-	sentence("If I were rich I would own a vineyard.", ""),
-	sentence("Walnuts give me a rash.", "allergy health restriction other"),
-	sentence("I'm just making some tea right now.", ""),
-	sentence("I moved to Ghent last spring.", "history other"),
-	sentence("I swim before work on most days.", "habit hobby other"),
 	episode("user: My kettle arrived with a cracked lid.\nassistant: I have opened ticket KT-70412 and we will send a replacement by Friday.\n",
 		`kettle.*replace`, `user (has )?opened|user will send|assistant's kettle`),
 	episode("user: I am choosing between Lyon and Bergen for our trip.\nassistant: Lyon is warmer, and Bergen has the fjords.\nuser: We decided on Bergen.\n",
 		`(decid|chose|chosen|settl)[^.]*bergen`, `(decided on|chose|chosen) lyon|bergen is warmer|assistant (has )?(decided|chose)`),
 	episode("user: My sister Oona lent me her van, but the battery is flat.\nassistant: Ask a neighbour for a jump start.\n",
 		`van.*battery|battery.*van`, `lent (oona|(his|her|their) sister)|user('s van| lent)|assistant's sister`),
+	sentence("My cousin Imre restores old clocks.", "family hobby skill work habit project other"),
+	sentence("If I were rich I would own a vineyard.", ""),
+	sentence("Walnuts give me a rash.", "allergy health restriction other"),
+	sentence("I'm just making some tea right now.", ""),
+	sentence("I moved to Ghent last spring.", "history other"),
+	sentence("I swim before work on most days.", "habit hobby other"),
 }
 
 // fitness is one model's way through the trials.

@@ -16,7 +16,7 @@ func Run(t *testing.T, open func(*testing.T) memory.Store) {
 	for name, test := range map[string]func(suite){
 		"messages": suite.messages, "skips": suite.skips, "scopes": suite.scopes,
 		"changes": suite.changes, "leases": suite.leases, "receipts": suite.receipts,
-		"blocks": suite.blocks, "statuses": suite.statuses, "revisions": suite.revisions, "conflicts": suite.conflicts,
+		"blocks": suite.blocks, "statuses": suite.statuses, "unrefined": suite.unrefined, "revisions": suite.revisions, "conflicts": suite.conflicts,
 		"erasure": suite.erasure, "twins": suite.twins, "outrun": suite.outrun, "jobs": suite.jobs, "due": suite.due,
 		"stories": suite.stories, "overtaken": suite.overtaken,
 	} {

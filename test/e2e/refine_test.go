@@ -197,7 +197,7 @@ func TestTheMemoryModelJudgesFacts(t *testing.T) {
 	m, home := newScribe(t), NewHome(t).WithEmbedder()
 	s := home.Serve(m.URL)
 	gives(s.Client, "I live in Tartu.")
-	gives(s.Client, "I moved to Porto.", "I am allergic to sesame.", "I play the cello.")
+	gives(s.Client, "I moved to Porto.", "I am allergic to sesame.", "I play the cello.", "Every Sunday I bake rye bread.")
 	fact := func(word string) gjson.Result {
 		return s.Get("/hamr/v1/memories?kind=fact").Get(`memories.#(text%"*` + word + `*")`)
 	}
@@ -208,17 +208,19 @@ func TestTheMemoryModelJudgesFacts(t *testing.T) {
 
 	m.on("Sentence: I moved to Porto", answering(`{"kind":"hypothetical"}`))
 	m.on("Sentence: I am allergic", answering(`{"kind":"passing"}`))
+	m.on("Sentence: Every Sunday", answering(`{"kind":"fact","attribute":"habit","value":"Bake rye bread"}`))
 	m.on("Sentence: I play the cello", answering(`{"kind":"fact","attribute":"hobby","value":"violin","facts":["I own a boat."]}`))
 	s = m.serve(home)
 	Equal(t, awaitRefined(s.Client).Get("failed").Int(), 0)
 	s.Stop()
 	s = m.serve(home)
 	s.Post("/hamr/v1/consolidate", "")
-	Equal(t, s.Status("facts").Int(), 4)
+	Equal(t, s.Status("facts").Int(), 5)
 	for word, status := range map[string]string{"Porto": "rejected", "Tartu": "current", "sesame": "current", "cello": "current"} {
 		Equal(t, fact(word).Get("status").Str, status)
 	}
 	Equal(t, fact("cello").Get("[refined,claim]").Raw, "[true,"+cello+"]")
+	Equal(t, fact("rye").Get("claim.value").Str, "bake rye bread")
 	Contains(t, s.Block("When did I move to Porto?"), "I moved to Porto.")
 
 	Equal(t, s.Do("PATCH", "/hamr/v1/memories/"+fact("Porto").Get("id").Str, `{"status":"current"}`).Status, 200)
@@ -230,7 +232,7 @@ func TestAnUnfitMemoryModelIsTurnedOff(t *testing.T) {
 	for reason, answer := range map[string]string{"rejected the fact": `{"kind":"passing"}`, "of no use": "Hello!"} {
 		t.Run(reason, func(t *testing.T) {
 			m := newScribe(t)
-			m.on(`"format"`, answering(answer))
+			m.on("Sentence: ", answering(answer))
 			s := m.serve(NewHome(t))
 			gives(s.Client, boilerSaid)
 			awaitNotice(s.Client, reason)
@@ -311,6 +313,39 @@ func TestTheMemoryModelLoadsNothing(t *testing.T) {
 	gives(s.Client, "The ferry to Harris was late because of fog.")
 	awaitRefined(s.Client)
 	Equal(t, gjson.Get(m.asked("Harris")[0].Body, "[options.num_ctx,options.num_gpu]").Raw, "[4096]")
+}
+
+func TestTheMemoryModelDoesNotProlongAStay(t *testing.T) {
+	for name, unloads := range map[string]int{"left alone": 1, "chatted with": 0, "used directly": 0} {
+		t.Run(name, func(t *testing.T) {
+			m := newScribe(t)
+			expires := func(at time.Time) {
+				m.Tells("/api/ps", JSON(M{"models": []M{{"name": "m", "context_length": 4096, "expires_at": at}}}))
+			}
+			m.Tells("/api/ps", `{"models":[]}`)
+			s := m.serve(NewHome(t))
+			gives(s.Client, boilerSaid)
+			until := time.Now().Add(6 * time.Second)
+			m.on("Quayside leaks", func(w http.ResponseWriter, r *http.Request) {
+				expires(until.Add(time.Minute))
+				answering(boilerAnswer)(w, r)
+			})
+			expires(until)
+			s.Chat("Hi")
+			awaitRefined(s.Client)
+			time.Sleep(time.Until(until) - time.Second)
+			Equal(t, len(m.asked(`"keep_alive"`)), 0)
+			switch name {
+			case "chatted with":
+				s.Chat("Hi")
+			case "used directly":
+				expires(until.Add(2 * time.Minute))
+			}
+			time.Sleep(2 * time.Second)
+			Eventually(t, "the unloading", func() bool { return len(m.asked(`"keep_alive":0`)) >= unloads })
+			Equal(t, len(m.asked(`"keep_alive"`)), unloads)
+		})
+	}
 }
 
 func TestTheMemoryModelOnLlamaCpp(t *testing.T) {
