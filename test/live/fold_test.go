@@ -45,12 +45,12 @@ func TestADetailOutlivesOllamasWindow(t *testing.T) {
 	direct := Client{T: t, URL: need(t, "HAMR_LIVE_OLLAMA")}
 	s, d := NewHome(t).WithEmbedder().Serve(direct.URL), Dialects[0]
 	texts := scripted(t)
-	// The direct prompt is only rendered, since a reply would take another half minute.
-	prompt := direct.Post(d.Path, d.Body(Messages(texts...), M{"model": large, "stream": false, "_debug_render_only": true})).Body
+	// The direct prompt is only rendered, since a reply would take twice as long as through hamr.
+	prompt := direct.Post(d.Path, d.Body(Messages(texts...), M{"model": small, "stream": false, "_debug_render_only": true})).Body
 	Contains(t, prompt, aboutShed)
 	Lacks(t, prompt, "7391")
 
-	reply := s.Post(d.Path, greedy(d.Request(large, false, texts...)))
+	reply := s.Post(d.Path, greedy(d.Request(small, false, texts...)))
 	Contains(t, d.Text(reply.Body), "7391")
 	Equal(t, s.Receipt(reply.Header).Get("fold.window").Int(), 4096)
 	Equal(t, s.Status("messages").Int(), 2*longTurn)
@@ -68,11 +68,11 @@ func TestAChatOutlivesLlamasWindow(t *testing.T) {
 	Equal(t, receipt.Get("outcome").Str, "complete")
 }
 
-// BenchmarkLongChat measures the last six turns of a hundred, sent directly and
-// through hamr. Those before are scripted, so the first of the six finds nothing
+// BenchmarkLongChat measures the last four turns of a hundred, sent directly and
+// through hamr. Those before are scripted, so the first of the four finds nothing
 // cached, like any turn that is folded. The last two ask for the details.
 func BenchmarkLongChat(b *testing.B) {
-	for _, server := range []struct{ name, variable, model string }{{"ollama", "HAMR_LIVE_OLLAMA", large}, {"llama.cpp", "HAMR_LIVE_LLAMA", small}} {
+	for _, server := range []struct{ name, variable string }{{"ollama", "HAMR_LIVE_OLLAMA"}, {"llama.cpp", "HAMR_LIVE_LLAMA"}} {
 		for _, way := range []string{"direct", "hamr"} {
 			b.Run(server.name+"/"+way, func(b *testing.B) {
 				c := Client{T: b, URL: need(b, server.variable)}
@@ -81,8 +81,8 @@ func BenchmarkLongChat(b *testing.B) {
 				}
 				var waits []float64
 				texts, refused := append(scripted(b), ""), 0.0
-				for at := 2*(longTurn-6) + 1; at < len(texts); at += 2 {
-					reply, wait, ok := firstToken(b, c, server.model, texts[:at])
+				for at := 2*(longTurn-4) + 1; at < len(texts); at += 2 {
+					reply, wait, ok := firstToken(b, c, texts[:at])
 					if !ok {
 						reply, refused = "Refused.", refused+1
 					}
@@ -103,9 +103,9 @@ func BenchmarkLongChat(b *testing.B) {
 }
 
 // firstToken returns a streamed reply and the wait for its first word, unless the chat is refused.
-func firstToken(b *testing.B, c Client, model string, texts []string) (text string, wait time.Duration, ok bool) {
+func firstToken(b *testing.B, c Client, texts []string) (text string, wait time.Duration, ok bool) {
 	request := JSON(M{
-		"model": model, "messages": Messages(texts...), "temperature": 0, "max_tokens": 90,
+		"model": small, "messages": Messages(texts...), "temperature": 0, "max_tokens": 60,
 		"stream": true, "stream_options": M{"include_usage": true},
 	})
 	start := time.Now()
