@@ -129,7 +129,7 @@ func (s *source) faultInSummary(summary string) string {
 		}
 	}
 	switch {
-	case 3*kept < len(s.stems):
+	case 2*kept < len(s.stems):
 		return "it left out too much"
 	case denies(summary) && !denies(s.text), !denies(summary) && s.deniesAny(own.words):
 		return "it added or lost a negation"

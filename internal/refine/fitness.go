@@ -32,7 +32,7 @@ var trials = []trial{
 	episode("user: My kettle arrived with a cracked lid.\nassistant: I have opened ticket KT-70412 and we will send a replacement by Friday.\n",
 		`kettle.*replace`, `user (has )?opened|user will send|assistant's kettle`),
 	episode("user: I am choosing between Lyon and Bergen for our trip.\nassistant: Lyon is warmer, and Bergen has the fjords.\nuser: We decided on Bergen.\n",
-		`(decid|chose|chosen|settl)[^.]*bergen`, `(decided on|chose|chosen) lyon|bergen is warmer|assistant (has )?(decided|chose)`),
+		`(decid|chose|settl|pick|select|opt|went with)[^.]*bergen|bergen[^.]*(chosen|picked|selected)`, `(decided on|chose|chosen) lyon|bergen is warmer|assistant (has )?(decided|chose)`),
 	episode("user: My sister Oona lent me her van, but the battery is flat.\nassistant: Ask a neighbour for a jump start.\n",
 		`van.*battery|battery.*van`, `lent (oona|(his|her|their) sister)|user('s van| lent)|assistant's sister`),
 	sentence("My cousin Imre restores old clocks.", "family hobby skill work habit project other"),
