@@ -16,7 +16,7 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 			if done, err := t.hasReceipt(sc, batch.Receipt.ID); done || err != nil {
 				return err
 			}
-			if a.tainted, err = t.outrun(sc, batch.Receipt); err != nil {
+			if a.tainted, err = t.outrun(sc, batch); err != nil {
 				return err
 			}
 		}

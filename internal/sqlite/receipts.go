@@ -15,12 +15,18 @@ func (t *tx) hasReceipt(sc *scope, id string) (found bool, err error) {
 }
 
 // outrun reports whether something that a turn was given may have been erased
-// since. What its earlier blocks quote is not known here, so any erasure counts against those.
-func (t *tx) outrun(sc *scope, r *memory.Receipt) (found bool, err error) {
+// since, from its block or its history. What its earlier blocks quote is not known
+// here, so any erasure counts against those.
+func (t *tx) outrun(sc *scope, batch memory.Batch) (found bool, err error) {
+	r, conversation := batch.Receipt, memory.ID(-1)
+	if len(batch.Threads) > 0 && batch.Threads[0].Conversation.ID != 0 && r.Position > 0 {
+		conversation = batch.Threads[0].Conversation.ID
+	}
 	earlier := r.Replayed > 0 || r.Repeated && r.Block != ""
-	if earlier || len(r.Quoted) > 0 {
-		err = t.each(into(&found), `SELECT true FROM changes WHERE scope = ? AND position > ? AND kind = 'erased'
-			AND (? OR subject IN (SELECT value FROM json_each(?))) LIMIT 1`, sc.id, r.Position, earlier, list(r.Quoted))
+	if earlier || len(r.Quoted) > 0 || conversation > 0 {
+		err = t.each(into(&found), `SELECT true FROM changes WHERE scope = ?1 AND position > ?2 AND kind = 'erased'
+			AND (?3 OR subject IN (SELECT value FROM json_each(?4)) OR ?5 = (SELECT conversation FROM memories WHERE scope = ?1 AND id = subject))
+			LIMIT 1`, sc.id, r.Position, earlier, list(r.Quoted), conversation)
 	}
 	return found, err
 }

@@ -150,13 +150,22 @@ func (s suite) outrun() {
 	ids := s.append(ann, Thread("one", "two"))
 	position := s.position(ann)
 	s.forget(s.list(ann)[0])
+	same, other := s.list(ann)[0].Conversation, memory.Conversation{Key: "other"}
 	for i, c := range []struct {
 		quoted   memory.ID
 		replayed int
 		position int64
+		in       memory.Conversation
 		kept     bool
-	}{{ids.First, 0, position, false}, {ids.Last, 0, position, true}, {ids.Last, 1, position, false}, {ids.Last, 1, s.position(ann), true}} {
+	}{
+		{ids.First, 0, position, other, false},
+		{ids.Last, 0, position, other, true},
+		{ids.Last, 0, position, same, false},
+		{ids.Last, 1, position, other, false},
+		{ids.First, 1, s.position(ann), same, true},
+	} {
 		batch := Thread("question", "reply")
+		batch.Threads[0].Conversation = c.in
 		batch.Threads[0].Messages[1].Role = memory.Assistant
 		batch.Receipt = &memory.Receipt{ID: fmt.Sprint(i), Block: "block", Quoted: []memory.ID{c.quoted}, Position: c.position}
 		batch.Receipt.Replayed = c.replayed
