@@ -130,9 +130,13 @@ func (a *appender) message(m *memory.Memory) (id memory.ID, err error) {
 		a.Skipped++
 		return id, err
 	}
-	if m.ID = a.nextID(); m.Status == memory.Forgotten || a.tainted && m.Role == memory.Assistant {
+	switch m.ID = a.nextID(); {
+	case a.tainted && m.Role == memory.Assistant:
+		// It counts as erased after it was said: its chat may have the words from nowhere else.
+		m.Forget(m.Time.Add(time.Microsecond))
+	case m.Status == memory.Forgotten:
 		m.Forget(m.Time)
-	} else {
+	default:
 		a.Stored++
 	}
 	if err := a.put(a.scope, m); err != nil {

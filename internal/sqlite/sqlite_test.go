@@ -2,6 +2,8 @@ package sqlite
 
 import (
 	"errors"
+	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -123,5 +125,32 @@ func TestALogWithoutItsDatabaseIsNotReplaced(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(dir, FileName+"-wal"), []byte("turns"), 0o600))
 	if _, err := Open(t.Context(), dir); !errors.Is(err, errDamaged) {
 		t.Errorf("got %v", err)
+	}
+}
+
+// Rows that grow move between pages, and leave copies that secure_delete misses.
+func TestScrubReachesEveryPage(t *testing.T) {
+	s, random := openIn(t, t.TempDir()), rand.New(rand.NewPCG(1, 1))
+	texts := make([]string, 3000)
+	for i := range texts {
+		texts[i] = strings.Repeat(fmt.Sprint("secret", random.IntN(5)), 1+random.IntN(60))
+	}
+	tell(t, s, texts...)
+	revise := func(change func(m *memory.Memory)) {
+		r := memory.Revision{Queued: []memory.Job{{Work: memory.Scrubbing}}}
+		var err error
+		r.Position, err = s.Follow(t.Context(), ann, 0, "", func(m memory.Memory, _ memory.Vectors) {
+			change(&m)
+			r.Put = append(r.Put, m)
+		})
+		must(t, errors.Join(err, s.Revise(t.Context(), ann, &r)))
+	}
+	revise(func(m *memory.Memory) { m.Title = strings.Repeat("x", random.IntN(60)) })
+	revise(func(m *memory.Memory) { m.Text = strings.ReplaceAll(m.Text, "secret0", "") })
+	must(t, s.Scrub(t.Context()))
+	for _, path := range []string{s.path, s.path + "-wal"} {
+		if data, err := os.ReadFile(path); err != nil || strings.Contains(string(data), "secret0") {
+			t.Errorf("%s has the words: %v", path, err)
+		}
 	}
 }

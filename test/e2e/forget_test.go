@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"strings"
 	"testing"
@@ -98,6 +97,14 @@ func TestForgettingDerivedMemories(t *testing.T) {
 		drop(c, "fact", "nurse")
 		Equal(t, c.Transcript(), "My sister is called Odile.")
 		c.IDOf("fact", "Odile")
+	})
+	t.Run("a clause takes its conjunction", func(t *testing.T) {
+		for word, rest := range map[string]string{"Narva": "I work as a baker.", "baker": "I live in Narva"} {
+			c := server.As(t, word)
+			postChat(c, "a", Messages("I live in Narva and I work as a baker."))
+			drop(c, "fact", word)
+			Equal(t, c.Transcript(), rest)
+		}
 	})
 	t.Run("a fact that another message states survives", func(t *testing.T) {
 		c := server.As(t, "twice")
@@ -275,30 +282,29 @@ func TestForgettingOutrunsATurn(t *testing.T) {
 		})
 		reply := c.Chat(next...)
 		Lacks(t, c.Receipt(reply.Header).Body, "Rowan")
-		Equal(t, c.Transcript(), next[len(next)-1])
+		up.Says("As I said, Rowan Street.")
+		c.Chat(append(next, "You live at 14 Rowan Street.", "Pardon?")...)
+		Equal(t, c.Transcript(), next[len(next)-1]+"; Pardon?")
 		home.Erased("rowan")
 	}
 }
 
-// Rows that moved between pages leave copies, which SQLite's secure_delete misses.
-func TestForgettingReachesEveryPage(t *testing.T) {
+func TestForgettingOutrunsTheBackground(t *testing.T) {
 	t.Parallel()
-	home := NewHome(t)
+	home := NewHome(t).WithEmbedder()
 	s := home.Serve(NewUpstream(t).URL)
-	random := rand.New(rand.NewPCG(1, 1))
-	const rounds = 4
-	var conversations []M
-	for i := range 600 {
-		word := fmt.Sprintf("secret%dx ", random.IntN(rounds+1))
-		conversations = append(conversations, M{"id": fmt.Sprint(i), "messages": Messages(strings.Repeat(word, 1+random.IntN(1<<random.IntN(10))))})
+	for _, user := range []string{"ann", "bob"} {
+		var conversations []M
+		for i := range 150 {
+			conversations = append(conversations, M{"id": fmt.Sprint(i), "messages": Messages(fmt.Sprintf("I live at %d %ssgate.", i, user), "Noted.")})
+		}
+		s.As(t, user).Post("/hamr/v1/conversations", JSON(M{"conversations": conversations}))
 	}
-	s.Post("/hamr/v1/conversations", JSON(M{"conversations": conversations}))
-	for i := range rounds { // while the server consolidates
-		word := fmt.Sprintf("secret%dx", i)
-		home.Run("forget", "--query", word, "--yes")
-		home.Erased(word)
-	}
-	Contains(t, s.Recall(fmt.Sprintf("secret%dx", rounds)).Get("results").Raw, "secret")
+	home.Run("forget", "--user", "ann", "--query", "annsgate", "--embedder", "none", "--yes")
+	home.Erased("annsgate")
+	Contains(t, everything(s.As(t, "bob")), "bobsgate")
+	Lacks(t, everything(s.As(t, "ann")), "annsgate")
+	home.Erased("annsgate")
 }
 
 func TestErasureWaitsForAReader(t *testing.T) {
