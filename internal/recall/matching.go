@@ -25,6 +25,11 @@ func Matching(ix *index.Index, r Request) (ids []memory.ID) {
 	const veryClose = 0.65
 	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
 		ids = s.Matching(1<<len(r.terms)-1, veryClose)
+		for _, fact := range s.Find(index.OfKind(memory.Fact), index.All) {
+			if slices.ContainsFunc(fact.History, r.inOldWords) && !slices.Contains(ids, fact.ID) {
+				ids = append(ids, fact.ID)
+			}
+		}
 		if len(r.terms) != 1 || !speaksOfSelf(r.Text) {
 			return
 		}
@@ -37,4 +42,10 @@ func Matching(ix *index.Index, r Request) (ids []memory.ID) {
 		}
 	})
 	return ids
+}
+
+// inOldWords reports whether a fact had every term before an edit. No index has those words.
+func (q Query) inOldWords(edit memory.Event) bool {
+	was := wordsOf(edit.Was)
+	return len(q.terms) > 0 && !slices.ContainsFunc(q.terms, func(t index.Term) bool { return !slices.Contains(was, t.Words[0]) })
 }

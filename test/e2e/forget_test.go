@@ -134,6 +134,10 @@ func TestForgettingDerivedMemories(t *testing.T) {
 		c.Do(http.MethodPatch, "/hamr/v1/memories/"+c.IDOf("fact", "Biscuit"), `{"text": "My dog is called Waffle."}`)
 		drop(c, "fact", "Waffle")
 		home.Erased("biscuit", "waffle")
+		id := c.Post("/hamr/v1/memories", `{"text": "I bank with Nordea."}`).Get("id").Str
+		c.Do(http.MethodPatch, "/hamr/v1/memories/"+id, `{"text": "I like tea."}`)
+		c.Forget(M{"query": "nordea"})
+		home.Erased("nordea")
 	})
 	t.Run("an episode and a topic take their messages", func(t *testing.T) {
 		c := server.As(t, "topic")

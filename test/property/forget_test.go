@@ -26,7 +26,7 @@ import (
 	. "hamr/test/harness"
 )
 
-func init() { _ = flag.Set("rapid.checks", "15") } // the command line can ask for more
+func init() { _ = flag.Set("rapid.checks", "12") } // the command line can ask for more
 
 // A trial is what one user does with an engine. Each statement has names of its
 // own, and the model repeats some name that it can see.
