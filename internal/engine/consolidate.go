@@ -110,7 +110,14 @@ func (e *Engine) consolidateBatch(ctx context.Context, scope memory.Scope) (int,
 	if err != nil || len(ids) == 0 {
 		return 0, err
 	}
-	_, err = e.revise(ctx, scope, state, func(_ *index.Index, d *consolidate.Draft) error { return d.Consolidate(ids) })
+	_, err = e.revise(ctx, scope, state, func(_ *index.Index, d *consolidate.Draft) error {
+		// Another caller may have done them while this one waited.
+		open, err := e.store.Jobs(ctx, scope, memory.Consolidating, consolidateBatch)
+		if err != nil {
+			return err
+		}
+		return d.Consolidate(slices.DeleteFunc(open, func(id memory.ID) bool { return !slices.Contains(ids, id) }))
+	})
 	return len(ids), err
 }
 
