@@ -32,7 +32,7 @@ func (d *Draft) Erase(ids []memory.ID) *Erasure {
 }
 
 func (x *Erasure) take(e *index.Entry) {
-	if e == nil || e.Status == memory.Forgotten || x.whole[e.ID] {
+	if e == nil || e.Status == memory.Forgotten || x.whole[e.ID] && !e.Own {
 		return
 	}
 	switch x.whole[e.ID] = true; e.Kind {
@@ -41,6 +41,11 @@ func (x *Erasure) take(e *index.Entry) {
 			x.told = append(x.told, e.Text)
 		} else {
 			x.answered = append(x.answered, e.Text)
+		}
+		for _, made := range x.d.Find(index.From(e.ID), index.All) {
+			if made.Own && !x.whole[made.ID] { // an edited fact goes with any source, and has words of its own
+				x.whole[made.ID], x.told = true, append(x.told, made.Text)
+			}
 		}
 	case memory.Fact:
 		x.told = append(x.told, e.Text)

@@ -138,6 +138,13 @@ func TestForgettingDerivedMemories(t *testing.T) {
 		c.Do(http.MethodPatch, "/hamr/v1/memories/"+id, `{"text": "I like tea."}`)
 		c.Forget(M{"query": "nordea"})
 		home.Erased("nordea")
+
+		postChat(c, "b", Messages("My cat is called Miso."))
+		everything(c)
+		c.Do(http.MethodPatch, "/hamr/v1/memories/"+c.IDOf("fact", "Miso"), `{"text": "My cat is called Pumpernickel."}`)
+		postChat(c, "c", Messages("And the name?", "Your cat is Pumpernickel."))
+		drop(c, "message", "Miso")
+		home.Erased("miso", "pumpernickel")
 	})
 	t.Run("an episode and a topic take their messages", func(t *testing.T) {
 		c := server.As(t, "topic")
