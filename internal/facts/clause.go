@@ -10,6 +10,7 @@ type clause struct {
 	careless  bool            // see [match]
 	chat      bool            // "the user" is then someone else
 	story     bool            // see [Message]
+	announced bool            // an earlier clause told of a change: "We moved! We're in Derby."
 	mentioned []memory.Entity // whom "he" or "she" may mean, the latest last
 
 	voice       voice
@@ -24,17 +25,34 @@ type clause struct {
 // The words of an ending, and of any change.
 var (
 	noLonger   = mustPhrases(`no longer, anymore, any more/longer`)
-	stopping   = mustPhrases(`quit, stopped, gave/given up (on), sold, got/gotten rid of, ditched, cancelled/canceled, came/come off, cut out, outgrew/outgrown, grew/grown out of, went/gone off, retired from`)
-	changeSign = mustPhrases(`now, nowadays, these days, switched/moved/changed/relocated/upgraded/started/joined/transferred/became/become/promoted/retrained/replaced/traded/swapped, new, instead, retired, moved/living in with, correction, as of, from now on`)
+	stopping   = mustPhrases(`quit, left the, to give up, to quit/stop, stopped, gave/given up (on), sold, got/gotten rid of, ditched, cancelled/canceled, came/come off, cut out, outgrew/outgrown, grew/grown out of, went/gone off, retired from`)
+	changeSign = mustPhrases(`now, again, nowadays, these days, switched/moved/changed/relocated/upgraded/started/joined/transferred/became/become/promoted/retrained/replaced/traded/swapped, new, instead, retired, moved/living in with, correction, as of, from now on`)
+	// arriving tells of a change only beside the value of a single-valued attribute.
+	arriving = mustPhrases(`newly/finally/officially/bought/leased/hired/appointed/pivoted/transitioned/landed/accepted/turned/settled/settling/emigrated/immigrated/shifted/downsized/jumped/relocating/relocation/joining/finalised/finalized/separated/left/quit/sold,
+		just got, treated myself, went/gone back, come/came to live,
+since last/january/february/march/april/may/june/july/august/september/october/november/december, got/took/taken/found a/an ... job/role/position, picked up, made me/him/her, the/our/my move, first day/week/month, broke/broken/split up, been made, back to, going through, so i/we got`)
+	announcing = mustPhrases(`moved/relocated/promoted/retrained/upgraded/resigned/graduated, new job/role/city/home/house/place/car/phone/laptop, switched/changed job/career/employer/company, career change, the/our/my move, left/quit/sold/traded, life update, used to, written off, totaled/totalled/stolen, got a promotion`)
 )
 
 // parse finds the subject, and then the attribute and the value.
 func (c *clause) parse() {
 	c.start = skipOpeners(c.ts)
 	c.findSubject(c.start)
+	plain := *c
 	if c.voice == unknown || c.voice == oblique || c.voice == implied || c.voice == apposed {
 		c.afterAdverbial()
 	}
+	c.parsePredicate()
+	// What lasts may be in the lead: "as a nurse I stand all day", "since moving to Oban I sail".
+	since := plain.voice == implied && arrivals[c.ts.at(plain.verb)] != ""
+	if (since || plain.voice == apposed && !isPast(c.ts.at(c.verb))) && c.voice == first && c.attribute == nil && c.effect == says {
+		if plain.parsePredicate(); since || plain.value != nil {
+			*c = plain
+		}
+	}
+}
+
+func (c *clause) parsePredicate() {
 	c.head = c.ts.skip(c.verb, auxiliaries, adverbs, negations, modals)
 	c.negated = c.ts[c.verb:c.head].has(negations)
 	c.reading = c.read(c.o.attributes, false)
@@ -46,7 +64,7 @@ func (c *clause) parse() {
 
 // with parses other tokens in the same setting.
 func (c *clause) with(ts tokens) *clause {
-	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, chat: c.chat, story: c.story, mentioned: c.mentioned}
+	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, chat: c.chat, story: c.story, announced: c.announced, mentioned: c.mentioned}
 	other.parse()
 	return other
 }

@@ -29,19 +29,29 @@ const (
 
 var (
 	// besides marks a value that stands beside the main one, or is someone else's.
-	besides = mustPhrases(`also/sometimes/occasionally, too <end>, as well, on the side, at/on (the) weekend, in (the) summer/winter, half the, part of the,
-		second/another/other/side/spare/backup/extra/weekend/holiday/part-time/amateur/volunteer/aspiring/keen/hobby/former/qualified/trained/certified,
-		work phone/laptop/car/computer/machine/van, company car/phone/laptop, for/at work, for my/his/her/our, as a gift/present,
-server/vm/container/wsl/docker, member/customer/regular/patient, engaged in, for now,
-at the ... office/branch/site, team/desk/department <end>, summer house/home/job`)
+	besides = mustPhrases(`also/sometimes/occasionally, too <end>, as well, on the side, half the, part of the,
+		second/another/other/side/spare/backup/extra/rental/holiday/part-time/amateur/volunteer/aspiring/keen/hobby/former/certified, a/an qualified/trained,
+		work phone/laptop/car/computer/machine/van, company car/phone/laptop, server/vm/container/wsl/docker,
+		member/volunteering, a/an customer/regular/patient, engaged in, summer/weekend house/home/job/car/place, rent (it) out`)
+	// aside marks a new value that may not take the old one's place.
+	aside = mustPhrases(`for now, to <any> at work, at the ... office/branch/site, to ... team/desk/department <end>, until/visiting/holiday/vacation/trip/conference/interview/investment, turned it down, got/received/have a/an ... offer, trustee/mentor/treasurer/published,
+moved/relocated my/our/his/her, relationship with, wife/husband and i ... dating, now ... student, student now`)
+	// forOthers marks a thing that is not the speaker's own, or not the main one.
+	forOthers = mustPhrases(`for/at work, for my/his/her/our, as a gift/present, got/bought my ... a/an`)
+	// seasonal marks a value that holds only at times, unless it dates a change.
+	seasonal = mustPhrases(`at/on (the) weekend, in (the) summer/winter`)
+	// A field of work holds many jobs, so only a new career sets one against the other.
+	field     = mustPhrases(`work/working in`)
+	newCareer = mustPhrases(`career/retrained/left/quit/switched/changed/instead`)
 	// partOfTheTime marks a value that holds only now and then.
 	partOfTheTime = mustPhrases(`this week/month/summer/winter, during, most <any>, every, for the summer/winter/month/semester/term,
 		on monday/tuesday/wednesday/thursday/friday/saturday/sunday/weekday, for january/lent`)
 	// outing marks a leaving that is not for good.
 	outing = mustPhrases(`left ... early/late/today/tonight/yesterday/morning/afternoon/evening, left ... at <number>`)
+	lately = mustPhrases(`a/one/two year ago`)
 	// longAgo marks a change that others may have followed.
 	longAgo = mustPhrases(`year/decade ago, when i/we was/were, as a kid/child/teenager/student, at (the) age, after school/college/university/graduating, for school/college/university/uni,
-at <number>, first/originally/then/before/born/raised/grew`)
+at <number>, i/we first, originally/then/before/born/raised/grew`)
 )
 
 // Compare relates two facts of the same speaker and subject, whose attributes
@@ -86,28 +96,131 @@ func (o *Ontology) relate(a, b *clause, older, newer memory.Claim) (relation Rel
 	if a.effect != ends && !a.negated && b.ends(a, older, own) {
 		return Replaces
 	}
+	if newer.Changed && (b.revises(a, own) || b.swaps(a, own)) {
+		return Replaces
+	}
+	if !own.Single && a.attribute == own && b.attribute == own && a.negated == b.negated && a.effect == b.effect && a.value != nil &&
+		slices.Equal(stems(a.value), stems(b.value)) && len(stems(a.rest))+len(stems(b.rest)) == 0 {
+		return Repeats
+	}
 	if listed := own.values[key(a.topic)]; !maps.Equal(content(a.topic), content(b.topic)) && (listed == nil || listed != own.values[key(b.topic)]) {
 		return Distinct
 	}
 	for _, attribute := range o.withRivals(own) { // "I'm a vet at Oakfield" names an employer too
 		was, is := a.valueOf(attribute, older), b.valueOf(attribute, newer)
+		if attribute.Single && b.outdates(a, attribute, older, newer) {
+			return Replaces
+		}
 		if !attribute.Single || len(was) == 0 || len(is) == 0 {
 			continue
 		}
 		switch attribute.compare(was, is, newer.Changed) {
 		case Replaces:
-			if besides.in(a.ts) || !b.overrules(attribute, newer.Changed) {
+			if attribute.Name == "occupation" && (a.namesField() || b.namesField()) && !newCareer.in(b.ts) {
+				return Distinct
+			}
+			if besides.in(a.ts) || seasonal.in(a.ts) && a.effect != changes || !b.overrules(attribute, newer.Changed) {
 				return Distinct
 			}
 			return Replaces
 		case Repeats:
-			if attribute == own && covers(content(a.ts), content(b.rest)) { // it tells no more
+			rest := b.rest
+			if b.attribute == nil {
+				rest = b.ts[min(b.head+1, len(b.ts)):]
+			}
+			if attribute == own && covers(content(a.ts), content(rest)) && !b.ts.has(additions) { // it tells no more
 				relation = Repeats
 			}
 		}
 	}
 	return relation
 }
+
+// outdates reports whether the clause changes a single-valued attribute of which it or an
+// older one gives no value: "I changed jobs", or "I moved to Oban" after "I live by a canal".
+func (c *clause) outdates(older *clause, a *attribute, was, is memory.Claim) bool {
+	old, value := older.valueOf(a, was), c.valueOf(a, is)
+	switch {
+	case c.negated, besides.in(older.ts), seasonal.in(older.ts), !c.overrules(a, true):
+		return false
+	case a.Name == "employer" && jobless.at(older.ts, older.head) >= 0:
+		return len(value) > 0 && is.Changed
+	case older.effect == ends:
+		return false
+	case len(old) > 0: // an older change may be the same one
+		return len(value) == 0 && !was.Changed && a.renews.in(c.ts) && !overlap(content(old), content(c.ts))
+	case was.Attribute != a.Name, is.Attribute != a.Name, len(value) == 0, !is.Changed, was.Changed:
+		return false
+	case older.attribute != nil && older.attribute != a, a.entity == "place" && slices.ContainsFunc(older.ts[older.verb:], isProper): // "I'm from Leeds"
+		return false
+	case older.negated:
+		return lacking.at(older.ts, older.head) >= 0
+	}
+	return !isPast(older.ts.at(older.head)) && (!companions.in(older.ts) || parting.in(value)) && !overlap(content(older.ts), content(value))
+}
+
+var (
+	jobless    = mustPhrases(`unemployed/jobless/self-employed, between job`)
+	parting    = mustPhrases(`broke/broken/split up, divorced/separated/single`)
+	lacking    = mustPhrases(`a/an <any> <end>, own a/an, drive <end>, anyone, seeing/dating anyone`)
+	companions = mustPhrases(`with/and/together/experience/background`)
+	switching  = mustPhrases(`switched/moved/changed/migrated/ditched/swapped/instead, now/nowadays, these days, converted/became/become`)
+)
+
+// swaps reports whether the clause, which tells of a change, names another value of the same kind: Emacs for Vim.
+func (c *clause) swaps(older *clause, own *attribute) bool {
+	if own.Single || own.Name == "habit" || c.negated || older.negated || besides.in(c.ts) || forOthers.in(c.ts) || !switching.in(c.ts) {
+		return false
+	}
+	was, is := own.values.of(older.ts), own.values.of(c.ts)
+	return was != nil && is != nil && was != is && was.within != nil && was.within == is.within && !companions.in(older.ts)
+}
+
+// revises reports whether the clause, which tells of a change, says what an older
+// one does but for a "not", a number or a name: "we have three cats now".
+func (c *clause) revises(older *clause, own *attribute) bool {
+	if besides.in(c.ts) || c.effect == ends && !c.negated && !resuming.in(c.ts) || older.effect == ends || c.ts.has(additions) && c.voice != owned {
+		return false
+	}
+	was, denied := older.stance()
+	is, denies := c.stance()
+	if denied != denies {
+		return len(was) > 0 && covers(is, was) && (denied || covers(was, is))
+	}
+	// One may like, speak or play many things, but "I bank with" has one ending.
+	names := !own.Single && !own.Core && own.Name != "like" && own.Name != "skill"
+	frame, old := older.frame(names)
+	same, value := c.frame(names)
+	event := isPast(c.ts.at(c.head)) && c.ts.at(c.head) != "got"
+	return !denies && !event && len(old) > 0 && len(value) > 0 && !covers(old, value) && !covers(value, old) && maps.Equal(frame, same) && !covers(light, frame)
+}
+
+// frame parts the predicate into its numbers, with its names if those are wanted, and the rest.
+func (c *clause) frame(names bool) (rest, filling map[string]bool) {
+	filling = content(slices.DeleteFunc(slices.Clone(c.ts[c.verb:]), func(t token) bool { return !t.isNumber() && (!names || !isProper(t)) }))
+	rest = content(c.ts[c.verb:])
+	maps.DeleteFunc(rest, func(stem string, _ bool) bool { return filling[stem] || stem == "new" || stem == "current" })
+	return rest, filling
+}
+
+// stance returns what the predicate says, and whether it denies that. To hate is not to like.
+func (c *clause) stance() (said map[string]bool, denied bool) {
+	said, denied = content(c.ts[c.verb:]), c.negated
+	if said["dislik"] || said["stand"] && denied {
+		denied = said["stand"] || !denied
+		delete(said, "dislik")
+		delete(said, "stand")
+		said["like"] = true
+	}
+	return said, denied
+}
+
+var (
+	additions = lang.Set(`more new`)
+	resuming  = mustPhrases(`again`)
+)
+
+func (c *clause) namesField() bool { return field.at(c.ts, c.head) >= 0 }
 
 // lists reports whether a second value follows the first, as in "a Kia and a Fiat".
 func (c *clause) lists() bool {
@@ -118,10 +231,14 @@ func (c *clause) lists() bool {
 // overrules reports whether the clause gives its value as the one that holds now, and firmly enough to retire another.
 func (c *clause) overrules(a *attribute, changed bool) bool {
 	switch {
-	case besides.in(c.ts):
+	case besides.in(c.ts), aside.in(c.ts), a.entity != "place" && a.entity != "organisation" && forOthers.in(c.ts):
+		return false
+	case c.effect == changes, changed && isPast(c.ts.at(c.head)):
+		return !c.isHistory()
+	case seasonal.in(c.ts):
 		return false
 	case changed:
-		return c.effect != changes || !c.isHistory()
+		return true
 	}
 	guessed := c.read([]*attribute{a}, false).value == nil && c.read([]*attribute{a}, true).value != nil
 	return !guessed && !partOfTheTime.in(c.ts)
@@ -142,7 +259,7 @@ func (c *clause) valueOf(a *attribute, claim memory.Claim) tokens {
 }
 
 func (c *clause) isHistory() bool {
-	return longAgo.in(c.ts[c.verb:]) && c.voice != oblique || slices.ContainsFunc(c.rest, func(t token) bool { return len(t.word) == 4 && t.word[0] <= '2' && t.isNumber() })
+	return longAgo.in(c.ts[c.verb:]) && !lately.in(c.ts) && c.voice != oblique || slices.ContainsFunc(c.rest, func(t token) bool { return len(t.word) == 4 && t.word[0] <= '2' && t.isNumber() })
 }
 
 // compare relates two values of a single-valued attribute.
@@ -170,39 +287,54 @@ func (a *attribute) compare(older, newer tokens, changed bool) Relation {
 }
 
 // light are the verbs that say too little for "I stopped drinking" to end "I drink tea".
-var light = content(tokenize(`drink eat play use go take live work own like`))
+var light = content(tokenize(`drink eat play use go take live work own like doing`))
 
 // ends reports whether the clause, whose attribute is own, puts an end to what an older one claims.
 func (c *clause) ends(older *clause, claim memory.Claim, own *attribute) bool {
 	if outing.in(c.ts) || slices.ContainsFunc(older.ts[older.verb:], func(t token) bool { return t.word == "and" }) && !c.o.Attribute(claim.Attribute).Single {
 		return false // "I quit piano" leaves half of "I play guitar and piano"
 	}
+	if c.mourns() {
+		pets := slices.DeleteFunc(older.entities(older.reading), func(e memory.Entity) bool { return e.Type != thing })
+		return len(pets) == 1 && pets[0].Alias == c.subject[0].Alias && (pets[0].Name == "" || c.subject[0].Name == "" || pets[0].Name == c.subject[0].Name)
+	}
 	for _, a := range c.o.withRivals(own) {
 		r := c.read([]*attribute{a}, false)
+		if a == own && c.effect == ends && gone.at(c.ts, c.head) >= 0 {
+			r = reading{attribute: a}
+		}
 		if !a.Single || r.attribute == nil || r.effect != ends && (c.effect != ends || a != own) {
 			continue
 		}
 		value := content(older.valueOf(a, claim)) // not the Tartu in "I moved from Tartu to Porto"
 		if r.value == nil {                       // "I sold my car"
-			return len(value) > 0 && !besides.in(older.ts) && !c.isHistory()
+			if (len(value) > 0 || (claim.Attribute == a.Name || older.read([]*attribute{a}, true).attribute != nil) && !older.negated && older.effect != ends) && (claim.Changed || !isPast(older.ts.at(older.verb))) {
+				return !besides.in(older.ts) && !c.isHistory()
+			}
+			continue
 		}
 		if covers(value, content(r.value)) || claim.Attribute != a.Name && covers(content(older.ts), content(r.value)) {
 			return len(content(r.value)) > 0
+		}
+	}
+	if habits := c.o.find("habit").values; habits[key(c.ended())] != nil { // espresso is coffee
+		if slices.ContainsFunc(older.ts, func(t token) bool { return t.word != "drinking" && habits[key(c.ended())].holds(habits[t.base]) }) {
+			return true
 		}
 	}
 	ended := content(c.ended())
 	maps.DeleteFunc(ended, func(stem string, _ bool) bool { return light[stem] })
 	said := older.ts
 	if c.o.Attribute(claim.Attribute).Single && claim.Value != "" {
-		said = tokenize(claim.Value)
+		said = tokenize(claim.Value + " " + claim.Attribute + " " + older.ts.at(older.head))
 	}
 	return len(ended) > 0 && covers(content(said), ended)
 }
 
 // ended returns the words for what has stopped: "smoking" in "I quit smoking two years ago".
 func (c *clause) ended() tokens {
-	for i := c.verb; i <= c.head && !c.negated; i++ {
-		if m := (match{ts: c.ts}); slices.ContainsFunc(leaving, func(p pattern) bool { return m.run(p.steps, i) }) {
+	for i := c.verb; i < len(c.ts) && !c.negated; i++ {
+		if m := (match{ts: c.ts}); (i <= c.head || c.ts.at(i) == "instead") && slices.ContainsFunc(leaving, func(p pattern) bool { return m.run(p.steps, i) }) {
 			return m.value
 		}
 	}
@@ -217,14 +349,17 @@ func (c *clause) ended() tokens {
 	return c.ts[start:end]
 }
 
-var leaving = mustPhrases(`switched/moved/changed/migrated/upgraded (over/away) from <any> to, ditched/swapped/traded/replaced <any> (in) for/with`)
+// gone ends a value without naming it, after "no longer".
+var gone = mustPhrases(`live/work/study there, together`)
 
-var afterwards = mustPhrases(`altogether/completely/entirely, for good, in (the) <number>, a few/year/month/while/couple, this year/month`)
+var leaving = mustPhrases(`switched/moved/changed/migrated/upgraded/transferred/went/gone ... from <any> to, ditched/dropped/swapped/traded/replaced/left (in) <any> (in) for/with, instead of <any>`)
+
+var afterwards = mustPhrases(`altogether/completely/entirely, to become/be/work/start, for good, in (the) <number>, a few/year/month/while/couple, this year/month`)
 
 // repeatedBy reports whether a newer clause says the same in the same words, or their synonyms.
 func (c *clause) repeatedBy(newer *clause) bool {
 	was, is := stems(c.ts[c.verb:]), stems(newer.ts[newer.verb:])
-	if c.value != nil && slices.Equal(stems(c.value), stems(newer.value)) { // "allergic to nuts", "a nut allergy"
+	if c.value != nil && slices.Equal(stems(c.value), stems(newer.value)) || len(is) == 2 && c.value == nil { // "allergic to nuts", "a nut allergy"
 		slices.Sort(was)
 		slices.Sort(is)
 	}
@@ -232,17 +367,18 @@ func (c *clause) repeatedBy(newer *clause) bool {
 }
 
 var (
-	empty    = lang.Set(`anymore more got lot days nowadays old all-time years diet being`)
+	empty    = lang.Set(`anymore more got lot nowadays old all-time years diet being again suffer suffers man woman way`)
 	synonyms = map[string]string{
 		"love": "like", "enjoy": "like", "ador": "like", "fan": "like", "hate": "dislik", "detest": "dislik", "loath": "dislik",
 		"allergi": "allerg", "name": "call", "movi": "film", "kid": "child", "dish": "food", "meal": "food", "novel": "book", "smoker": "smoke", "runner": "run",
+		"player": "play", "teacher": "teach", "studi": "learn", "support": "like",
 	}
 )
 
 // stems returns those of the words that carry meaning, in order.
 func stems(ts tokens) (all []string) {
-	for _, t := range ts {
-		if t.isWord() && (!isFunction(t.word) || meaningful[t.word]) && !empty[t.word] {
+	for i, t := range ts {
+		if t.isWord() && (!isFunction(t.word) || meaningful[t.word]) && !empty[t.word] && (t.word != "days" || ts.at(i-1) != "these") {
 			stem := lang.English.Stem(t.word)
 			if n := spelled(t.word); n > 0 {
 				stem = strconv.Itoa(n)
@@ -270,6 +406,15 @@ func covers(whole, part map[string]bool) bool {
 		}
 	}
 	return true
+}
+
+func overlap(a, b map[string]bool) bool {
+	for stem := range a {
+		if b[stem] {
+			return true
+		}
+	}
+	return false
 }
 
 // wording returns a text without its case, spacing and punctuation.

@@ -18,18 +18,19 @@ var (
 	intents = mustPhrases(`will/might/may/should/could/shall/would/must, going/about/planning/hoping/trying/looking/wanting/meaning/tempted/decided/wanted/have to,
 		want/hope/plan/intend/wish/need/dream, thinking/considering/wondering/contemplating/debating/looking/planning/deciding, almost/nearly`)
 	refusals = mustPhrases(`will not/never/only, would never/rather/always, could never, have to avoid/limit/take/watch/use`)
-	opinions = mustPhrases(`think/guess/suppose/reckon/bet/doubt/wonder/mean/agree/disagree/appreciate/understand/remember/realise/realize/see/feel/wait/heard/noticed/mind/relate/seem,
+	opinions = mustPhrases(`think/guess/suppose/reckon/bet/doubt/wonder/mean/agree/disagree/appreciate/understand/remember/realise/realize/realised/realized/see/feel/wait/heard/noticed/meant/mind/relate/seem,
 		have (high) hope, believe/know/find/worry that/which/what/how/why/where/if/whether/i/you, have a feeling/question/problem/issue/idea/meeting/deadline/appointment,
 		sure/unsure/uncertain/certain/glad/sorry/happy/excited/thrilled/worried/concerned/stressed/confused/curious/ready/able/open/stuck/determined/eager/keen to/about/that/if/how/what/which/on/whether/i/you/for,
-		sure/glad/lucky/grateful/thankful/blessed/stoked/satisfied/intrigued/impressed/surprised/torn/overwhelmed/frustrated/available/emotional/confident, so, not opposed, out of, been to, a (little) bit, a little <any>,
+		sure/glad/lucky/grateful/thankful/blessed/stoked/swamped/busy/satisfied/intrigued/impressed/surprised/torn/overwhelmed/frustrated/available/emotional/confident, so, not opposed, out of, been to, in the process/market of/for, a (little) bit, a little <any>,
 		interested in learning/trying/exploring/hearing/knowing/finding/getting/seeing/the/your/this/that/these/those, your`)
 	// pointing refers to something in the conversation, and so says nothing when quoted alone.
 	pointing = mustPhrases(`one <end>, one out, it/them/that/those/these/this/him/your/you/how, the idea/sound/suggestion/look/way/thought/concept/option/first/second/third/last, the ... idea/suggestion/option`)
+	concerns = mustPhrases(`(main/biggest/only/current/next) concern/worry/question/problem/issue/point/guess/thought be`)
 	emptyIt  = mustPhrases(`it when, it hard/difficult/easier/impossible to`)
 
 	// These may stand anywhere.
 	fleeting  = mustPhrases(`today/tonight/tomorrow/yesterday, this morning/afternoon/evening/weekend/week, right now, last night, next week/weekend/month`)
-	temporary = mustPhrases(`a/the rented/borrowed/courtesy/loaner, a/the rental/hire car, temporarily, for a/two/three (few) day/week/weekend/fortnight <end>, on holiday/vacation <end>, just kidding, jk, in my dream <end>`)
+	temporary = mustPhrases(`a/the borrowed/courtesy/loaner, drive/driving/using a/the rented, a/the rental/hire car, temporarily, for a/two/three (few) day/week/weekend/fortnight <end>, on holiday/vacation <end>, just kidding, jk, in my dream <end>`)
 	standing  = mustPhrases(`always/never/only/usually/every/whenever`)
 	// personal ties a clause to the speaker, though something else is its subject.
 	personal   = mustPhrases(`be/been (not) (really) (not) my, mine, favourite, make/give/bring/send/bother me, it be important to me that, nothing make me, not for me, be (a) must for me, part of my, my new job, to me <end>`)
@@ -44,20 +45,46 @@ func (c *clause) doubtful() bool {
 	case c.voice == unknown, c.head >= len(c.ts) || !c.ts[c.head].isWord(), c.ts.at(len(c.ts)-1) == ":":
 		return true
 	case c.voice == order:
-		return false
+		return pronouns[c.ts.at(c.start+1)] && c.ts.at(c.start) == "always" // "always something new"
 	case c.story:
 		return c.intends()
 	case c.voice == apposed && c.ts.at(c.verb) == "someone" && !c.ts.has(describing):
 		return true
-	case c.voice == owned && c.attribute == nil && !c.hasVerb():
+	case c.voice == owned && c.attribute == nil && (!c.hasVerb() || concerns.at(c.ts, c.verb) >= 0):
 		return true
 	case c.voice == oblique:
 		return c.attribute == nil && (pronouns[c.ts.at(c.start)] && personal.at(c.ts, c.start) < 0 || !personal.in(c.ts))
+	case c.attribute == nil && c.effect == says && c.isPassing():
+		return true
 	case unreal.in(opening), c.intends(), c.comments(), temporary.in(c.ts), c.isOver():
 		return true
 	}
-	return c.attribute == nil && c.effect == says && fleeting.in(c.ts)
+	return c.attribute == nil && c.effect == says && !arriving.in(c.ts) && !c.mourns() && fleeting.in(c.ts)
 }
+
+// isPassing reports whether a clause that no pattern fits is a recent doing, or says too little to stand alone.
+func (c *clause) isPassing() bool {
+	past := isPast(c.ts.at(c.verb)) || c.head == c.ts.skip(c.verb, adverbs) && isPast(c.ts.at(c.head))
+	if past && outings.in(c.ts) && !changeSign.in(c.ts) && !arriving.in(c.ts) && !milestones.in(c.ts) {
+		return true
+	}
+	if c.ts.at(c.verb) == "had" && c.ts.at(c.head) == "to" && !changeSign.in(c.ts) {
+		return true
+	}
+	if c.ts.at(c.start) == "being" && (c.ts.has(modals) || c.ts.has(auxiliaries)) && !c.ts.has(self) { // "being outdoors is fun"
+		return true
+	}
+	last := len(c.ts) - 1
+	for !c.ts[last].isWord() {
+		last--
+	}
+	return last == c.head && c.ts[last].isNumber() || c.voice == named && modals[c.ts.at(c.verb)] && !c.negated && c.ts[c.start].base != c.ts.at(c.start)
+}
+
+var (
+	outings    = mustPhrases(`last week/weekend/monday/tuesday/wednesday/thursday/friday/saturday/sunday, day/week/weekend ago, the other day, recently, over the weekend`)
+	milestones = mustPhrases(`adopted/diagnosed/died/passed/born/baby/graduated/married/divorced, got a`)
+)
 
 // hasVerb tells "my flat faces north" from "my flat, which".
 func (c *clause) hasVerb() bool {

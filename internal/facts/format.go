@@ -123,6 +123,12 @@ func (o *Ontology) attributeSection(name string) section {
 			a.patterns, err = appendPatterns(a.patterns, value, ends)
 		case "guesses":
 			a.patterns, err = appendPatterns(a.patterns, value, guesses)
+		case "renews":
+			a.renews, err = appendPatterns(a.renews, value, says)
+		case "not":
+			for _, item := range list(value) {
+				a.excluded = append(a.excluded, key(tokenize(item)))
+			}
 		case "rivals":
 			err = o.addRivals(a, list(lang.Fold(value)))
 		case "asks":
@@ -133,7 +139,7 @@ func (o *Ontology) attributeSection(name string) section {
 		case "values":
 			err = a.values.add(value)
 		default:
-			err = o.addExample(field, value, name, "single, core, importance, type, says, changes, ends, guesses, asks, rivals, values and examples")
+			err = o.addExample(field, value, name, "single, core, importance, type, says, changes, ends, renews, guesses, asks, rivals, values, not and examples")
 		}
 		return err
 	}

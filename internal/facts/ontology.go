@@ -44,7 +44,9 @@ type attribute struct {
 	entity   string // the type of entity that its value names, if any
 	patterns []pattern
 	asks     []pattern
+	renews   phrases // tell that there is a new value, but not which
 	values   lexicon
+	excluded []string // what only looks like a value, see [key]
 }
 
 // A relation is what an entity can be to someone.

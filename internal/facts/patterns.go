@@ -134,7 +134,7 @@ func (m *match) run(steps []step, i int) bool {
 			return true
 		}
 	case slotEnd:
-		return phraseEnd(m.ts, i) == i && (!articles[m.ts.at(i)] || m.attribute == nil) && m.run(rest, i)
+		return (phraseEnd(m.ts, i) == i || m.attribute != nil && m.ts.at(i) == "last") && m.ts.at(i) != "%" && (!articles[m.ts.at(i)] || m.attribute == nil) && m.run(rest, i)
 	case slotGap:
 		for j := i; j <= min(i+maxPhrase, len(m.ts)); j++ {
 			if m.run(rest, j) {
@@ -164,7 +164,7 @@ func (m *match) fill(slot string, rest []step, i int) bool {
 	}
 	for end := phraseEnd(m.ts, start); end > start; end-- {
 		phrase := m.accept(slot, m.ts[start:end], article)
-		if phrase != nil && m.run(rest, end) {
+		if phrase != nil && (slot != slotKnown || m.ts.at(end) != "the") && m.run(rest, end) { // not "broke up the shed"
 			switch {
 			case slot == slotTopic:
 				m.topic = phrase
@@ -216,7 +216,7 @@ func (m *match) name(phrase tokens, determined bool) tokens {
 		phrase = phrase[1:]
 	}
 	end := 0
-	for end < len(phrase) && (phrase[end].capital && !calendar[phrase.at(end)] || end > 0 && (phrase[end].isNumber() || phrase.at(end) == "of")) {
+	for end < len(phrase) && (phrase[end].capital && !calendar[phrase.at(end)] || end > 0 && (phrase[end].isNumber() && !times[base(phrase.at(end+1))] || phrase.at(end) == "of")) {
 		end++
 	}
 	start, _ := m.attribute.values.find(phrase)
@@ -249,7 +249,7 @@ var (
 	// devices share their makes with phones and computers.
 	devices = lang.Set(`tv tab tablet watch bud monitor printer fridge camera charger`)
 	// classes may follow a listed value.
-	classes = lang.Set(`car van estate hatchback truck pickup hybrid phone laptop diet pro mini max air plus ultra user`)
+	classes = lang.Set(`car van estate hatchback truck pickup hybrid phone laptop diet pro mini max air plus ultra user man woman guy full time`)
 )
 
 func isProper(t token) bool { return t.capital && !isFunction(t.word) && !calendar[t.word] }

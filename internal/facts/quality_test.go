@@ -79,8 +79,8 @@ func measure(t *testing.T, f *fixture, set string, mistake func(string, ...any))
 	recall.check(t, "recall", 80, 100)
 	subject.check(t, "right subject", 95, 100)
 	wrong.check(t, "wrong retirements", 0, 2)
-	found.check(t, "retirements found", 30, 100)
-	repeats.check(t, "repeats found", 20, 100)
+	found.check(t, "retirements found", 53, 100)
+	repeats.check(t, "repeats found", 45, 100)
 	merged.check(t, "wrong repeats", 0, 2)
 }
 

@@ -47,7 +47,7 @@ func (r *Reader) Read(m Message, vectors func([]lang.Span) ([][]float32, error))
 	}
 	spans := make([]lang.Span, len(candidates))
 	for i, c := range candidates {
-		spans[i] = lang.Span{Start: int32(c.ts[0].start), End: int32(c.ts[len(c.ts)-1].end)}
+		spans[i] = lang.Span{Start: int32(c.ts[c.start].start), End: int32(c.ts[len(c.ts)-1].end)}
 	}
 	vs, err := vectors(slices.Clone(spans))
 	if err != nil {
@@ -91,7 +91,7 @@ func (r *Reader) candidates(m Message) (all []candidate) {
 			}
 		default:
 			for _, c := range setting.clauses(sentence) {
-				if !c.narrates() || r.model.Verbs[c.mainVerb()] {
+				if !c.narrates() || r.model.Verbs[c.mainVerb()] || changeSign.in(c.ts) || arriving.in(c.ts) || c.mourns() {
 					all = append(all, candidate{c, false})
 				}
 			}
@@ -120,6 +120,7 @@ func (c *clause) clauses(sentence tokens) (kept []*clause) {
 			kept = append(kept, next)
 		}
 		c.follow(next)
+		c.announced = !question && announcing.in(part) && !next.negated && next.subject == nil && (next.value == nil || next.effect == ends) && !next.intends()
 	}
 	return kept
 }

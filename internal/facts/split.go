@@ -59,7 +59,7 @@ func (c *clause) split(sentence tokens) (parts []tokens) {
 var asksWithin = mustPhrases(`what/how/where/which can/should/do/could i/we, can/could you, any idea/tip/suggestion/advice/recommendation`)
 
 func (c *clause) divides(before, link, after tokens) bool {
-	if len(after) < 2 {
+	if len(after) < 2 || before.at(len(before)-1) == "not" { // "not so long ago"
 		return false
 	}
 	describes := (after.at(0) == "which" || after.at(0) == "who") && (link.at(len(link)-1) == "," || link.at(0) == "(")
@@ -67,6 +67,9 @@ func (c *clause) divides(before, link, after tokens) bool {
 		return true
 	}
 	left, right := c.with(before), c.with(after)
+	if left.voice == unknown && right.voice == first && !left.isAdverbial() && !unreal.in(before) && right.value != nil && right.claim(right.reading, "").Changed {
+		return true // "big day, we got married"
+	}
 	if left.verb >= len(before) || left.voice == order || unreal.in(before) || !left.complete() {
 		return false // "my wife and I", "these days, I", "if I lived there, I"
 	}

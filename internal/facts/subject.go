@@ -27,21 +27,28 @@ var (
 	leadIns = mustPhrases(`by the way, for context/reference/background/info, for the record, for what it be worth, just so you know, so you know, just fyi,
 		(please) remember/note (that), (please) keep/bear in mind (that), to be honest/fair/clear, in case it help/matter, you know, in fact, of course,
 		as you know, as i said/mentioned, i forgot to say/mention (that), i should say/mention/add (that), did i mention (that), good/big news, fun fact, quick update,
-		(it) turns out (that), i (just) found out (that), the <any> confirmed (that), guess what, out of character, ooc, in real life, given (that), now that, even though, considering (that)`)
+		(it) turns out (that), i (just) found out (that), the <any> confirmed (that), guess what, these days, for asking, quick one/question/note, small/life/big update, out of character, ooc, in real life, given (that), now that, even though, considering (that)`)
 	orders = mustPhrases(`(please) always/never, from now on, going forward, in (the) future, (please) call/address me, you can call me, whenever i/you, when i ask, when you answer/write/give/suggest/recommend/reply, (please) do not ever,
 		every time i/you`)
 	theUser  = mustPhrases(`(the) user`)
+	isHome   = mustPhrases(`be (now) home`)
 	genitive = lang.Set(`'s`)
 	together = mustPhrases(`and i/me`)
 	elidable = lang.Set(`been born allergic love hate prefer live work living working grew vegan vegetarian lifelong proud can huge big not never`)
 )
+
+// arrivals are the changes that follow "since" or "having", as patterns have them.
+var arrivals = map[string]string{
+	"moving": "moved", "relocating": "relocated", "settling": "settled", "joining": "joined", "switching": "switched", "starting": "started", "becoming": "became",
+	"moved": "moved", "relocated": "relocated", "joined": "joined", "switched": "switched",
+}
 
 func skipOpeners(ts tokens) (i int) {
 	for {
 		i = ts.skip(i, openers)
 		if end := leadIns.at(ts, i); end >= 0 {
 			i = end
-		} else if word := ts.at(i); (word == "no" || word == "right" || word == "like") && ts.at(i+1) == "," || (word == "since" || word == "as") && self[ts.at(i+1)] {
+		} else if word := ts.at(i); word == "ever" && ts.at(i+1) == "since" || (word == "no" || word == "right" || word == "like") && ts.at(i+1) == "," || (word == "since" || word == "as") && self[ts.at(i+1)] {
 			i++
 		} else {
 			return i
@@ -62,11 +69,15 @@ func (c *clause) findSubject(i int) {
 		c.voice = order
 	case (word == "as" || word == "being") && (determiners[ts.at(i+1)] || ts.at(i+1) == "someone" || word == "being"):
 		c.voice, c.verb = apposed, i+1
+	case (word == "since" || word == "having") && arrivals[ts.at(i+1)] != "":
+		c.voice, c.verb = implied, i+1
+	case word == "my" && together.at(ts, i+2) >= 0:
+		c.voice, c.verb = first, i+4
 	case ref.chain != nil && together.at(ts, ref.end) >= 0:
 		c.voice, c.verb = first, ref.end+2
 	case ref.chain != nil && ref.last().Alias != "" && (ref.chain[0].Alias != "" || c.mayBePerson(i, c.nameEnd(i))):
 		c.voice, c.subject, c.verb = relative, ref.chain, ref.end
-	case (word == "home" || word == "name") && ts.at(i+1) == "is":
+	case (word == "home" || word == "name") && ts.at(i+1) == "is", word == "home" && ts.at(i+1) == "for" && self[ts.at(i+2)]:
 		c.voice = owned
 	case word == "the" && ts.at(i+1) == "name" && ts.at(i+2) == "is" && !c.story, word == "my" || word == "our":
 		c.voice, c.verb = owned, i+1
@@ -83,7 +94,7 @@ func (c *clause) findSubject(i int) {
 	case c.story && word == "the" && c.nounEnd(i+1) > i+1:
 		c.verb = c.nounEnd(i + 1)
 		c.voice, c.subject = named, []memory.Entity{{Alias: key(ts[i+1 : c.verb]), Type: thing}}
-	case ts[i:].has(self):
+	case ts[i:].has(self), isHome.in(ts[i:]):
 		c.voice = oblique
 	}
 	if c.subject != nil && ts.at(c.verb) == "'s" {
@@ -123,10 +134,16 @@ func (c *clause) nounEnd(i int) int {
 	return i
 }
 
-// afterAdverbial finds the subject of "These days I live in Porto".
+// isAdverbial reports whether the clause starts with a time, a place or a manner.
+func (c *clause) isAdverbial() bool {
+	word := c.ts.at(c.start)
+	return prepositions[word] || adverbs[word] || calendar[word] || adverbials[word] || strings.HasSuffix(word, "ly")
+}
+
+// afterAdverbial finds the subject of "Most days I swim".
 func (c *clause) afterAdverbial() {
 	word := c.ts.at(c.start)
-	if !prepositions[word] && !adverbs[word] && !calendar[word] && !adverbials[word] && !strings.HasSuffix(word, "ly") {
+	if !c.isAdverbial() {
 		return
 	}
 	if c.voice == apposed && c.ts.at(c.start+1) == "someone" {
@@ -139,10 +156,30 @@ func (c *clause) afterAdverbial() {
 	}
 	for ; i < len(c.ts); i++ {
 		if word := c.ts.at(i); word == "i" || word == "we" || (c.ts.at(i-1) == "," || calendar[c.ts.at(i-1)] || c.ts.at(i-1) == "days") && (word == "my" || word == "our" || elders[word]) {
-			c.findSubject(i)
+			if c.leadsTo(i) {
+				c.findSubject(i)
+			}
 			return
 		}
 	}
 }
+
+// leadsTo reports whether the words before i set a time or a place. If not, the subject
+// at i is that of a lesser clause: "even when I fail", "all the help I get".
+func (c *clause) leadsTo(i int) bool {
+	lead, before := c.ts[c.start:i], c.ts.at(i-1)
+	switch {
+	case before == ",", calendar[before], times[c.ts[i-1].base]:
+		return true
+	case askers[before], conjunctions[before], pronouns[before], before == "ones", lead.at(0) == "like":
+		return false
+	}
+	return len(lead) == 1 || !lead.has(determiners) && len(lead) == 2 || prepositions[lead.at(0)] || lead.has(onsets)
+}
+
+var (
+	times  = lang.Set(`day week weekend month year morning afternoon evening night spring summer autumn fall winter time life`)
+	onsets = lang.Set(`since when as due`)
+)
 
 var adverbials = lang.Set(`these every most since ever back as due growing a two three few years right sometimes this when`)

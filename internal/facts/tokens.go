@@ -109,7 +109,8 @@ var contractions = map[string][2]string{
 	"im": {"i", "am"}, "ive": {"i", "have"}, "can't": {"can", "not"}, "cant": {"can", "not"}, "cannot": {"can", "not"},
 	"won't": {"will", "not"}, "wont": {"will", "not"}, "dont": {"do", "not"}, "doesnt": {"does", "not"}, "didnt": {"did", "not"},
 	"isnt": {"is", "not"}, "havent": {"have", "not"}, "hes": {"he", "is"}, "shes": {"she", "is"}, "whats": {"what", "is"},
-	"weve": {"we", "have"}, "youre": {"you", "are"}, "let's": {"let", "us"}, "gonna": {"going", "to"}, "wanna": {"want", "to"},
+	"weve": {"we", "have"}, "youre": {"you", "are"}, "let's": {"let", "us"}, "gonna": {"going", "to"}, "gotta": {"have", "to"},
+	"wanna": {"want", "to"},
 }
 
 var endings = [][2]string{{"n't", "not"}, {"'m", "am"}, {"'re", "are"}, {"'ve", "have"}, {"'ll", "will"}, {"'d", "would"}, {"'s", "'s"}}

@@ -27,7 +27,7 @@ var (
 	adverbs = lang.Set(`just finally currently now really still actually also recently already officially always usually mostly mainly only
 		strongly absolutely totally completely generally normally typically definitely honestly personally basically simply truly much quite
 		pretty both all even often severely highly deeply mildly seriously strictly fully happily newly originally exclusively primarily
-		longer since kinda very extremely super genuinely rarely seldom regularly particularly especially entirely firmly greatly sometimes occasionally`)
+		legally permanently formally successfully eventually longer since kinda very extremely super genuinely rarely seldom regularly particularly especially entirely firmly greatly sometimes occasionally`)
 
 	// openers lead into a clause and are no part of what it says.
 	openers = lang.Set(`, : ! - – — • ( . and but so plus yet also well oh ok okay hi hello hey yes yeah yep nope anyway actually honestly btw fyi ps
