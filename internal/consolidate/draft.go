@@ -36,13 +36,14 @@ type Draft struct {
 	links    index.Links                // of the changed ones
 	lastID   memory.ID                  // new memories count down from -1
 	centres  map[memory.ID][]float32    // of episodes
+	stemmed  map[string]map[string]bool // by text
 }
 
 // NewDraft returns a draft with no changes.
 func NewDraft(ix *index.Index, s Setting) *Draft {
 	return &Draft{
 		Setting: s, ix: ix, revision: memory.Revision{Position: ix.Position()},
-		changed: map[memory.ID]*index.Entry{}, links: index.Links{}, centres: map[memory.ID][]float32{},
+		changed: map[memory.ID]*index.Entry{}, links: index.Links{}, centres: map[memory.ID][]float32{}, stemmed: map[string]map[string]bool{},
 	}
 }
 

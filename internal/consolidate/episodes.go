@@ -15,8 +15,9 @@ const (
 	longPause = 2 * time.Hour
 	// An episode is read whole whenever it grows, so its length bounds the cost of a turn.
 	maxMessages = 40
-	// A message with a lower cosine to the episode so far, and none of its words, is on another subject.
-	sameSubject = 0.2
+	// A message is on another subject if its cosine with the episode, plus half the share
+	// of its words that were said lately, is lower. With no vectors, if that share is.
+	sameSubject, sameWords = 0.3, 0.1
 )
 
 // place adds a message to the episode before it or starts one with it, and returns
@@ -75,38 +76,38 @@ func (d *Draft) cuts(episode, before, m *index.Entry) bool {
 
 // shifts reports whether a message turns to another subject.
 func (d *Draft) shifts(episode *index.Entry, members []*index.Entry, m *index.Entry) bool {
-	words := stems(m.Text)
-	if len(members) < 2 || len(words) < 2 || len(words) <= 6 && (recall.LeansBack(m.Text) || !lang.IsQuestion(m.Text) && answers(m, members[len(members)-1])) {
+	words := d.stems(m.Text)
+	if len(members) < 2 || len(words) < 2 || len(words) <= 4 && (recall.LeansBack(m.Text) || !lang.IsQuestion(m.Text) && answers(m, members[len(members)-1])) {
 		return false
 	}
-	shared := 0
-	for _, said := range members[max(0, len(members)-6):] {
-		for stem := range stems(said.Text) {
-			if words[stem] {
-				shared++
-				delete(words, stem)
-			}
+	var shared float32 // the share of its words that were said lately
+	for stem := range words {
+		if slices.ContainsFunc(members[max(0, len(members)-4):], func(said *index.Entry) bool { return d.stems(said.Text)[stem] }) {
+			shared += 1 / float32(len(words))
 		}
 	}
-	overlap := float32(shared) / float32(shared+len(words))
 	own, centre := d.centre(m), d.centreOf(episode)
 	if own == nil || centre == nil {
-		return shared == 0 && len(words) >= 3
+		return shared < sameWords && len(words) >= 3
 	}
 	closest := memory.Dot(own, centre)
 	if last := d.centre(members[len(members)-1]); last != nil {
 		closest = max(closest, memory.Dot(own, last))
 	}
-	return d.Scale.Of(closest)+overlap/4 < sameSubject
+	return d.Scale.Of(closest)+shared/2 < sameSubject
 }
 
-// stems returns those of the words that say what the start of a text is about.
-func stems(text string) map[string]bool {
-	found := map[string]bool{}
-	for _, word := range recall.Subject(lang.Clip(text, cueBytes)) {
-		found[lang.English.Stem(word)] = true
+// stems returns those of the words that say what the start of a text is about. The set is only lent.
+func (d *Draft) stems(text string) map[string]bool {
+	if d.stemmed[text] == nil {
+		d.stemmed[text] = map[string]bool{}
+		for _, word := range recall.Subject(lang.Clip(text, cueBytes)) {
+			if !plain[word] && !contracted(word) {
+				d.stemmed[text][lang.English.Stem(word)] = true
+			}
+		}
 	}
-	return found
+	return d.stemmed[text]
 }
 
 // centre returns the mean direction of some messages, or nil if they have no vectors.

@@ -94,7 +94,7 @@ func (d *Draft) state(m memory.Memory) {
 	d.settle(d.add(m))
 }
 
-// rivals returns the other facts of the same speaker, subject and attribute, first stored first.
+// rivals returns the other facts of the same speaker and subject, in the same attribute or a rival of it.
 func (d *Draft) rivals(fact *index.Entry) []*index.Entry {
 	subjects := map[string]string{"": ""}
 	subject := func(e *index.Entry) string {
@@ -103,13 +103,27 @@ func (d *Draft) rivals(fact *index.Entry) []*index.Entry {
 		}
 		return subjects[e.Claim.Subject]
 	}
-	return slices.DeleteFunc(d.Find(index.Stating(fact.Claim.Attribute), compared), func(e *index.Entry) bool {
+	found := d.Find(index.Stating(fact.Claim.Attribute), compared)
+	for _, attribute := range d.Ontology.Attribute(fact.Claim.Attribute).Rivals {
+		found = append(found, d.Find(index.Stating(attribute), compared)...)
+	}
+	return slices.DeleteFunc(found, func(e *index.Entry) bool {
 		shared := d.ix.Story && fact.Claim.Subject != "" // both tell of the same characters
 		return e.ID == fact.ID || !e.Recallable() || e.Speaker() != fact.Speaker() && !shared || subject(e) != subject(fact)
 	})
 }
 
 func (d *Draft) compare(older, newer *index.Entry) facts.Relation {
+	// Of many values, one repeats or ends another only if they share a word. That spares most pairs their parsing.
+	if !d.Ontology.Attribute(older.Claim.Attribute).Single && !d.Ontology.Attribute(newer.Claim.Attribute).Single && older.Text != newer.Text {
+		shared := false
+		for stem := range d.stems(newer.Text) {
+			shared = shared || d.stems(older.Text)[stem]
+		}
+		if !shared {
+			return facts.Distinct
+		}
+	}
 	return d.Ontology.Compare(facts.Fact{Text: older.Text, Claim: older.Claim}, facts.Fact{Text: newer.Text, Claim: newer.Claim})
 }
 

@@ -17,7 +17,7 @@ const (
 func (d *Draft) weigh(m *index.Entry) {
 	m.Importance = memory.DefaultImportance
 	switch {
-	case m.Voice && len(recall.Subject(m.Text)) == 0 && len(m.Text) < 40 && !answers(m, d.Get(m.Parent)):
+	case m.Voice && len(m.Text) < 60 && len(recall.Subject(m.Text)) == 0 && !answers(m, d.Get(m.Parent)):
 		m.Importance = smallTalk
 	case m.Voice && decides(m.Text), len(pledges(m)) > 0:
 		m.Importance = settling

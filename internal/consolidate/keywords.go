@@ -29,7 +29,10 @@ type keyword struct {
 var plain = lang.Set(`help need want wanted trying try looking look think thinking wondering know make sure get got getting go going went use using
 	like really just also still maybe please thanks thank good great best new way ways tips ideas idea advice suggest recommend suggestions recommendations
 	give tell show write explain let let's lot bit much many time today tomorrow yesterday week recently actually currently right now well
-	one two three first last next back keep take find work works working start started planning plan decided anyway hi hello hey wow sounds`)
+	one two three first last next back keep take find work works working start started planning plan decided anyway hi hello hey wow sounds
+	love loving loved enjoy prefer avoid hate strongly strictly strong awesome amazing cool nice lovely glad happy super totally definitely kinda pretty
+	feel feeling felt makes made making see seeing come came always never usually around every without within including based specific different
+	example examples provide create ensure improve issue issues possible etc sorry yeah yes since after before until shouldn't already another`)
 
 // keywordsOf scores the user's words by how rare they are elsewhere, and in how
 // many of the messages they stand. A word that a reply takes up is likely the subject.
@@ -44,7 +47,7 @@ func (d *Draft) keywordsOf(messages []*index.Entry) *keywords {
 		for word := range lang.Words(text) {
 			gap, rest, _ := strings.Cut(text, word)
 			folded := lang.Fold(word)
-			telling := slices.Contains(subject, folded) && !plain[folded] && len(word) > 1 && !named(messages, word)
+			telling := slices.Contains(subject, folded) && !plain[folded] && len(word) > 1 && !contracted(folded) && !named(messages, word)
 			if text = rest; len(phrase) > 0 && (!telling || gap != " " && gap != "-" || len(phrase) == 3) {
 				k.phrases, phrase = append(k.phrases, phrase), nil
 			}
@@ -66,12 +69,17 @@ func (d *Draft) keywordsOf(messages []*index.Entry) *keywords {
 		k.phrases = append(k.phrases, phrase)
 	}
 	for w, n := range uses {
-		if w.score = float32(math.Sqrt(float64(w.score)) * n); unicode.IsDigit(rune(w.written[0])) {
+		if w.score *= float32(math.Pow(n, 0.7)); unicode.IsDigit(rune(w.written[0])) || strings.HasSuffix(w.written, "ly") && w.written != "family" {
 			w.score /= 2
 		}
 	}
 	slices.SortStableFunc(k.all, func(a, b *keyword) int { return cmp.Compare(b.score, a.score) })
 	return k
+}
+
+func contracted(word string) bool {
+	head, _, found := strings.Cut(word, "'")
+	return found && (lang.English.IsCommon(head) || plain[head])
 }
 
 // named reports whether a word is a speaker's name.

@@ -30,8 +30,8 @@ func (e *Engine) Entities(ctx context.Context, scope memory.Scope) (all []*Entit
 			if fact.Status != memory.Current {
 				break
 			}
-			key := lang.Fold(named.Name)
-			if key == "" {
+			key := cmp.Or(lang.Fold(named.Name), named.Alias)
+			if named.Name == "" && e.Ontology.Unique(key) { // "my friend" need not be the one who has been named
 				key = index.Canonical(ix, named.Alias)
 			}
 			if byKey[key] == nil {

@@ -28,7 +28,7 @@ type question struct {
 }
 
 type candidate struct {
-	signals            recall.Signals // already times the candidate's trust
+	signals            recall.Signals // already times the candidate's trust and importance
 	wanted, injectable bool
 }
 
@@ -65,7 +65,7 @@ func measured(q eval.Question, small bool, result recall.Result) question {
 			continue
 		}
 		for i := range c.Signals {
-			c.Signals[i] *= float32(c.Trust())
+			c.Signals[i] *= float32(c.Trust() * c.Importance)
 		}
 		m.candidates = append(m.candidates, candidate{c.Signals, slices.Contains(q.Evidence, c.Key), c.Injectable()})
 	}

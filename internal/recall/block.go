@@ -22,6 +22,8 @@ type line struct {
 	*index.Entry
 	text  string
 	gist  string // the same for lines that repeat each other
+	head  string // the start of text: the date and the speaker
+	joins bool   // it was paid for as part of another with the same head
 	leads bool   // it is pinned
 	dated bool   // it mentions a date
 }
@@ -56,10 +58,18 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best, outdated bool) li
 	if len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
-	l.text = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(cmp.Or(e.Speaker(), labels[e.Kind])), " ")+": "+words)
+	l.head = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(cmp.Or(e.Speaker(), labels[e.Kind])), " ")) + ": "
+	l.text = l.head + inert(words)
 	l.gist = e.Name + ":" + strings.ToLower(words)
 	return l
 }
+
+// continues reports whether two lines can be written as one. A date costs as much as ten words.
+func (l *line) continues(other line) bool {
+	return l.head == other.head && l.Conversation.ID == other.Conversation.ID && l.Kind == memory.Message && !other.leads
+}
+
+const joint = " … "
 
 // labels stand in for the speaker of what no one said.
 var labels = map[memory.Kind]string{memory.Episode: "summary", memory.Topic: "a subject that came up often"}
@@ -144,8 +154,16 @@ func frame(lines []line, r *Request, timely bool) string {
 	} else {
 		block.WriteString(memory.BlockHeading)
 	}
-	for _, l := range lines {
-		block.WriteString(l.text)
+	for lines = slices.Clone(lines); len(lines) > 0; {
+		first := lines[0]
+		block.WriteString(first.text)
+		joined := slices.ContainsFunc(lines, func(l line) bool { return l.joins && l.continues(first) })
+		lines = slices.DeleteFunc(lines[1:], func(l line) bool {
+			if joined && l.continues(first) {
+				block.WriteString(joint + l.text[len(l.head):])
+			}
+			return joined && l.continues(first)
+		})
 	}
 	if timely && !r.story {
 		block.WriteString(r.Now.Format("\nToday is Monday, 2006-01-02."))

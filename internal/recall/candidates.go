@@ -58,7 +58,7 @@ func candidates(s *index.Search, r *Request, around neighbourhood) (found []*ind
 		best(40, onDates)
 	}
 	linked := slices.Concat(around.links, around.about, around.beyond)
-	for _, attribute := range r.asked {
+	for _, attribute := range append([]string{"instruction"}, r.asked...) {
 		linked = append(linked, s.Find(index.Stating(attribute), 30)...)
 	}
 	for _, fact := range linked { // a fact is a further key to its messages

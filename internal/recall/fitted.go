@@ -5,37 +5,41 @@ package recall
 // Fitted are the weights in use.
 var Fitted = Weights{
 	Rank: Signals{
-		0.277, // meaning
-		0.141, // passage
-		0.217, // terms
-		0.097, // first mention
-		0.089, // conversation
-		0.126, // question before
-		0.154, // by the user
-		0.113, // by the assistant
-		0.051, // speaker
-		0.087, // about self
-		0.078, // statement
-		0.066, // stance
-		0.184, // stance for advice
-		0.054, // kind of answer
-		0.171, // said then
-		0.106, // tells of then
-		0,     // fact
-		0,     // attribute
-		0,     // episode
-		0,     // opening
+		0.166, // meaning
+		0.086, // passage
+		0.233, // terms
+		0.062, // first mention
+		0.041, // conversation
+		0.125, // question before
+		0.096, // by the user
+		0.116, // by the assistant
+		0.054, // speaker
+		0.057, // about self
+		0.055, // statement
+		0.049, // stance
+		0.085, // stance for advice
+		0.053, // kind of answer
+		0.178, // said then
+		0.093, // tells of then
+		0.178, // news
+		0.051, // fact
+		0.121, // fact for advice
+		0.079, // instruction
+		0.053, // episode
+		0.055, // best of episode
+		0.167, // opens episode
 	},
 	Gate: Evidence{
-		-2.77, // prior
-		8.09,  // relevance
-		4.8,   // cosine
-		4.12,  // terms
-		3.21,  // statement
-		2,     // stance
-		4.41,  // speaker
-		1.29,  // about the user
-		1.96,  // advice for the user
-		-1.2,  // memory size
+		-3.15, // prior
+		10.13, // relevance
+		4.18,  // cosine
+		3.61,  // terms
+		2.76,  // statement
+		0.59,  // stance
+		4.42,  // speaker
+		1.28,  // about the user
+		1.9,   // advice for the user
+		3,     // summary
+		-1.11, // memory size
 	},
 }

@@ -25,12 +25,13 @@ const (
 	evSpeaker   // the query names a speaker
 	evPersonal  // it speaks of the user
 	evAdvice    // … and asks for advice
+	evSummary   // it asks for a summary of the user's own past, which matches no one passage well
 	evSize      // the logarithm of the number of the user's passages: among more, the best match by chance is better
 )
 
 // EvidenceNames are as receipts show them.
 var EvidenceNames = [...]string{
-	"prior", "relevance", "cosine", "terms", "statement", "stance", "speaker", "about the user", "advice for the user", "memory size",
+	"prior", "relevance", "cosine", "terms", "statement", "stance", "speaker", "about the user", "advice for the user", "summary", "memory size",
 }
 
 // Injectable reports whether a candidate could be injected if it were relevant.
@@ -66,7 +67,7 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 	}
 	e := Evidence{
 		evPrior: 1, evPersonal: bit(r.personal || r.story), evAdvice: bit(r.personal && r.advice),
-		evSize: float32(math.Log(float64(min(size, largest) + 10))),
+		evSummary: bit(r.sums), evSize: float32(math.Log(float64(min(size, largest) + 10))),
 	}
 	if !r.english && !r.personal {
 		e[evPersonal] = 0.5 // many languages need no word for "I"
@@ -90,10 +91,11 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 // Any sentence of the user's has some relevance by chance. Above that, a memory
 // needs a share of what the best one has, and more for each that is ahead of it.
 const (
-	chance    = 0.25
+	chance    = 0.17
 	firstBar  = 0.25
-	simpleBar = 0.45 // where one fact is asked for
-	barStep   = 0.018
+	simpleBar = 0.5 // where one fact is asked for
+	listBar   = 0.1 // where all of a kind are; it does not rise
+	barStep   = 0.017
 )
 
 // maxStanding is the most memories that are injected for bearing on every request of its kind.
@@ -102,9 +104,11 @@ const maxStanding = 3
 // gate gives a verdict to each candidate that must stay out of the block. It
 // goes by relevance, so that recency and importance admit nothing.
 func gate(ranking []Candidate, e Evidence, r *Request) {
-	bar := firstBar
+	bar, step := firstBar, barStep
 	if r.simple {
 		bar = simpleBar
+	} else if r.gathers {
+		bar, step = listBar, 0
 	}
 	open := r.browses || weigh(e[:], Fitted.Gate[:]) > 0
 	best := new(Candidate)
@@ -119,7 +123,7 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 	for i := range ranking {
 		c := &ranking[i]
 		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
-		trails := c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+barStep*float64(passed))
+		trails := c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+step*float64(passed))
 		switch {
 		case c.Verdict == memory.Visible:
 			standing += int(bit(c.standing))

@@ -21,15 +21,20 @@ const maxLinked = 15
 
 func neighboursOf(s *index.Search, r *Request) (n neighbourhood) {
 	var keys []string
+	seen := map[memory.ID]bool{}
 	for _, key := range r.named {
 		synonyms, links := index.Synonyms(s, key)
 		// In "my sister's husband" she only shows the way, as long as that leads somewhere.
 		if slices.ContainsFunc(r.named, func(other string) bool { return strings.HasPrefix(other, key+"'s ") && known(s, other) }) {
 			continue
 		}
-		keys, n.links = append(keys, synonyms...), append(n.links, links...)
+		keys = append(keys, synonyms...)
+		for _, link := range links {
+			if !seen[link.ID] {
+				n.links, seen[link.ID] = append(n.links, link.Copy()), true
+			}
+		}
 	}
-	seen := map[memory.ID]bool{}
 	naming := func(key string, keep func(*index.Entry) bool) (found []*index.Entry) {
 		for _, fact := range s.Find(index.Naming(key), maxLinked) {
 			if fact.Status == memory.Current && !seen[fact.ID] && keep(fact) {
@@ -37,9 +42,6 @@ func neighboursOf(s *index.Search, r *Request) (n neighbourhood) {
 			}
 		}
 		return found
-	}
-	for i, link := range n.links {
-		n.links[i], seen[link.ID] = link.Copy(), true
 	}
 	for _, key := range keys {
 		// Where people talk by name, those names say who speaks, and a place or a firm is found by its word.

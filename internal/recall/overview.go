@@ -53,7 +53,7 @@ func (b bringer) cover() {
 
 // latest brings the episode where the user left off, and those that led up to it.
 func (b bringer) latest() {
-	episodes := newest(b.ix.Find(index.OfKind(memory.Episode), index.All), 10)
+	episodes := newest(b.ix.Find(index.OfKind(memory.Episode), index.All), 20)
 	if len(episodes) == 0 {
 		return
 	}
@@ -62,14 +62,20 @@ func (b bringer) latest() {
 	if m := b.ix.Get(last.Sources[len(last.Sources)-1].Message); b.resumes && m != nil && b.Visible[m.Digest] {
 		return // it is this very chat
 	}
-	brought := 0
-	for i, e := range episodes {
-		sequel := e.Topic != 0 && e.Topic == last.Topic || e.Conversation.ID == last.Conversation.ID
-		// An episode that starts with a reply is only the news that was last given.
-		if first := b.ix.Get(last.Sources[0].Message); i == 0 || brought < 3 && (sequel || !b.resumes || i == 1 && first != nil && !first.Voice) {
-			b.bring(e, forEpisode)
-			brought++
-		}
+	// An episode that starts with a reply is only the news that was given when last asked.
+	begun := func(e *index.Entry) bool {
+		first := b.ix.Get(e.Sources[0].Message)
+		return first != nil && first.Voice
+	}
+	b.bring(last, forEpisode)
+	if i := slices.IndexFunc(episodes, begun); i > 0 {
+		last = episodes[i]
+	}
+	episodes = slices.DeleteFunc(episodes, func(e *index.Entry) bool {
+		return !begun(e) || b.resumes && (e.Topic == 0 || e.Topic != last.Topic) && e.Conversation.ID != last.Conversation.ID
+	})
+	for _, e := range episodes[:min(3, len(episodes))] {
+		b.bring(e, forEpisode)
 	}
 }
 
@@ -102,28 +108,29 @@ func (b bringer) whoIs() {
 	}
 }
 
-// sumUp brings the episodes of the best matches, and the others of their topics. The
-// opening of each comes before the rest of any, so that the budget reaches them all.
+// sumUp brings the best match of each episode, taking the conversations by turns so
+// that the whole time is spanned; then the other matches; and then the summaries of
+// the best episodes, and of the others in their topics.
 func (b bringer) sumUp(passed []int) {
-	const most, leads = 16, 3
+	const leads, most = 3, 8
 	var episodes []*index.Entry
-	add := func(e *index.Entry) {
-		if e != nil && e.Recallable() && len(episodes) < most && !slices.ContainsFunc(episodes, func(o *index.Entry) bool { return o.ID == e.ID }) {
-			episodes = append(episodes, e)
-		}
-	}
+	turn, taken := map[int]int{}, map[memory.ID]int{}
 	for _, i := range passed {
-		add(b.Candidates[i].episode)
-	}
-	for _, e := range slices.Clone(episodes[:min(leads, len(episodes))]) {
-		for _, other := range newest(b.around(e), most) {
-			add(other)
+		c := &b.Candidates[i]
+		if turn[i] = len(passed); c.episode != nil && c.Voice && taken[c.episode.ID] == 0 {
+			turn[i], episodes = taken[c.conversation()], append(episodes, c.episode)
+			taken[c.episode.ID]++
+			taken[c.conversation()]++
 		}
 	}
-	for _, e := range episodes {
-		if m := b.ix.Get(e.Sources[0].Message); !e.Refined && b.usable(m) {
-			b.quote(m, forEpisode, e.Sources[0].Spans[:min(1, len(e.Sources[0].Spans))])
+	for _, i := range slices.SortedStableFunc(slices.Values(passed), func(x, y int) int { return cmp.Compare(turn[x], turn[y]) }) {
+		if c := b.Candidates[i]; c.relevant {
+			b.quote(c.Entry, forEpisode, c.quoted(0))
 		}
+	}
+	episodes = episodes[:min(leads, len(episodes))]
+	for _, e := range slices.Clone(episodes) {
+		episodes = append(episodes, newest(b.around(e), most)...)
 	}
 	for _, e := range episodes {
 		b.bring(e, forEpisode)

@@ -47,7 +47,7 @@ func pack(ranking []Candidate, brought []int, r *Request) string {
 		quotes := [][]lang.Span{c.spans}
 		if c.relevant && (!r.sums || c.spans == nil) {
 			bytes := 0
-			if matches++; matches <= leading && !r.browses {
+			if matches++; matches <= leading && !r.browses && !r.sums {
 				bytes = leadingBytes
 			}
 			quotes = [][]lang.Span{lang.Union(slices.Concat(c.quoted(bytes), c.spans)...), lang.Union(slices.Concat(c.quoted(0), c.spans)...)}
@@ -79,7 +79,11 @@ func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
 			return
 		}
 		l := lineOf(c, spans, p.Request, len(p.lines) < 2*leading, outdated)
-		if cost := lang.Tokens(l.text); p.said[l.gist] {
+		cost := lang.Tokens(l.text)
+		if l.joins = len(p.lines) >= 2*leading && slices.ContainsFunc(p.lines, l.continues); l.joins {
+			cost = lang.Tokens(joint + l.text[len(l.head):])
+		}
+		if p.said[l.gist] {
 			c.Verdict = memory.Repeat
 			return
 		} else if p.used+cost+lang.Tokens(frame(nil, p.Request, p.timely || l.dated)) <= p.Budget {

@@ -23,6 +23,7 @@ type Query struct {
 	wording
 	browses bool // it has no subject, and asks what was said at some time or at all
 	simple  bool // it asks for one fact about the user
+	gathers bool // its answer may lie in many messages
 	idle    bool // it has no subject, and asks nothing of memory
 	terms   []index.Term
 	stems   map[string]bool // of the terms
@@ -43,7 +44,8 @@ func Understand(chat []memory.Said, now time.Time) Query {
 	if q.browses = len(subject) == 0 && (q.resumes && (len(chat) == 1 || !refersBack(typed)) || q.recalls && (len(q.Dates) > 0 || q.broad(typed)) || ahead && lang.IsQuestion(typed)); q.browses {
 		return q
 	}
-	q.Text, q.simple = typed, q.personal && !q.advice && len(subject) <= 3 && !gathering.MatchString(lang.Fold(typed))
+	q.gathers = q.sums || !q.advice && listing.MatchString(lang.Fold(typed))
+	q.Text, q.simple = typed, q.personal && !q.advice && len(subject) <= 3 && !q.gathers && !gathering.MatchString(lang.Fold(typed))
 	if len(q.Dates) > 0 { // their words are searched for too
 		q.add(subjectOf(typed, nil), 1)
 	} else {

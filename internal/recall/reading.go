@@ -1,6 +1,8 @@
 package recall
 
 import (
+	"slices"
+
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
@@ -9,7 +11,12 @@ import (
 // Consolidation reads messages as recall does.
 
 // Subject returns the folded words that say what a text is about. Small talk has none.
-func Subject(text string) []string { return subjectOf(lang.Clip(text, 2000), nil) }
+func Subject(text string) []string {
+	if len(text) <= 120 { // in a longer one, set phrases are not worth their patterns
+		return subjectOf(text, nil)
+	}
+	return slices.DeleteFunc(wordsOf(lang.Clip(text, 2000)), func(word string) bool { return talkWords[word] })
+}
 
 // LeansBack reports whether a text reads as the sequel of what was said before.
 func LeansBack(text string) bool {
@@ -20,7 +27,7 @@ func LeansBack(text string) bool {
 // Hearsay reports whether a message only asks what memory holds, or is the echo
 // or the shrug that answers such a question. Before may be nil.
 func Hearsay(m, before *index.Entry) bool {
-	return asking(m) || m.Role == memory.Assistant && (asking(before) && !m.Voice || shrugs(m.Text))
+	return asking(m) || m.Asks && m.Role == memory.User && resuming.MatchString(lang.Fold(m.Text)) || m.Role == memory.Assistant && (asking(before) && !m.Voice || shrugs(m.Text))
 }
 
 // Replaced is a part of a message that no longer holds.

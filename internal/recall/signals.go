@@ -33,9 +33,12 @@ const (
 	sigAnswer              // the best passage has a time or a number, and the query asks for one
 	sigSaidOn              // it was said on the query's dates, or near them
 	sigToldOf              // it mentions those dates, or some near them
+	sigNews                // the match of its best passage, times how new that passage's words were
 	sigFact                // the best match of a passage that states a fact
-	sigAttribute           // it states a fact of an attribute that the query asks for
+	sigLasting             // it states a fact and matches at all, and the query asks for advice
+	sigRule                // it gives a standing instruction, and matches at all
 	sigEpisode             // the best meaning among the user's messages in its episode
+	sigLead                // its meaning, if that is the best in its episode
 	sigOpening             // its meaning, if it opens an episode
 )
 
@@ -43,7 +46,7 @@ const (
 var SignalNames = [...]string{
 	"meaning", "passage", "terms", "first mention", "conversation", "question before", "by the user", "by the assistant",
 	"speaker", "about self", "statement", "stance", "stance for advice", "kind of answer", "said then", "tells of then",
-	"fact", "attribute", "episode", "opening",
+	"news", "fact", "fact for advice", "instruction", "episode", "best of episode", "opens episode",
 }
 
 func bit(b bool) float32 {
@@ -82,6 +85,7 @@ func measure(s *index.Search, r *Request, entries []*index.Entry) []Candidate {
 	for i := range found {
 		c := &found[i]
 		c.Signals[sigConversation], c.Signals[sigEpisode] = best[c.conversation()], best[c.episodeID()]
+		c.Signals[sigLead] = max(0, c.Signals[sigMeaning]) * bit(c.Voice && c.Signals[sigMeaning] == c.Signals[sigEpisode])
 		c.Entry, c.answers = c.Copy(), c.answers.Copy()
 	}
 	return found
@@ -103,7 +107,9 @@ func (m *measurer) tiers(c *Candidate) {
 	}
 	for _, fact := range facts {
 		sig[sigFact] = max(sig[sigFact], c.matchOf(fact))
-		sig[sigAttribute] = max(sig[sigAttribute], bit(slices.Contains(m.asked, fact.Claim.Attribute) && (fact.Claim.Subject != "") == (len(m.named) > 0)))
+		matches := min(1, max(0, 5*c.matchOf(fact)-0.5))
+		sig[sigRule] = max(sig[sigRule], matches*bit(fact.Claim.Attribute == "instruction"))
+		sig[sigLasting] = max(sig[sigLasting], matches*bit(m.advice))
 	}
 	if before := m.Before(c.Entry); before != nil && before.Status == memory.Outdated && !c.Voice {
 		c.untrue = slices.ContainsFunc(Stale(m, before.ID), func(s Replaced) bool { return Echoes([]string{s.Span.In(before.Text)}, c.Text) })
@@ -141,6 +147,7 @@ func (m *measurer) passages(c *Candidate) {
 	sig[sigUser], sig[sigAssistant] = bit(user), bit(c.Role != memory.User && m.assistant)
 	sig[sigSpeaker] = bit(c.Name != "" && m.names(c.Name))
 	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0) * min(1, max(0, 5*sig[sigPassage]-0.5))
+	sig[sigNews] = bit(user) * c.News[c.best] * sig[sigPassage]
 	sig[sigAnswer] = bit(best&m.answer != 0)
 	sig[sigSaidOn], sig[sigToldOf] = saidOn(c.Entry, m.Dates), toldOf(c.Entry, m.Dates)
 }
