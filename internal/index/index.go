@@ -24,7 +24,6 @@ type Entry struct {
 	Traits   []lang.Traits   // by passage
 	Dates    []dates.Mention // those that a user's message mentions
 	Asks     bool            // it is a short question, and tells nothing
-	News     []float32       // by passage, from 0 to 1: how seldom its words had been said before, against the passages before it
 	Voice    bool            // its words are the user's, or in a story anyone's
 
 	number       int32 // in Index.entries
@@ -74,7 +73,8 @@ type Index struct {
 
 	owners       []int32 // the entry of each passage
 	userPassages int
-	usualNews    float32          // a running mean
+	passageTerms []int32          // the terms of one passage after another
+	termEnds     []int32          // by passage: where its own end in those
 	postings     [][]int32        // the passages that have a term, by its number
 	terms        map[string]int32 // term → its number
 	words        map[written]word // saves stemming a word again
@@ -169,27 +169,22 @@ func (ix *Index) add(m memory.Memory) *Entry {
 		e.Dates = dates.Find(m.Text, m.Time.In(ix.zone))
 	}
 	e.Traits = make([]lang.Traits, len(e.Passages))
-	e.News = make([]float32, len(e.Passages))
 	for i, span := range e.Passages {
 		ix.post(m.Name, language)
 		ix.post(lang.Implied(span.In(m.Text)), language)
-		var news float32
-		if e.Traits[i], news = ix.post(span.In(m.Text), language); lang.IsQuestion(span.In(m.Text)) {
+		if e.Traits[i] = ix.post(span.In(m.Text), language); lang.IsQuestion(span.In(m.Text)) {
 			e.Traits[i] |= lang.Question
 		}
 		if language != lang.English && e.Traits[i]&lang.Question == 0 {
 			e.Traits[i] |= lang.Self // many languages need no word for "I"
 		}
-		ix.owners = append(ix.owners, e.number)
-		if e.Voice {
-			e.News[i], ix.usualNews = news/(news+ix.usualNews+0.5), ix.usualNews+(news-ix.usualNews)/50
-		}
+		ix.owners, ix.termEnds = append(ix.owners, e.number), append(ix.termEnds, int32(len(ix.passageTerms)))
 	}
 	return e
 }
 
-// post lists the next passage under each term of text, and returns its traits and how new its terms are.
-func (ix *Index) post(text string, language lang.Language) (traits lang.Traits, news float32) {
+// post lists the next passage under each term of text, and returns its traits.
+func (ix *Index) post(text string, language lang.Language) (traits lang.Traits) {
 	passage := int32(len(ix.owners))
 	for raw := range lang.Words(text) {
 		w := ix.word(written{raw, language})
@@ -198,10 +193,10 @@ func (ix *Index) post(text string, language lang.Language) (traits lang.Traits, 
 		}
 		if list := ix.postings[w.term]; len(list) == 0 || list[len(list)-1] != passage {
 			ix.postings[w.term] = append(list, passage)
-			news += 1 / float32(1+len(list))
+			ix.passageTerms = append(ix.passageTerms, w.term)
 		}
 	}
-	return traits, news
+	return traits
 }
 
 func (ix *Index) word(raw written) word {

@@ -113,6 +113,21 @@ func (s *Search) Share(set TermSet) (share float32) {
 	return share
 }
 
+// Specific says how much a passage has of words that few others have, from 0 to 1.
+// The mean passage has about a half.
+func (s *Search) Specific(e *Entry, passage int) float32 {
+	ix, p := s.ix, int(e.firstPassage)+passage
+	terms := ix.passageTerms[:ix.termEnds[p]]
+	if p > 0 {
+		terms = terms[ix.termEnds[p-1]:]
+	}
+	var own float32 // each term is shared out among its passages
+	for _, term := range terms {
+		own += 1 / float32(len(ix.postings[term]))
+	}
+	return own / (own + float32(len(ix.postings))/float32(len(ix.owners)) + 0.1)
+}
+
 // Terms returns the terms that e has. A nil e has none.
 func (s *Search) Terms(e *Entry) TermSet {
 	if e == nil {

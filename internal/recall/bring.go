@@ -81,7 +81,7 @@ func (b bringer) bring(e *index.Entry, reason string) {
 			s, _ := e.Source(latest.ID)
 			b.quote(latest, reason, s.Spans)
 		}
-	case e.Kind == memory.Episode && (!e.Refined || e.Status != memory.Current):
+	case e.Kind == memory.Episode && (!e.Refined || e.Status != memory.Current || !intact(b.ix, e)):
 		b.summed = append(b.summed, e)
 		for _, s := range e.Sources {
 			if m := b.ix.Get(s.Message); len(s.Spans) > 0 && b.usable(m) {

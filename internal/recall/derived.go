@@ -46,13 +46,22 @@ func (result *Result) withDerived(r *Request) {
 			s, _ := fact.Source(c.ID)
 			add(fact, &c, share, c.Verdict == memory.Injected && !fact.Own && slices.ContainsFunc(c.spans, s.Spans[0].Overlaps))
 		}
-		if episode != nil {
+		if episode != nil && intact(result.ix, episode) {
 			add(episode, &c, 1, c.Verdict == memory.Injected && slices.ContainsFunc(result.summed, func(e *index.Entry) bool { return e.ID == episode.ID }))
 			add(result.ix.Get(episode.Topic), &c, 1, false)
 		}
 	}
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool { return !r.wants(c.Kind) })
 	slices.SortStableFunc(result.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+}
+
+// intact reports whether all that an episode's summary was made of can be recalled.
+// It cannot between a change of branch and the next consolidation.
+func intact(f index.Finder, episode *index.Entry) bool {
+	return !slices.ContainsFunc(episode.Sources, func(s memory.Source) bool {
+		m := f.Get(s.Message)
+		return len(s.Spans) > 0 && (m == nil || !m.Recallable())
+	})
 }
 
 // matchOf returns the best match among the passages that state a fact.

@@ -21,7 +21,7 @@ var Fitted = Weights{
 		0.053, // kind of answer
 		0.178, // said then
 		0.093, // tells of then
-		0.178, // news
+		0.178, // specific
 		0.051, // fact
 		0.121, // fact for advice
 		0.079, // instruction

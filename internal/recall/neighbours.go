@@ -62,6 +62,15 @@ func known(f index.Finder, key string) bool {
 	return slices.ContainsFunc(synonyms, func(key string) bool { return len(f.Find(index.Naming(key), 1)) > 0 })
 }
 
+var possessive = pattern(`my|our|his|her|their|\w+'s`)
+
+// called reports whether someone in the user's life has this folded name.
+func called(f index.Finder, name string) bool {
+	return slices.ContainsFunc(f.Find(index.Naming(name), 5), func(fact *index.Entry) bool {
+		return personal(fact.Claim, name) && slices.ContainsFunc(fact.Claim.Entities, func(e memory.Entity) bool { return lang.Fold(e.Name) == name })
+	})
+}
+
 // personal reports whether a claim's entity with this key is someone in the user's life.
 func personal(c memory.Claim, key string) bool {
 	return c.Subject == key || slices.ContainsFunc(c.Entities, func(e memory.Entity) bool {

@@ -33,7 +33,7 @@ const (
 	sigAnswer              // the best passage has a time or a number, and the query asks for one
 	sigSaidOn              // it was said on the query's dates, or near them
 	sigToldOf              // it mentions those dates, or some near them
-	sigNews                // the match of its best passage, times how new that passage's words were
+	sigSpecific            // the match of its best passage, times how rare that passage's words are
 	sigFact                // the best match of a passage that states a fact
 	sigLasting             // it states a fact and matches at all, and the query asks for advice
 	sigRule                // it gives a standing instruction, and matches at all
@@ -46,7 +46,7 @@ const (
 var SignalNames = [...]string{
 	"meaning", "passage", "terms", "first mention", "conversation", "question before", "by the user", "by the assistant",
 	"speaker", "about self", "statement", "stance", "stance for advice", "kind of answer", "said then", "tells of then",
-	"news", "fact", "fact for advice", "instruction", "episode", "best of episode", "opens episode",
+	"specific", "fact", "fact for advice", "instruction", "episode", "best of episode", "opens episode",
 }
 
 func bit(b bool) float32 {
@@ -147,7 +147,7 @@ func (m *measurer) passages(c *Candidate) {
 	sig[sigUser], sig[sigAssistant] = bit(user), bit(c.Role != memory.User && m.assistant)
 	sig[sigSpeaker] = bit(c.Name != "" && m.names(c.Name))
 	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0) * min(1, max(0, 5*sig[sigPassage]-0.5))
-	sig[sigNews] = bit(user) * c.News[c.best] * sig[sigPassage]
+	sig[sigSpecific] = bit(user) * m.Specific(c.Entry, c.best) * sig[sigPassage]
 	sig[sigAnswer] = bit(best&m.answer != 0)
 	sig[sigSaidOn], sig[sigToldOf] = saidOn(c.Entry, m.Dates), toldOf(c.Entry, m.Dates)
 }

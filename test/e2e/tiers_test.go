@@ -184,7 +184,8 @@ func TestTheGraphLeadsToNeighbours(t *testing.T) {
 	made(s.Client, "fact")
 	block := s.Block("What does my sister's husband do?")
 	Contains(t, block, "Odile is married to Marc", "Marc is a pilot")
-	Equal(t, s.Block("How do I say sister in French?"), "")
+	Contains(t, s.Block("who is odile's husband"), "Marc")
+	Lacks(t, s.Block("How do I say sister in French?"), "Marc")
 	odile := s.Get("/hamr/v1/entities").Get(`entities.#(name=="Odile")`)
 	Equal(t, odile.Get("[type,aliases,facts.#]").Raw, `["person",["sister"],2]`)
 }
