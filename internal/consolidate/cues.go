@@ -19,8 +19,9 @@ var (
 	deciding = cue(`(let's|i'll|we'll|i\swill|we\swill)\s(go|stick)\swith|(i|we)('ve|\shave)?\s(finally\s)?(decided|settled\son|chosen?|agreed|signed|booked|finished|shipped|launched|submitted)
 		|(that|it)('s|\sis)\s(settled|decided|agreed|done|sorted|fixed|solved)|that\s(fixed|solved|settles|did)\sit|(it|that)\sworks\snow|problem\ssolved|final\sdecision`)
 	promising = cue(`(i|we|they|team|engineer|technician|someone|colleague)('ll|\swill)\s(\w+\s)?(send|e-?mail|call|phone|ring|text|contact|refund|credit|replace|ship|dispatch|deliver|escalate|chase|follow\sup|get\sback|update\syou|let\syou\sknow|remind|book|arrange|visit|come|collect|look\sinto|be\sin\stouch|waive|cancel)
-		|(i|we)('ve|\shave)\s(\w+\s)?(opened|raised|logged|escalated|booked|scheduled|refunded|credited|issued|cancell?ed|ordered|reserved|arranged|waived|sent)
-		|you('ll|\swill|\sshould)\s(receive|hear)|(refund|replacement|order|parcel|ticket|case|claim|appointment)\s(has\sbeen|will\s(be|arrive|reach|ship)|is\s(booked|confirmed|on\sits\sway))`)
+		|(i|we)('ve|\shave)\s(\w+\s|had\sto\s)?(moved?|reschedul\w+|cancel|opened|raised|logged|escalated|booked|scheduled|refunded|credited|issued|cancell?ed|ordered|reserved|arranged|waived|sent)
+		|you('ll|\swill|\sshould)\s(receive|hear)|(refund|replacement|order|parcel|ticket|case|claim|appointment)\s(has\sbeen|will\s(be|arrive|reach|ship)|is\s(booked|confirmed|on\sits\sway))
+		|(we|i)('re|'m|\sare|\sam)\s(still\s)?waiting\s(for|on)`)
 	referring = regexp.MustCompile(`(?i:\b(ticket|case|order|ref|reference|booking|confirmation|tracking|claim|invoice|policy|account|rma)\b( (number|no|id|code|is|was))*)[ :.#*(]*[A-Z-]*\d[A-Z-]*\d[A-Z-]*\d|\b[A-Z]{2,4}-\d{5,}\b`)
 )
 
@@ -48,7 +49,7 @@ func pledges(m *index.Entry) (passages []int) {
 
 // mayPromise spares most passages the pattern.
 func mayPromise(text string) bool {
-	for _, part := range [...]string{"ll ", "ve ", "should ", "has been", " is booked", " is confirmed", "its way"} {
+	for _, part := range [...]string{"ll ", "ve ", "should ", "has been", " is booked", " is confirmed", "its way", "waiting"} {
 		if strings.Contains(text, part) {
 			return true
 		}

@@ -8,6 +8,7 @@ import (
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
+	"hamr/internal/recall"
 )
 
 const (
@@ -94,8 +95,11 @@ func (d *Draft) passagesOf(messages []*index.Entry, words *keywords) (all []pass
 				}
 			case m.Voice:
 				worth += 0.5
-			case i == len(messages)-1 && m.Traits[p]&lang.Question == 0:
-				worth += 0.4 // where it was left
+			case m.Traits[p]&lang.Question != 0:
+			case len(m.Text) <= recall.BriefReply && (i == len(messages)-1 || m.Traits[p]&(lang.Number|lang.Time) != 0):
+				worth += 0.8 // where it was left, or a date or an amount
+			case i == len(messages)-1:
+				worth += 0.4
 			}
 			all = append(all, passage{m, span, worth})
 		}

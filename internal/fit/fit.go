@@ -119,7 +119,7 @@ func (q question) under(rank recall.Signals) (evidence recall.Evidence, share fl
 // What a wrong block costs, where a missed one costs 1. A question about a life
 // that memory does not hold is hard to tell from one that it does, and a few
 // lines do it less harm than they do an unrelated request.
-var costs = map[string]float64{"unrelated": 0.3, "unanswerable": 0.1}
+var costs = map[string]float64{"unrelated": 0.3, "unanswerable": 0.08}
 
 // gate returns the weights of a logistic regression. Each kind of question counts alike in each set.
 func gate(sets []Set, rank recall.Signals) (fitted recall.Evidence) {

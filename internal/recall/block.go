@@ -49,7 +49,7 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best, outdated bool) li
 	if days := daysBetween(when, r.Now); r.ago && days > 1 && e.Role == memory.User {
 		notes = append(notes, fmt.Sprintf("that was %d days ago", days))
 	}
-	if !best {
+	if !best || r.story {
 		notes = nil
 	}
 	if outdated {

@@ -165,6 +165,16 @@ func (b bringer) attributes() {
 		})
 		for _, fact := range b.closest(own, 1) {
 			b.bring(fact, forAttribute)
+			b.dropLoose()
+		}
+	}
+}
+
+// dropLoose leaves out the weaker matches, once a fact is known to answer the question.
+func (b bringer) dropLoose() {
+	for i := range b.Candidates {
+		if c := &b.Candidates[i]; c.relevant && c.Reason == "" && c.Relevance < 0.85*b.Candidates[0].Relevance && !b.past {
+			c.Verdict, c.relevant = memory.Irrelevant, false
 		}
 	}
 }

@@ -5,41 +5,41 @@ package recall
 // Fitted are the weights in use.
 var Fitted = Weights{
 	Rank: Signals{
-		0.166, // meaning
-		0.086, // passage
-		0.233, // terms
-		0.062, // first mention
-		0.041, // conversation
-		0.125, // question before
-		0.096, // by the user
-		0.116, // by the assistant
-		0.054, // speaker
-		0.057, // about self
-		0.055, // statement
-		0.049, // stance
-		0.085, // stance for advice
-		0.053, // kind of answer
-		0.178, // said then
-		0.093, // tells of then
-		0.178, // specific
-		0.051, // fact
-		0.121, // fact for advice
-		0.079, // instruction
-		0.053, // episode
+		0.167, // meaning
+		0.093, // passage
+		0.23,  // terms
+		0.07,  // first mention
+		0.044, // conversation
+		0.131, // question before
+		0.103, // by the user
+		0.112, // by the assistant
+		0.046, // speaker
+		0.064, // about self
+		0.048, // statement
+		0.036, // stance
+		0.082, // stance for advice
+		0.055, // kind of answer
+		0.175, // said then
+		0.096, // tells of then
+		0.166, // specific
+		0.039, // fact
+		0.137, // fact for advice
+		0.048, // instruction
+		0.068, // episode
 		0.055, // best of episode
-		0.167, // opens episode
+		0.135, // opens episode
 	},
 	Gate: Evidence{
-		-3.15, // prior
-		10.13, // relevance
-		4.18,  // cosine
-		3.61,  // terms
-		2.76,  // statement
-		0.59,  // stance
-		4.42,  // speaker
-		1.28,  // about the user
-		1.9,   // advice for the user
-		3,     // summary
-		-1.11, // memory size
+		-3.12, // prior
+		11.43, // relevance
+		3.96,  // cosine
+		3.62,  // terms
+		2.24,  // statement
+		-0.49, // stance
+		4.43,  // speaker
+		1.1,   // about the user
+		2,     // advice for the user
+		2.84,  // summary
+		-1.17, // memory size
 	},
 }

@@ -78,7 +78,7 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 			continue
 		}
 		e[EvRelevance] = max(e[EvRelevance], float32(c.Relevance))
-		if c.Voice || r.assistant {
+		if c.Voice || r.assistant || pledges(c.Entry) || r.recalls && len(c.Text) <= BriefReply {
 			e[evCosine], e[evTerms] = max(e[evCosine], c.cosine), max(e[evTerms], c.share)
 			e[evStatement] = max(e[evStatement], c.Signals[sigStatement])
 			e[evStance] = max(e[evStance], c.Signals[sigAdvice]*c.Signals[sigPassage])
@@ -91,11 +91,12 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 // Any sentence of the user's has some relevance by chance. Above that, a memory
 // needs a share of what the best one has, and more for each that is ahead of it.
 const (
-	chance    = 0.17
-	firstBar  = 0.25
-	simpleBar = 0.5 // where one fact is asked for
-	listBar   = 0.1 // where all of a kind are; it does not rise
-	barStep   = 0.017
+	chance     = 0.17
+	firstBar   = 0.25
+	simpleBar  = 0.5 // where one fact is asked for
+	listBar    = 0.1 // where all of a kind are; it does not rise
+	leastMatch = 0.2 // of its own, for one that is not the best, nor a fact or a stance that advice could heed
+	barStep    = 0.017
 )
 
 // maxStanding is the most memories that are injected for bearing on every request of its kind.
@@ -123,7 +124,8 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 	for i := range ranking {
 		c := &ranking[i]
 		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
-		trails := c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+step*float64(passed))
+		loose := c != best && !r.browses && !r.gathers && c.cosine+c.share/2 < leastMatch && c.Signals[sigLasting]+c.Signals[sigAdvice] == 0
+		trails := loose || c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+step*float64(passed))
 		switch {
 		case c.Verdict == memory.Visible:
 			standing += int(bit(c.standing))

@@ -122,7 +122,7 @@ func (c *Candidate) holding(spans []lang.Span, r *Request) (kept []lang.Span, ou
 		holds := func(fact *index.Entry) bool {
 			return fact.Status == memory.Current && !fact.Own && fact.Quotes(c.ID, rest)
 		}
-		if rest.Start < rest.End && (slices.ContainsFunc(c.facts, holds) || !lang.IsQuestion(text) && (c.Reason != "" && len(text) > 20 || r.shares(text))) {
+		if rest.Start < rest.End && (slices.ContainsFunc(c.facts, holds) || !lang.IsQuestion(text) && (len(text) >= 40 || c.Reason != "" && len(text) > 20 || r.shares(text))) {
 			kept = append(kept, rest)
 		}
 	}

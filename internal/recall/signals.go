@@ -121,7 +121,7 @@ func (m *measurer) tiers(c *Candidate) {
 
 // passages sets the signals that come from a message's own words.
 func (m *measurer) passages(c *Candidate) {
-	user, sig := c.Voice, &c.Signals
+	user, sig := c.Voice || pledges(c.Entry), &c.Signals
 	c.matches, c.compared = make([]float32, len(c.Passages)), m.Compared(c.Entry) > 0
 	for p, terms := range m.PassageTerms(c.Entry) {
 		share := m.Share(terms)
@@ -131,8 +131,8 @@ func (m *measurer) passages(c *Candidate) {
 			c.best = p
 		}
 		c.cosine, c.share = max(c.cosine, cosine), max(c.share, share)
-		if t := c.Traits[p]; user && (t&lang.Self != 0 || c.Own || m.story && t&lang.Question == 0) {
-			t |= lang.Self // what the owner adds, and what happens in a story, is as good as a statement
+		if t := c.Traits[p]; user && (t&lang.Self != 0 || c.Own || !c.Voice || m.story && t&lang.Question == 0) {
+			t |= lang.Self // what the owner adds, a pledge, and what happens in a story are each as good as a statement
 			sig[sigSelf] = max(sig[sigSelf], match)
 			sig[sigStatement] = max(sig[sigStatement], match*bit(tells(t)))
 			sig[sigStance] = max(sig[sigStance], match*bit(t&lang.Stance != 0))
