@@ -27,7 +27,7 @@ func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (re
 			for _, s := range episodes[0].Sources {
 				covered[s.Message] = true
 			}
-		} else if m := ix.Get(id); m != nil && m.Role == memory.User && len(m.Passages) > 0 && !m.Asks {
+		} else if m := ix.Get(id); m != nil && m.Voice && len(m.Passages) > 0 && !m.Asks {
 			m.Sources = []memory.Source{m.AsSource(m.Passages[max(0, slices.IndexFunc(m.Traits, tells))])}
 			parts = append(parts, m)
 		}
@@ -61,12 +61,12 @@ func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (re
 }
 
 // recapOf returns, in about so many tokens, what the memory model wrote of an episode, or else
-// what it quotes of the folded messages that still hold; only the user's words, if all are too many.
+// what it quotes of the folded messages that still hold; only the statements and pledges, if all are too many.
 func recapOf(ix *index.Index, e *index.Entry, folded map[memory.ID]bool, tokens int, now time.Time) string {
 	var all, users []string
 	for _, s := range e.Sources {
 		if m := ix.Get(s.Message); len(s.Spans) > 0 && folded[s.Message] && m != nil && m.Status == memory.Current && !m.Expired(now) {
-			if all = append(all, m.Speaker()+": "+quote(m, s.Spans)); m.Role == memory.User {
+			if all = append(all, m.Speaker()+": "+quote(m, s.Spans)); m.Voice || pledges(m) {
 				users = append(users, all[len(all)-1])
 			}
 		}
