@@ -5,41 +5,41 @@ package recall
 // Fitted are the weights in use.
 var Fitted = Weights{
 	Rank: Signals{
-		0.167, // meaning
-		0.093, // passage
-		0.23,  // terms
-		0.07,  // first mention
-		0.044, // conversation
-		0.131, // question before
-		0.103, // by the user
-		0.112, // by the assistant
-		0.046, // speaker
-		0.064, // about self
-		0.048, // statement
-		0.036, // stance
-		0.082, // stance for advice
-		0.055, // kind of answer
-		0.175, // said then
+		0.16,  // meaning
+		0.098, // passage
+		0.231, // terms
+		0.069, // first mention
+		0.047, // conversation
+		0.126, // question before
+		0.102, // by the user
+		0.104, // by the assistant
+		0.049, // speaker
+		0.073, // about self
+		0.052, // statement
+		0.033, // stance
+		0.076, // stance for advice
+		0.053, // kind of answer
+		0.174, // said then
 		0.096, // tells of then
-		0.166, // specific
-		0.039, // fact
-		0.137, // fact for advice
-		0.048, // instruction
-		0.068, // episode
-		0.055, // best of episode
-		0.135, // opens episode
+		0.158, // specific
+		0.053, // fact
+		0.147, // fact for advice
+		0.051, // instruction
+		0.062, // episode
+		0.053, // best of episode
+		0.131, // opens episode
 	},
 	Gate: Evidence{
-		-3.12, // prior
-		11.43, // relevance
-		3.96,  // cosine
-		3.62,  // terms
-		2.24,  // statement
-		-0.49, // stance
-		4.43,  // speaker
-		1.1,   // about the user
-		2,     // advice for the user
-		2.84,  // summary
+		-3.28, // prior
+		12.58, // relevance
+		3.49,  // cosine
+		3.5,   // terms
+		1.94,  // statement
+		-1.22, // stance
+		4.44,  // speaker
+		1.26,  // about the user
+		1.88,  // advice for the user
+		2.83,  // summary
 		-1.17, // memory size
 	},
 }

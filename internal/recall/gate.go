@@ -95,7 +95,7 @@ const (
 	firstBar   = 0.25
 	simpleBar  = 0.5 // where one fact is asked for
 	listBar    = 0.1 // where all of a kind are; it does not rise
-	leastMatch = 0.2 // of its own, for one that is not the best, nor a fact or a stance that advice could heed
+	leastMatch = 0.2 // of its own, for one that is not the best
 	barStep    = 0.017
 )
 
@@ -124,7 +124,7 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 	for i := range ranking {
 		c := &ranking[i]
 		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
-		loose := c != best && !r.browses && !r.gathers && c.cosine+c.share/2 < leastMatch && c.Signals[sigLasting]+c.Signals[sigAdvice] == 0
+		loose := c != best && !r.browses && !r.gathers && c.cosine+c.share/2 < leastMatch
 		trails := loose || c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+step*float64(passed))
 		switch {
 		case c.Verdict == memory.Visible:
