@@ -14,7 +14,7 @@ type node struct {
 	Name    string   `json:"name"`
 	Type    string   `json:"type"`
 	Aliases []string `json:"aliases,omitempty" doc:"What it is to the user or to another entity"`
-	Facts   []string `json:"facts" doc:"The ids of the current facts that name it. Entities that share one are neighbours"`
+	Facts   []string `json:"facts" doc:"The ids of the facts that name it. Entities that share one are neighbours"`
 }
 
 func (a *api) entities(ctx context.Context, _ *struct{}) (*body[graph], error) {

@@ -22,6 +22,7 @@ func rememberCommand() *cobra.Command {
 	flags := settings.Bind(c.Flags(), touching)
 	pin := c.Flags().Bool("pin", false, "Give it to every chat")
 	expires := c.Flags().String("expires", "", "Forget it after a time, such as 12h, 30d or 2w, or on a date")
+	c.Flags().BoolP("yes", "y", false, "Accepted as by forget; nothing is asked")
 	asJSON := c.Flags().Bool("json", false, "Print the fact as JSON")
 	c.RunE = func(c *cobra.Command, words []string) error {
 		text := strings.Join(words, " ")

@@ -32,7 +32,8 @@ var plain = lang.Set(`help need want wanted trying try looking look think thinki
 	one two three first last next back keep take find work works working start started planning plan decided anyway hi hello hey wow sounds
 	love loving loved enjoy prefer avoid hate strongly strictly strong awesome amazing cool nice lovely glad happy super totally definitely kinda pretty
 	feel feeling felt makes made making see seeing come came always never usually around every without within including based specific different
-	example examples provide create ensure improve issue issues possible etc sorry yeah yes since after before until shouldn't already another`)
+	example examples provide create ensure improve issue issues possible etc sorry yeah yes since after before until shouldn't already another
+	live lives living moved called name stop keeps bought sold big news finally instead usual`)
 
 // keywordsOf scores the user's words by how rare they are elsewhere, and in how
 // many of the messages they stand. A word that a reply takes up is likely the subject.

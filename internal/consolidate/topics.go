@@ -40,7 +40,7 @@ func (d *Draft) cluster(episode *index.Entry) {
 	likeness := func(other *index.Entry) float32 {
 		words := float32(shared[other.ID])
 		if a, b := d.centreOf(episode), d.centreOf(other); a != nil && b != nil {
-			return d.Scale.Of(memory.Dot(a, b)) + 0.05*min(words, 2)
+			return d.Scale.Of(memory.Dot(a, b)) + 0.1*min(words, 2)
 		}
 		return 0.26 * words
 	}

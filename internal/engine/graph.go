@@ -15,7 +15,7 @@ type Entity struct {
 	Name    string // or its alias, if no fact names it
 	Type    string
 	Aliases []string
-	Facts   []memory.ID // the current ones that name it
+	Facts   []memory.ID // that name it
 }
 
 // Entities returns a scope's graph, those with the most facts first.
@@ -27,8 +27,8 @@ func (e *Engine) Entities(ctx context.Context, scope memory.Scope) (all []*Entit
 	byKey := map[string]*Entity{}
 	for _, fact := range ix.Find(index.OfKind(memory.Fact), index.All) {
 		for _, named := range fact.Claim.Entities {
-			if fact.Status != memory.Current {
-				break
+			if !index.Introduces(fact, named) {
+				continue
 			}
 			key := cmp.Or(lang.Fold(named.Name), named.Alias)
 			if named.Name == "" && e.Ontology.Unique(key) { // "my friend" need not be the one who has been named

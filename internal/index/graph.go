@@ -59,18 +59,26 @@ func Canonical(f Finder, key string) string {
 	return cmp.Or(name, key)
 }
 
+// Introduces reports whether what a fact says of an entity's name and alias holds. That
+// outlives a change of job or home, but not one of the relationship, or of the very value that names the entity.
+func Introduces(fact *Entry, e memory.Entity) bool {
+	c := fact.Claim
+	return fact.Status == memory.Current ||
+		fact.Status == memory.Outdated && e.Alias != "" && c.Value != "" && !strings.Contains(c.Value, e.Name) && c.Attribute != "relationship"
+}
+
 // pair is a name and an alias that a fact gives one entity.
 type pair struct {
 	name, alias string
 	fact        *Entry
 }
 
-// pairs returns those of current facts that have the key as either half.
+// pairs returns those that have the key as either half.
 func pairs(f Finder, key string) (found []pair) {
 	const read = 200
 	for _, fact := range f.Find(Naming(key), read) {
 		for _, e := range fact.Claim.Entities {
-			if name := lang.Fold(e.Name); fact.Status == memory.Current && name != "" && e.Alias != "" && (name == key || e.Alias == key) {
+			if name := lang.Fold(e.Name); Introduces(fact, e) && name != "" && e.Alias != "" && (name == key || e.Alias == key) {
 				found = append(found, pair{name, e.Alias, fact})
 			}
 		}

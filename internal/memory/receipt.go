@@ -81,7 +81,7 @@ const (
 // Candidate is a memory that recall considered, and what became of it.
 type Candidate struct {
 	Memory  string             `json:"memory"`
-	Score   float64            `json:"score" doc:"The sum of the parts, times recency, times importance"`
+	Score   float64            `json:"score" doc:"The sum of the parts, times recency, times importance; a current fact may be raised above the match that brought it"`
 	Parts   map[string]float64 `json:"parts" doc:"What each signal added to relevance"`
 	Recency float64            `json:"recency"`
 	Weight  float64            `json:"importance"`

@@ -30,7 +30,7 @@ type line struct {
 
 // lineOf quotes passages. For one of the best lines, it also does the
 // arithmetic of dates, which small models get wrong.
-func lineOf(c *Candidate, spans []lang.Span, r *Request, best, outdated bool) line {
+func lineOf(c *Candidate, spans []lang.Span, r *Request, best bool, changes []string) line {
 	e := c.Entry
 	if last := len(spans) - 1; !r.replays() && c.Reason == "" {
 		spans = append(spans[:last:last], withoutIdleQuestion(e, spans[last], &r.Query))
@@ -52,10 +52,7 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best, outdated bool) li
 	if !best || r.story {
 		notes = nil
 	}
-	if outdated {
-		notes = append(notes, "no longer true")
-	}
-	if len(notes) > 0 {
+	if notes = append(notes, changes...); len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
 	l.head = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(cmp.Or(e.Speaker(), labels[e.Kind])), " ")) + ": "

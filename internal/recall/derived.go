@@ -43,6 +43,9 @@ func (result *Result) withDerived(r *Request) {
 			if c.matches != nil && c.matches[c.best] > 0 {
 				share = 0.5 + 0.5*float64(c.matchOf(fact)/c.matches[c.best])
 			}
+			if fact.Status != memory.Current && !r.past || len(r.asked) > 0 && !slices.Contains(r.asked, fact.Claim.Attribute) {
+				share *= 0.7
+			}
 			s, _ := fact.Source(c.ID)
 			add(fact, &c, share, c.Verdict == memory.Injected && !fact.Own && slices.ContainsFunc(c.spans, s.Spans[0].Overlaps))
 		}

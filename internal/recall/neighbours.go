@@ -11,6 +11,7 @@ import (
 
 // neighbourhood is what the graph holds on the people and pets that a query names.
 type neighbourhood struct {
+	keys   []string       // of whoever is meant
 	links  []*index.Entry // the facts that say who is meant: that the sister is Odile, and her husband Marc
 	about  []*index.Entry // those that name whoever is meant
 	beyond []*index.Entry // those about the others whom these name
@@ -20,7 +21,6 @@ type neighbourhood struct {
 const maxLinked = 15
 
 func neighboursOf(s *index.Search, r *Request) (n neighbourhood) {
-	var keys []string
 	seen := map[memory.ID]bool{}
 	for _, key := range r.named {
 		synonyms, links := index.Synonyms(s, key)
@@ -28,7 +28,7 @@ func neighboursOf(s *index.Search, r *Request) (n neighbourhood) {
 		if slices.ContainsFunc(r.named, func(other string) bool { return strings.HasPrefix(other, key+"'s ") && known(s, other) }) {
 			continue
 		}
-		keys = append(keys, synonyms...)
+		n.keys = append(n.keys, synonyms...)
 		for _, link := range links {
 			if !seen[link.ID] {
 				n.links, seen[link.ID] = append(n.links, link.Copy()), true
@@ -43,13 +43,13 @@ func neighboursOf(s *index.Search, r *Request) (n neighbourhood) {
 		}
 		return found
 	}
-	for _, key := range keys {
+	for _, key := range n.keys {
 		// Where people talk by name, those names say who speaks, and a place or a firm is found by its word.
 		n.about = append(n.about, naming(key, func(fact *index.Entry) bool { return fact.Name == "" && personal(fact.Claim, key) })...)
 	}
 	for _, fact := range slices.Concat(n.links, n.about) {
 		for _, e := range fact.Claim.Entities {
-			if name := lang.Fold(e.Name); name != "" && personal(fact.Claim, name) && !slices.Contains(keys, name) && !slices.Contains(r.named, name) && !slices.Contains(r.named, e.Alias) {
+			if name := lang.Fold(e.Name); name != "" && personal(fact.Claim, name) && !slices.Contains(n.keys, name) && !slices.Contains(r.named, name) && !slices.Contains(r.named, e.Alias) {
 				n.beyond = append(n.beyond, naming(name, func(fact *index.Entry) bool { return fact.Claim.Subject == name })...)
 			}
 		}

@@ -2,7 +2,9 @@ package recall
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"time"
 
 	"hamr/internal/index"
 	"hamr/internal/memory"
@@ -15,6 +17,10 @@ func (b bringer) overview(passed []int) {
 		b.latest()
 	case undated:
 		b.whoIs()
+	case b.sums && b.story && len(b.named) == 0:
+		for _, e := range newest(b.ix.Find(index.OfKind(memory.Episode), index.All), 30) {
+			b.bring(e, forEpisode)
+		}
 	case b.sums:
 		b.sumUp(passed)
 	case b.resumes && len(passed) > 0: // "any update on my refund?"
@@ -58,26 +64,40 @@ func (b bringer) latest() {
 		return
 	}
 	b.cover()
-	last := episodes[0]
-	if m := b.ix.Get(last.Sources[len(last.Sources)-1].Message); b.resumes && m != nil && b.Visible[m.Digest] {
+	if m := b.ix.Get(episodes[0].Sources[len(episodes[0].Sources)-1].Message); b.resumes && m != nil && b.Visible[m.Digest] {
 		return // it is this very chat
 	}
-	// An episode that starts with a reply is only the news that was given when last asked.
+	has := func(e *index.Entry, is func(*index.Entry) bool) bool {
+		return slices.ContainsFunc(e.Sources, func(s memory.Source) bool { m := b.ix.Get(s.Message); return m != nil && is(m) })
+	}
+	// One that only replies is the news that was given when last asked, and one
+	// question with its answer leaves nothing open.
 	begun := func(e *index.Entry) bool {
-		first := b.ix.Get(e.Sources[0].Message)
-		return first != nil && first.Voice
+		return has(e, func(m *index.Entry) bool {
+			return m.Voice && len(m.Passages) > 0 && !Hearsay(m, nil) && (!b.resumes || !m.Asks || len(e.Sources) > 2)
+		})
 	}
-	b.bring(last, forEpisode)
-	if i := slices.IndexFunc(episodes, begun); i > 0 {
-		last = episodes[i]
+	i := slices.IndexFunc(episodes, begun)
+	if i < 0 || has(episodes[0], pledges) {
+		b.bring(episodes[0], forEpisode)
 	}
-	episodes = slices.DeleteFunc(episodes, func(e *index.Entry) bool {
-		return !begun(e) || b.resumes && (e.Topic == 0 || e.Topic != last.Topic) && e.Conversation.ID != last.Conversation.ID
-	})
-	for _, e := range episodes[:min(3, len(episodes))] {
-		b.bring(e, forEpisode)
+	if i < 0 {
+		return
+	}
+	const most, open = 3, 14 * 24 * time.Hour
+	last, brought := episodes[i], 0
+	settled := has(last, pledges) && hasReference.MatchString(last.Text)
+	for _, e := range episodes[i:] {
+		leadsUp := e.Topic != 0 && e.Topic == last.Topic || e.Conversation.ID == last.Conversation.ID
+		promised := !settled && last.Time.Sub(e.Time) < open && has(e, pledges)
+		if brought < most && begun(e) && (!b.resumes || b.story || leadsUp || promised) {
+			b.bring(e, forEpisode)
+			brought, settled = brought+1, settled || promised && hasReference.MatchString(e.Text)
+		}
 	}
 }
+
+var hasReference = regexp.MustCompile(`\d{4}`)
 
 // whoIs brings the core facts, then topics, then the other facts and the latest episodes.
 func (b bringer) whoIs() {
@@ -98,7 +118,8 @@ func (b bringer) whoIs() {
 			rest = append(rest, fact)
 		}
 	}
-	for _, e := range slices.Concat(first, newest(b.ix.Find(index.OfKind(memory.Topic), index.All), topics), rest) {
+	slight := func(topic *index.Entry) bool { return len(topic.Sources) < 3 }
+	for _, e := range slices.Concat(first, newest(slices.DeleteFunc(b.ix.Find(index.OfKind(memory.Topic), index.All), slight), topics), rest) {
 		b.bring(e, forProfile)
 	}
 	for _, e := range newest(b.ix.Find(index.OfKind(memory.Episode), index.All), episodes) {

@@ -73,12 +73,12 @@ func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
 	}
 	c.Verdict = memory.OverBudget
 	for _, spans := range quotes {
-		spans, outdated := c.holding(spans, p.Request)
+		spans, notes := c.holding(spans, p.Request)
 		if len(spans) == 0 {
 			c.Verdict = memory.Untrue
 			return
 		}
-		l := lineOf(c, spans, p.Request, len(p.lines) < 2*leading, outdated)
+		l := lineOf(c, spans, p.Request, len(p.lines) < 2*leading, notes)
 		cost := lang.Tokens(l.text)
 		if l.joins = len(p.lines) >= 2*leading && slices.ContainsFunc(p.lines, l.continues); l.joins {
 			cost = lang.Tokens(joint + l.text[len(l.head):])
@@ -92,41 +92,6 @@ func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
 			return
 		}
 	}
-}
-
-// holding takes what no longer holds out of a quote: a small model that is given both
-// believes whichever is worded like the question. If the query looks back, that stays,
-// and is reported. What the owner has corrected never held.
-func (c *Candidate) holding(spans []lang.Span, r *Request) (kept []lang.Span, outdated bool) {
-	history := r.past || len(r.Dates) > 0
-	if c.Own && c.Status == memory.Outdated && !history || c.Role == memory.Assistant && c.untrue && !history {
-		return nil, false
-	}
-	var gaps []lang.Span
-	for _, stale := range c.stale {
-		if !slices.ContainsFunc(spans, stale.Span.Overlaps) {
-			continue
-		}
-		if history && !stale.Fact.Own {
-			outdated = true
-		} else {
-			gaps = append(gaps, stale.Span)
-		}
-	}
-	if gaps == nil {
-		return spans, outdated || c.Own && c.Status == memory.Outdated
-	}
-	for _, rest := range lang.Without(spans, gaps) {
-		text := rest.In(c.Text)
-		rest.Start += int32(len(text) - len(strings.TrimLeft(text, " \n.,;:!")))
-		holds := func(fact *index.Entry) bool {
-			return fact.Status == memory.Current && !fact.Own && fact.Quotes(c.ID, rest)
-		}
-		if rest.Start < rest.End && (slices.ContainsFunc(c.facts, holds) || !lang.IsQuestion(text) && (len(text) >= 40 || c.Reason != "" && len(text) > 20 || r.shares(text))) {
-			kept = append(kept, rest)
-		}
-	}
-	return kept, outdated
 }
 
 // quoted returns a message that fits in so many bytes whole. Of another it

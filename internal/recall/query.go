@@ -36,6 +36,9 @@ func Understand(chat []memory.Said, now time.Time) Query {
 	typed := Gist(chat[len(chat)-1].Text)
 	q := Query{Dates: dates.Find(typed, now), wording: wordingOf(typed), stems: map[string]bool{}}
 	subject := subjectOf(typed, q.Dates)
+	if len(chat) == 1 && goOn.MatchString(lang.Fold(typed)) {
+		q.resumes, subject = true, nil
+	}
 	if len(q.Dates) > 0 && q.talk {
 		q.recalls, q.greeting = true, false
 	}

@@ -38,20 +38,3 @@ func Hearsay(m, before *index.Entry) bool {
 func pledges(e *index.Entry) bool {
 	return e.Role == memory.Assistant && e.Importance > memory.DefaultImportance && len(e.Text) <= 2*BriefReply
 }
-
-// Replaced is a part of a message that no longer holds.
-type Replaced struct {
-	Span lang.Span
-	Fact *index.Entry // that was made of it: outdated, or corrected by the owner
-}
-
-// Stale returns the parts of a message that no longer hold.
-func Stale(f index.Finder, message memory.ID) (stale []Replaced) {
-	made, _ := index.Derived(f, message)
-	for _, fact := range made {
-		if s, _ := fact.Source(message); fact.Status == memory.Outdated || fact.Own {
-			stale = append(stale, Replaced{s.Spans[0], fact.Copy()})
-		}
-	}
-	return stale
-}

@@ -46,11 +46,12 @@ func (r *Request) wants(kind memory.Kind) bool {
 // read adds what the ontology and the graph make of the query.
 func (r *Request) read(s *index.Search) {
 	r.story, r.asked, r.named = s.Story(), r.Ontology.Asked(r.Text), r.Ontology.Mentions(r.Text)
+	r.sums = r.sums || r.story && summing.MatchString(lang.Fold(r.Text))
 	if !possessive.MatchString(lang.Fold(r.Text)) { // "sister" alone is not the user's
 		r.named = slices.DeleteFunc(r.named, func(key string) bool { return !called(s, key) })
 	}
 	for _, term := range r.terms { // a name may be typed in lower case
-		if word := strings.TrimSuffix(term.Words[0], "'s"); term.Weight > 0 && !slices.Contains(r.named, word) && called(s, word) {
+		if word := strings.TrimSuffix(term.Words[0], "'s"); term.Weight > 0 && strings.Contains(r.Text, word) && !slices.Contains(r.named, word) && called(s, word) {
 			r.named = append(r.named, word)
 		}
 	}

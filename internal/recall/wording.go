@@ -48,8 +48,11 @@ var (
 	handedOver    = regexp.MustCompile(`\b(summari[sz]e|sum up|of) (this|these|it|that)\b|\b(following|below|above|attached)\b|:\s+\S|\bin order (to|for|that)\b`)
 	askedAgo      = pattern(`how\s(long|many)\s[^.?!]*(ago|since)`)
 	lookingAtPast = pattern(`before|previous(ly)?|prior|used\sto|former(ly)?|old|ex|earlier|original(ly)?|initial(ly)?|first|last|ago|ever|since|history|past|did|was|were|had|have\s(i|we)|when|chang\w+|how\s(many|long)|all|every`)
-	resuming      = pattern(`any\s(updates?|news|progress|word)|(what's|what\sis)\sthe\s(latest|status)|where\s(were\swe|was\si|(did|had)\s(we|i)\s(leave\s(off|it|things)|left\soff|get\sto|got\sto|stop))
+	resuming      = pattern(`(any\s(updates?|news|progress|word|luck)|(what's|what\sis)\sthe\s(latest|status)|(following|checking)\s(up|in)|heard\s(anything|back))(\s(on|with|about|of)\s(my|the|this|that)\s(case|ticket|issue|request|claim|complaint))?
+		|has\sanything\s(happened|changed)|is\s(it|that)\s(fixed|sorted|done|resolved|ready)\syet|what(\shas|'s)?\shappened\s(last\stime|so\sfar)
+		|where\s(were\swe|was\si|(did|had)\s(we|i)\s(leave\s(off|it|things)|left\soff|get\sto|got\sto|stop))
 		|((let's|can\swe|shall\swe)\s)?(pick\s(it\s)?up|carry\son|continue|resume|start)\s(from\s)?where\swe\s(left\s(off|it)|stopped|were)|what\s(were\swe|was\si)\s(doing|working\son)`)
+	goOn     = regexp.MustCompile(`^(let's )?(continue|go on|carry on)\W*$`)
 	summing  = pattern(`summari[sz]e|summary|recap|overview|sum\sup|(catch|fill)\sme\s(up|in)|so\sfar|(walk|take)\sme\sthrough|timeline\sof|in\s(what\s|which\s|chronological\s)?order|order\sin\swhich|(know|remember)\sabout\s(my|our)|everything\sabout\s(my|our)`)
 	askedSum = pattern(`how\s(many|much|old|often)|number|price|cost|total`)
 )
@@ -133,7 +136,8 @@ func leansOn(text string) bool {
 // plain returns a text without the turns of phrase that would be taken for its subject.
 func plain(text string) string {
 	if lower := lang.Fold(text); len(lower) < 200 && resuming.MatchString(lower) {
-		text = resuming.ReplaceAllString(strings.ReplaceAll(lower, " yet", ""), " ")
+		text = resuming.ReplaceAllString(lower, " ")
+		text = strings.ReplaceAll(text, " yet", "")
 	}
 	return aboutTalk.Replace(lookingBack.ReplaceAllString(forALiving.ReplaceAllString(courteous(text), "job"), " "))
 }

@@ -154,11 +154,14 @@ func parseOntology(s *Settings, v string) error {
 	return err
 }
 
-// ParseAge reads a duration that is more than none, which may also be in days or weeks.
+// ParseAge reads a duration that is more than none, which may also be in days, weeks or years.
 func ParseAge(v string) (time.Duration, error) {
 	const longest = 200 * 365 * 24 * time.Hour
+	if strings.TrimLeft(v, "0123456789") == "m" { // a wrong guess would erase
+		return 0, errors.New("m could be minutes or months; write such as 6m0s or 180d")
+	}
 	age, err := time.ParseDuration(v)
-	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour} {
+	for suffix, unit := range map[string]time.Duration{"d": 24 * time.Hour, "w": 7 * 24 * time.Hour, "y": 365 * 24 * time.Hour} {
 		if count, found := strings.CutSuffix(v, suffix); found {
 			var n uint64
 			n, err = strconv.ParseUint(count, 10, 32)
@@ -166,7 +169,7 @@ func ParseAge(v string) (time.Duration, error) {
 		}
 	}
 	if err != nil || age <= 0 {
-		return 0, errors.New("want a whole number of weeks or days, or a time, such as 8w, 90d or 12h")
+		return 0, errors.New("want a whole number of years, weeks or days, or a time, such as 1y, 8w, 90d or 12h")
 	}
 	return age, nil
 }

@@ -27,6 +27,8 @@ func TestWithNoEmbedderOnlyExplicitFactsAreMade(t *testing.T) {
 	Equal(t, s.Status("[messages,episodes,facts]").Raw, "[1,1,2]")
 	Lacks(t, s.Post("/hamr/v1/memories", `{"text": "My password is hunter2hunter2"}`).Body, "hunter2")
 
+	Contains(t, home.Fail("remember", "--expires", "6m", "I am away."), "minutes or months")
+
 	s.Stop() // what was said meanwhile is read once there is an embedder
 	Contains(t, listed(home.WithEmbedder().Serve(NewUpstream(t).URL).Client, "fact"), "Alderbrook")
 }

@@ -126,6 +126,18 @@ func TestAChangeRetiresTheOldFact(t *testing.T) {
 	}
 }
 
+func TestAChangeHidesOnlyWhatChanged(t *testing.T) {
+	s, _ := tiered(t)
+	s.TellAt("2026-01-08T12:00:00Z", "I live in Leeds with my son who is allergic to peanuts.")
+	s.TellAt("2026-02-08T12:00:00Z", "My sister lives in Cairo.")
+	s.TellAt("2026-03-02T12:00:00Z", "I moved to York.")
+	made(s.Client, "fact")
+	Contains(t, s.Block("What is my son allergic to?"), "peanuts")
+	Lacks(t, s.Block("Where do I live?"), "Leeds", "Cairo")
+	Lacks(t, s.Block("Where does my sister live?"), "Leeds")
+	Contains(t, s.Recall("Where do I live?").Get("results.0.text").Str, "York")
+}
+
 func TestARepeatAddsASourceAndAReturnIsNew(t *testing.T) {
 	s, _ := tiered(t)
 	s.TellAt("2026-01-01T12:00:00Z", "My name is Alice and I work at Alderbrook.")
@@ -235,11 +247,12 @@ func TestAReturningUserGetsTheLatestEpisode(t *testing.T) {
 		s := home.Serve(up.URL)
 		s.TellAt("2026-03-02T09:00:00Z", supportCase...)
 		s.TellAt("2026-01-08T09:00:00Z", "My passport expires soon, and I need to renew it by post.", "Allow six weeks for a passport.")
-		for _, question := range []string{"any update?", "Hi, where were we?", "Any news yet?", "Any update on my dishwasher?", "any update?"} {
+		s.TellAt("2026-03-04T09:00:00Z", "How many ounces are in a pound?", "Sixteen.")
+		for _, question := range []string{"any update?", "Is it fixed yet?", "Hi, where were we?", "Any news yet?", "Any update on my dishwasher?", "any update?"} {
 			made(s.Client, "episode")
 			block := s.Given(question)
 			inOrder(t, block, "dishwasher is leaking", "DW-48213", "by Thursday")
-			Lacks(t, block, "passport")
+			Lacks(t, block, "passport", "ounces")
 		}
 		Lacks(t, s.Block("Any update on the football?"), "DW-48213")
 	}
@@ -286,6 +299,9 @@ func TestInAStoryBothSpeakersCount(t *testing.T) {
 	Contains(t, listed(story, "fact"), "Maera lives in Thornwick")
 	Contains(t, story.Get("/hamr/v1/entities").Body, "Maera")
 	inOrder(t, story.Block("Where is the silver key?"), "What has happened in the story so far:", "under the chapel floor")
+	for _, request := range []string{"Summarise the story so far", "What happened last time?", "Continue"} {
+		Contains(t, story.Block(request), "ride north")
+	}
 	Equal(t, listed(plain, "fact"), "")
 
 	Equal(t, story.Do(http.MethodPatch, "/hamr/v1/space", `{"story": false}`).Status, http.StatusOK)
