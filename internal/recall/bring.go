@@ -125,47 +125,6 @@ func (result *Result) position(id memory.ID) int {
 	return slices.IndexFunc(result.Candidates, func(c Candidate) bool { return c.ID == id })
 }
 
-// changes brings what is true now, where a match is outdated. That may share no word with the query.
-func (b bringer) changes(passed []int) {
-	if len(b.Candidates) > 0 && b.Candidates[0].Verdict == memory.Visible && b.Candidates[0].Relevance > 2*chance {
-		passed = append([]int{0}, passed...)
-	}
-	const leads, near = 6, 0.7 // matches further down are too loose to follow
-	for _, i := range passed[:min(leads, len(passed))] {
-		c := b.Candidates[i]
-		if c.Relevance < near*b.Candidates[passed[0]].Relevance && !b.past {
-			continue
-		}
-		if c.Own && c.Status == memory.Outdated {
-			b.lead(current(b.ix, c.Entry), forChange, c.Score)
-		}
-		for _, stale := range c.stale {
-			if stale.concerns(&c, b.Request, c.Relevance >= 0.9*b.Candidates[passed[0]].Relevance) {
-				b.lead(current(b.ix, stale.Fact), forChange, c.Score)
-			}
-		}
-		for _, fact := range c.facts {
-			if fact.Quotes(c.ID, c.Passages[c.best]) {
-				b.bring(b.newsOf(fact), forChange)
-			}
-		}
-	}
-}
-
-// newsOf returns the latest change, such as a parting, that was told since of someone whom a fact names.
-func (b bringer) newsOf(fact *index.Entry) (news *index.Entry) {
-	for _, e := range fact.Claim.Entities {
-		if name := lang.Fold(e.Name); name != "" && e.Alias != "" && fact.Name == "" {
-			for _, other := range b.ix.Find(index.Naming(name), maxLinked) {
-				if other.Status == memory.Current && other.Claim.Changed && other.Time.After(cmp.Or(news, fact).Time) {
-					news = other
-				}
-			}
-		}
-	}
-	return news
-}
-
 // lead brings a fact, and ranks it ahead of a score.
 func (b bringer) lead(fact *index.Entry, reason string, score float64) {
 	if b.bring(fact, reason); fact == nil || b.past {
@@ -174,73 +133,6 @@ func (b bringer) lead(fact *index.Entry, reason string, score float64) {
 	for _, id := range fact.Origins() {
 		if i := b.position(id); i >= 0 && b.Candidates[i].Reason != "" {
 			b.Candidates[i].Score = max(b.Candidates[i].Score, score*1.001)
-		}
-	}
-}
-
-// current follows a fact's successors to the one that holds, if any does.
-func current(f index.Finder, fact *index.Entry) *index.Entry {
-	for n := 0; fact != nil && fact.Status != memory.Current; n++ {
-		if fact = f.Get(fact.Successor); n == 1000 {
-			return nil
-		}
-	}
-	return fact
-}
-
-// attributes answers a plain question about the user from the facts of the attribute that it asks for.
-func (b bringer) attributes() {
-	if !b.simple || len(b.named) > 0 || len(b.Dates) > 0 {
-		return
-	}
-	for _, attribute := range b.asked {
-		if !b.Ontology.Attribute(attribute).Single {
-			continue
-		}
-		own := slices.DeleteFunc(b.ix.Find(index.Stating(attribute), 50), func(e *index.Entry) bool {
-			return e.Status != memory.Current || e.Claim.Subject != "" || e.Claim.Value == "" || e.Name != ""
-		})
-		for _, fact := range b.closest(own, 1) {
-			best := 0.0
-			if len(b.Candidates) > 0 {
-				best = b.Candidates[0].Score
-			}
-			b.dropLoose(fact)
-			b.lead(fact, forAttribute, best)
-		}
-	}
-}
-
-// dropOthers leaves out what gives the attribute that a plain question asks for, but
-// for someone else or in play: the sister's home is no answer to "Where do I live?".
-func (b bringer) dropOthers() {
-	if !b.simple || len(b.asked) == 0 {
-		return
-	}
-	for i := range b.Candidates {
-		c := &b.Candidates[i]
-		meant, another := false, c.Playing
-		for _, fact := range c.facts {
-			if subject := fact.Claim.Subject; fact.Quotes(c.ID, c.Passages[c.best]) && slices.Contains(b.asked, fact.Claim.Attribute) {
-				is := subject == "" && len(b.named) == 0 || slices.ContainsFunc(index.EntityKeys(fact.Claim), func(key string) bool { return slices.Contains(b.neighbours.keys, key) })
-				meant, another = meant || is, another || subject != ""
-			}
-		}
-		if c.Verdict == "" && another && !meant && !c.standing && (len(b.named) == 0 || len(b.neighbours.about) > 0) {
-			c.Verdict = memory.Irrelevant
-		}
-	}
-}
-
-// dropLoose leaves out the other matches, once a fact is known to answer the question. A
-// good one stays if it is the best, or is newer and may be a change that was not recognised.
-func (b bringer) dropLoose(answer *index.Entry) {
-	for i := range b.Candidates {
-		c := &b.Candidates[i]
-		_, states := answer.Source(c.ID)
-		good := c.Relevance >= 0.85*b.Candidates[0].Relevance && (i == 0 || c.Time.After(answer.Time))
-		if c.relevant && c.Reason == "" && !states && !good && !b.past {
-			c.Verdict, c.relevant = memory.Irrelevant, false
 		}
 	}
 }

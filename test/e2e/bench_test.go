@@ -27,6 +27,42 @@ func sentence(r *rand.Rand) string {
 		pick("last winter|on Tuesday morning|before the wedding|after the storm|two years ago|during the move|this weekend"))
 }
 
+// fill stores and consolidates so many messages, in conversations of twenty.
+func fill(c Client, r *rand.Rand, messages int) {
+	var conversations []M
+	for range messages / 20 {
+		var texts []string
+		for range 10 {
+			texts = append(texts, sentence(r)+" "+sentence(r), sentence(r)+" "+sentence(r)+" "+sentence(r))
+		}
+		conversations = append(conversations, M{"id": fmt.Sprint(r.Uint64()), "messages": Messages(texts...)})
+	}
+	c.Post("/hamr/v1/conversations", JSON(M{"conversations": conversations}))
+	c.Post("/hamr/v1/consolidate", "")
+}
+
+// BenchmarkUpkeep measures, in stores of two sizes, the time to store, embed and
+// consolidate one more conversation, and that from forgetting a message to the next recall.
+func BenchmarkUpkeep(b *testing.B) {
+	for _, size := range []int{2_000, 20_000} {
+		r := rand.New(rand.NewPCG(1, 2))
+		s := NewHome(b).WithEmbedder().Serve(NewUpstream(b).URL)
+		fill(s.Client, r, size)
+		b.Run(fmt.Sprint("consolidate/", size), func(b *testing.B) {
+			for b.Loop() {
+				fill(s.Client, r, 20)
+			}
+		})
+		b.Run(fmt.Sprint("forget/", size), func(b *testing.B) {
+			for b.Loop() {
+				id := s.Get("/hamr/v1/memories?kind=message&limit=1").Get("memories.0.id").Str
+				s.Post("/hamr/v1/forget", JSON(M{"ids": []string{id}}))
+				s.Recall(sentence(r))
+			}
+		})
+	}
+}
+
 // BenchmarkTurn measures what hamr adds before the first byte of a reply, with
 // 10,000 messages stored: each turn's time, less that of the same request sent
 // straight to the upstream. Turns follow one another with no pause.
@@ -34,15 +70,7 @@ func BenchmarkTurn(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))
 	up := NewUpstream(b)
 	s := NewHome(b).WithEmbedder().Serve(up.URL)
-	var conversations []M
-	for c := range 500 {
-		var texts []string
-		for range 10 {
-			texts = append(texts, sentence(r)+" "+sentence(r), sentence(r)+" "+sentence(r)+" "+sentence(r))
-		}
-		conversations = append(conversations, M{"id": fmt.Sprint(c), "messages": Messages(texts...)})
-	}
-	s.Post("/hamr/v1/conversations?wait=true", JSON(M{"conversations": conversations}))
+	fill(s.Client, r, 10_000)
 	Contains(b, s.Block(sentence(r)), heading)
 
 	for _, stream := range []bool{true, false} {

@@ -11,10 +11,10 @@ import (
 )
 
 // tiered returns a server with the embedder, which facts need.
-func tiered(t *testing.T, args ...string) (*Server, *Upstream) {
+func tiered(t *testing.T) (*Server, *Upstream) {
 	t.Parallel()
 	up := NewUpstream(t)
-	return NewHome(t).WithEmbedder().Serve(up.URL, args...), up
+	return NewHome(t).WithEmbedder().Serve(up.URL), up
 }
 
 // made returns the memories of a kind once all is consolidated, first stored first.
