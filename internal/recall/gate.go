@@ -93,7 +93,7 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 const (
 	chance     = 0.17
 	firstBar   = 0.25
-	simpleBar  = 0.5 // where one fact is asked for
+	simpleBar  = 0.6 // where one fact is asked for
 	listBar    = 0.1 // where all of a kind are; it does not rise
 	leastMatch = 0.2 // of its own, for one that is not the best
 	barStep    = 0.017

@@ -35,7 +35,7 @@ const untrue = "no longer true"
 // believes whichever is worded like the question. It stays, with a note, if the query
 // looks back or is after something else in it. What the owner has corrected never held.
 func (c *Candidate) holding(spans []lang.Span, r *Request) (kept []lang.Span, notes []string) {
-	history := r.past || len(r.Dates) > 0
+	history := r.past || len(r.Dates) > 0 && r.recalls
 	if retired := c.Own && c.Status == memory.Outdated; !history && (retired || c.untrue) {
 		return nil, nil
 	} else if retired {
