@@ -14,11 +14,18 @@ import (
 
 // Forgetting is what forgetting took, or would take.
 type Forgetting struct {
-	Preview  bool                `json:"preview" doc:"Nothing was changed"`
-	Counts   map[memory.Kind]int `json:"counts" doc:"The memories that go or lose words, by kind"`
-	Memories []Memory            `json:"memories" nullable:"false" doc:"The first 1000 of them, in a preview"`
-	Selected []string            `json:"selected,omitempty" doc:"In the preview of a query, the ids that match. Give them as ids to forget just what was shown"`
-	Pending  string              `json:"pending,omitempty" doc:"Why the words are still in the files, though hamr no longer has them"`
+	Preview   bool                `json:"preview" doc:"Nothing was changed"`
+	Counts    map[memory.Kind]int `json:"counts" doc:"The memories that go or lose words, by kind"`
+	Memories  []Memory            `json:"memories" nullable:"false" doc:"The first 1000 of them, in a preview"`
+	Selected  []string            `json:"selected,omitempty" doc:"In the preview of a query, the ids of the memories and parts of messages that match. Give them as ids to forget just what was shown"`
+	Remaining *Remaining          `json:"remaining,omitempty" doc:"What stays, though it has names or numbers of what goes"`
+	Pending   string              `json:"pending,omitempty" doc:"Why the words are still in the files, though hamr no longer has them"`
+}
+
+// Remaining warns of the user's other memories.
+type Remaining struct {
+	Count int      `json:"count" doc:"The user's messages, and explicit or edited facts"`
+	Words []string `json:"words" nullable:"false" doc:"Forget one of these as a query to take the memories that have it"`
 }
 
 // ShowForgotten returns a result in the API's shape.
@@ -30,7 +37,13 @@ func ShowForgotten(f engine.Forgotten, s engine.Selection, preview bool) Forgett
 		}
 	}
 	if preview && s.Query != "" {
-		out.Selected = idStrings(f.Selected)
+		out.Selected = idStrings(f.Selected.IDs)
+		for _, part := range f.Selected.Parts {
+			out.Selected = append(out.Selected, part.String())
+		}
+	}
+	if f.Remaining > 0 {
+		out.Remaining = &Remaining{f.Remaining, f.Shared}
 	}
 	if f.Pending != nil {
 		out.Pending = f.Pending.Error()
@@ -86,11 +99,9 @@ func (a *api) forget(ctx context.Context, in *body[selection]) (*forgotten, erro
 	b := in.Body
 	s := engine.Selection{Conversation: b.Conversation, Query: strings.TrimSpace(b.Query), Space: b.All == "space", User: b.All == "user"}
 	for i, text := range b.IDs {
-		id, err := memory.ParseID(text)
-		if err != nil {
+		if s.Add(text) != nil {
 			return nil, invalid(http.StatusUnprocessableEntity, fmt.Sprintf("body.ids[%d]", i), "not an id")
 		}
-		s.IDs = append(s.IDs, id)
 	}
 	if !s.Valid() {
 		return nil, invalid(http.StatusUnprocessableEntity, "body", "expected just one of ids, conversation, query and all, and not empty")

@@ -34,11 +34,9 @@ func forgetCommand() *cobra.Command {
 	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/forget")
 	c.RunE = func(c *cobra.Command, ids []string) error {
 		for _, text := range ids {
-			id, err := memory.ParseID(text)
-			if err != nil {
+			if err := s.Add(text); err != nil {
 				return fmt.Errorf("%w; to forget by words, use --query", err)
 			}
-			s.IDs = append(s.IDs, id)
 		}
 		if s.Query = strings.TrimSpace(s.Query); !s.Valid() {
 			return errors.New("forget needs ids, or else just one of --conversation, --query, --all and --all-spaces")
@@ -54,11 +52,11 @@ func forgetCommand() *cobra.Command {
 			}
 			if err == nil && !*preview && !*yes && len(f.Memories) > 0 {
 				printMemories(c.ErrOrStderr(), f.Memories, set.Zone)
-				if !confirm(c, "Forget "+tally(f.Memories)+"? This cannot be undone.") {
+				if !confirm(c, remaining(f)+"Forget "+tally(f.Memories)+"? This cannot be undone.") {
 					return errors.New("nothing was forgotten; answer y, or give --yes")
 				}
 				if s.Query != "" { // just what was shown
-					s = engine.Selection{IDs: f.Selected}
+					s = f.Selected
 				}
 				f, err = e.Forget(c.Context(), set.Scope, s, false)
 			}
@@ -71,14 +69,22 @@ func forgetCommand() *cobra.Command {
 				fmt.Fprintf(out, "Nothing to forget for user %q.\n", set.Scope.User)
 			case *preview:
 				printMemories(out, f.Memories, set.Zone)
-				fmt.Fprintf(out, "Would forget %s.\n", tally(f.Memories))
+				fmt.Fprintf(out, "Would forget %s.\n%s", tally(f.Memories), remaining(f))
 			default:
-				fmt.Fprintf(out, "Forgot %s.\n", tally(f.Memories))
+				fmt.Fprintf(out, "Forgot %s.\n%s", tally(f.Memories), remaining(f))
 			}
 			return errors.Join(err, f.Pending)
 		})
 	}
 	return c
+}
+
+func remaining(f engine.Forgotten) string {
+	if f.Remaining == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Other memories with the same names or numbers (%s): %d. They stay; to take them, use \"hamr forget --query %s\".\n",
+		printable(strings.Join(f.Shared[:min(10, len(f.Shared))], ", ")), f.Remaining, printable(f.Shared[0]))
 }
 
 func printMemories(out io.Writer, memories []memory.Memory, zone *time.Location) {

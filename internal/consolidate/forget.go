@@ -23,10 +23,13 @@ type Erasure struct {
 
 // Erase begins to forget memories. One that was made from messages takes the
 // words that it was made from, or they would make it again.
-func (d *Draft) Erase(ids []memory.ID) *Erasure {
+func (d *Draft) Erase(ids []memory.ID, parts []recall.Part) *Erasure {
 	x := &Erasure{d: d, whole: map[memory.ID]bool{}, parts: map[memory.ID][]lang.Span{}}
 	for _, id := range ids {
 		x.take(d.Get(id))
+	}
+	for _, p := range parts {
+		x.parts[p.Message], x.told = append(x.parts[p.Message], p.Span), append(x.told, p.In(d.Get(p.Message).Text))
 	}
 	return x
 }
@@ -129,7 +132,7 @@ func (x *Erasure) Chase(shown []memory.ID) {
 	}
 	for id, spans := range x.parts { // the rest of a message may say it again
 		m := x.d.Get(id)
-		for _, rest := range lang.Without(m.Passages, spans) {
+		for _, rest := range lang.Without(recall.Sentences(m.Text), spans) {
 			if trace.In(rest.In(m.Text), true) {
 				x.parts[id] = append(x.parts[id], rest)
 			}
@@ -229,6 +232,20 @@ func (x *Erasure) Apply() (lost []memory.Memory) {
 		d.Queue(memory.Scrubbing, 0)
 	}
 	return lost
+}
+
+// Remaining counts, after Apply, the user's messages and the owner's facts that still
+// have a name or a number of what the user told, and returns those words.
+func (x *Erasure) Remaining() (count int, words []string) {
+	having := map[memory.ID]bool{}
+	for _, word := range recall.Marks(x.told) {
+		for _, id := range x.d.ix.Having(word) {
+			if e := x.d.Get(id); e != nil && (e.Own || e.Kind == memory.Message && e.Role == memory.User) && strings.Contains(lang.Fold(e.Text), word) {
+				having[id], words = true, append(words, word)
+			}
+		}
+	}
+	return len(having), slices.Compact(words)
 }
 
 // survives keeps a fact for as long as some message still states it. It then

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"hamr/internal/index"
@@ -80,7 +81,7 @@ func (e *Engine) unseen(t *Turn, ix *index.Index, history index.History, gap ind
 		messages = append(messages, t.message(i, said[i-from].Text, until.Add(time.Duration(i-gap.To)*time.Microsecond)))
 	}
 	before := ix.Get(history.IDs[max(0, gap.From-1)])
-	t.hush(messages, gap.From, history, before != nil && before.Status == memory.Forgotten)
+	t.hush(ix, messages, gap.From, history, before != nil && before.Status == memory.Forgotten)
 	return messages
 }
 
@@ -94,21 +95,48 @@ func (t *Turn) message(position int, text string, at time.Time) memory.Memory {
 // hush marks as Forgotten those of a run of messages, from a position of the request on,
 // whose words must not be stored: all of an unrecorded chat, what was erased before, and
 // the replies that answer or repeat that. The message before them may be Forgotten.
-func (t *Turn) hush(messages []memory.Memory, from int, history index.History, afterForgotten bool) {
-	var erased []string
+func (t *Turn) hush(ix *index.Index, messages []memory.Memory, from int, history index.History, afterForgotten bool) {
+	erased, typed := map[memory.Role][]string{}, map[string]bool{}
+	note := func(position int, text string) {
+		if m := ix.Get(history.IDs[position]); m != nil { // some of it may be left
+			for piece := range strings.SplitSeq(m.Text, " … ") {
+				text = strings.Replace(text, piece, "", 1)
+			}
+		}
+		role := t.chat.Messages[position].Role
+		erased[role] = append(erased[role], text)
+	}
+	spread := func(word string) recall.Spread {
+		if typed[word] {
+			return recall.Kept
+		}
+		widest := recall.Nowhere
+		for _, id := range ix.Having(word) {
+			if m := ix.Get(id); m != nil && m.Role == memory.User {
+				return recall.Kept
+			}
+			widest = recall.Replied
+		}
+		return widest
+	}
 	for i, is := range history.Erased[:from] {
 		if is {
-			erased = append(erased, t.chat.Messages[i].Text)
+			note(i, t.chat.Messages[i].Text)
 		}
 	}
 	for i, m := range messages {
 		was := from+i < len(history.Erased) && history.Erased[from+i]
 		if was {
-			erased = append(erased, m.Text)
+			note(from+i, m.Text)
 		}
-		afterForgotten = t.chat.Unrecorded || was || m.Text == "" || m.Role == memory.Assistant && (afterForgotten || len(erased) > 0 && recall.Echoes(erased, m.Text))
+		afterForgotten = t.chat.Unrecorded || was || m.Text == "" ||
+			m.Role == memory.Assistant && (afterForgotten || len(erased) > 0 && recall.Betrays(erased[memory.User], erased[memory.Assistant], spread, m.Text))
 		if afterForgotten {
 			messages[i].Status = memory.Forgotten
+		} else if m.Role == memory.User && len(erased) > 0 {
+			for word := range lang.Words(m.Text) {
+				typed[lang.Fold(word)] = true
+			}
 		}
 	}
 }

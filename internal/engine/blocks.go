@@ -109,8 +109,8 @@ func (f *filler) resume(ctx context.Context) (stale bool, err error) {
 	return false, nil
 }
 
-// give adds the turn's own block. When all together would pass a quarter of
-// the window, the earlier ones go at once.
+// give adds the turn's own block. When all together would pass their
+// room, the earlier ones go at once.
 func (f *filler) give(ctx context.Context) {
 	room, receipt := f.room(), &f.Turn.Receipt
 	dropEarlier := func() { f.blocks, receipt.Fresh = map[int]string{}, true }
@@ -156,15 +156,16 @@ func (f *filler) room() memory.Room {
 	if room.Window == 0 {
 		room.Quarter, room.Free = 4*f.Config.Recall.Budget, 1<<30
 	} else if f.Turn.Receipt.Fold != nil {
-		room.Free = f.spare()
+		// The next fold drops the earlier blocks, and until then they stay.
+		room.Free, room.Quarter = f.spare(), room.Span
 	}
 	return room
 }
 
 // search recalls, within a limit of tokens, what the model cannot see.
 func (f *filler) search(ctx context.Context, limit int) recall.Result {
-	if f.Turn.Receipt.Fold != nil { // most turns of a long chat recall some of it, and one block must not push out the last
-		limit = min(limit, f.chat.Room.Quarter/2)
+	if f.Turn.Receipt.Fold != nil { // most turns of a long chat recall some of it, and each block brings the next fold nearer
+		limit = min(limit, max(f.chat.Room.Quarter/2-tokens(f.blocks), f.chat.Room.Quarter/4))
 	}
 	r := &f.query
 	r.Budget, r.Replaced = min(f.Config.Recall.Budget, max(limit, 0)), f.place.Replaced

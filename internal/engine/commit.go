@@ -118,11 +118,11 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 		}
 	}
 	if hidden || receipt.Outcome == memory.Complete || receipt.Outcome == memory.Partial {
-		_, place, history, err := e.survey(ctx, t)
+		ix, place, history, err := e.survey(ctx, t)
 		if err != nil {
 			return err
 		}
-		t.enter(place, history, &batch)
+		t.enter(ix, place, history, &batch)
 	}
 	if _, err := e.store.Append(ctx, t.scope, batch); err != nil {
 		return err
@@ -134,7 +134,7 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 
 // enter puts the turn into a batch. Of the history, only the newest user
 // messages, what follows them and a reply that the client rewrote can be new.
-func (t *Turn) enter(place index.Place, history index.History, batch *memory.Batch) {
+func (t *Turn) enter(ix *index.Index, place index.Place, history index.History, batch *memory.Batch) {
 	if !t.chat.Unrecorded && t.heartbeat(place.Replies) {
 		batch.Receipt.Outcome, batch.Receipt.Unstored = memory.Forwarded, "the same message has opened several chats that went no further, as a heartbeat does"
 		return
@@ -150,7 +150,10 @@ func (t *Turn) enter(place index.Place, history index.History, batch *memory.Bat
 	} else if t.reply != nil {
 		thread.Messages = append(thread.Messages, *t.reply)
 	}
-	t.hush(thread.Messages, place.New, history, place.Textless)
+	t.hush(ix, thread.Messages, place.New, history, place.Textless)
+	if t.reply != nil && !t.chat.Unrecorded && thread.Messages[len(thread.Messages)-1].Status == memory.Forgotten {
+		batch.Receipt.Unstored = "the reply answers or repeats something that was forgotten, or not recorded"
+	}
 	batch.Threads, batch.Receipt.Message = []memory.Thread{thread}, place.Users[t.chat.Newest()]
 	if !t.chat.Unrecorded {
 		batch.Statuses = place.Statuses

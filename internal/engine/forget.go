@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
+	"unicode/utf8"
 
 	"hamr/internal/consolidate"
 	"hamr/internal/index"
@@ -13,9 +14,10 @@ import (
 	"hamr/internal/recall"
 )
 
-// Selection says what to forget. One field is set.
+// Selection says what to forget. One field is set, or IDs and Parts.
 type Selection struct {
 	IDs          []memory.ID
+	Parts        []recall.Part
 	Conversation string // the caller's id for it, or ours
 	Query        string // all that matches
 	Space, User  bool   // all of the scope; all of its user's scopes
@@ -23,13 +25,27 @@ type Selection struct {
 
 // Valid reports whether just one field is set.
 func (s Selection) Valid() bool {
-	return len(slices.DeleteFunc([]bool{len(s.IDs) > 0, s.Conversation != "", s.Query != "", s.Space, s.User}, func(set bool) bool { return !set })) == 1
+	return len(slices.DeleteFunc([]bool{len(s.IDs)+len(s.Parts) > 0, s.Conversation != "", s.Query != "", s.Space, s.User}, func(set bool) bool { return !set })) == 1
+}
+
+// Add selects a memory by its id, or a part of a message as a preview named it.
+func (s *Selection) Add(text string) error {
+	if part, ok := recall.ParsePart(text); ok {
+		s.Parts = append(s.Parts, part)
+		return nil
+	}
+	id, err := memory.ParseID(text)
+	s.IDs = append(s.IDs, id)
+	return err
 }
 
 // Forgotten is what forgetting took, or would take.
 type Forgotten struct {
 	Memories []memory.Memory // as they were
-	Selected []memory.ID     // the others follow from these
+	Selected Selection       // by IDs and Parts; the others follow from these
+	// Remaining counts the user's other memories that have names or numbers of these, which are Shared.
+	Remaining int
+	Shared    []string
 	// Pending says why the words are still in the files, though nothing can read them through hamr.
 	Pending error
 }
@@ -42,9 +58,9 @@ func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, pr
 		scopes, err = e.store.Spaces(ctx, scope.User)
 	}
 	for i := 0; i < len(scopes) && err == nil; i++ {
-		var f Forgotten
-		f, err = e.forget(ctx, scopes[i], preview, !s.Space && !s.User, func(ix *index.Index) ([]memory.ID, error) { return e.choose(ctx, ix, s) })
-		all.Memories, all.Selected = append(all.Memories, f.Memories...), append(all.Selected, f.Selected...)
+		before := all.Memories
+		all, err = e.forget(ctx, scopes[i], preview, !s.Space && !s.User, func(ix *index.Index) (Selection, error) { return e.choose(ctx, ix, s) })
+		all.Memories = append(before, all.Memories...)
 	}
 	if !preview && (err == nil || len(all.Memories) > 0) {
 		all.Pending = e.scrub(context.WithoutCancel(ctx))
@@ -52,12 +68,12 @@ func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, pr
 	return all, err
 }
 
-func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase bool, choose func(*index.Index) ([]memory.ID, error)) (f Forgotten, err error) {
+func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase bool, choose func(*index.Index) (Selection, error)) (f Forgotten, err error) {
 	plan := func(ix *index.Index, d *consolidate.Draft) (err error) {
 		if f.Selected, err = choose(ix); err != nil {
 			return err
 		}
-		erasure := d.Erase(f.Selected)
+		erasure := d.Erase(f.Selected.IDs, f.Selected.Parts)
 		// A reply that repeats the words may have been quoted in its turn.
 		for chased := 0; chase && len(erasure.Touched()) > chased; {
 			touched := erasure.Touched()
@@ -68,7 +84,9 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 			erasure.Chase(shown)
 			chased = len(touched)
 		}
-		f.Memories = erasure.Apply()
+		if f.Memories = erasure.Apply(); chase {
+			f.Remaining, f.Shared = erasure.Remaining()
+		}
 		return nil
 	}
 	if preview {
@@ -95,47 +113,52 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 	return f, nil
 }
 
-func (e *Engine) choose(ctx context.Context, ix *index.Index, s Selection) ([]memory.ID, error) {
+func (e *Engine) choose(ctx context.Context, ix *index.Index, s Selection) (Selection, error) {
 	switch {
 	case s.Space || s.User:
-		return idsWhere(ix, func(*index.Entry) bool { return true }), nil
+		return selectWhere(ix, func(*index.Entry) bool { return true }), nil
 	case s.Query != "":
 		return e.matching(ctx, ix, s.Query)
 	case s.Conversation != "":
-		ids := idsWhere(ix, func(m *index.Entry) bool { return m.Kind == memory.Message && m.Conversation.Key == s.Conversation })
-		if ours, err := memory.ParseID(s.Conversation); len(ids) == 0 && err == nil {
-			ids = idsWhere(ix, func(m *index.Entry) bool { return m.Kind == memory.Message && m.Conversation.ID == ours })
+		found := selectWhere(ix, func(m *index.Entry) bool { return m.Kind == memory.Message && m.Conversation.Key == s.Conversation })
+		if ours, err := memory.ParseID(s.Conversation); len(found.IDs) == 0 && err == nil {
+			found = selectWhere(ix, func(m *index.Entry) bool { return m.Kind == memory.Message && m.Conversation.ID == ours })
 		}
-		if len(ids) == 0 {
-			return nil, fmt.Errorf("conversation %q: %w", s.Conversation, memory.ErrNotFound)
+		if len(found.IDs) == 0 {
+			return s, fmt.Errorf("conversation %q: %w", s.Conversation, memory.ErrNotFound)
 		}
-		return ids, nil
+		return found, nil
 	}
 	for _, id := range s.IDs {
 		if m := ix.Get(id); m == nil || m.Status == memory.Forgotten {
-			return nil, fmt.Errorf("memory %s: %w", id, memory.ErrNotFound)
+			return s, fmt.Errorf("memory %s: %w", id, memory.ErrNotFound)
 		}
 	}
-	return s.IDs, nil
-}
-
-func idsWhere(ix *index.Index, keep func(*index.Entry) bool) (ids []memory.ID) {
-	for _, m := range ix.Where(func(m *index.Entry) bool { return m.Status != memory.Forgotten && keep(m) }) {
-		ids = append(ids, m.ID)
+	for _, p := range s.Parts {
+		if m := ix.Get(p.Message); m == nil || m.Kind != memory.Message || len(m.Text) != p.Of || !utf8.ValidString(p.In(m.Text)) {
+			return s, fmt.Errorf("part %s: %w", p, memory.ErrNotFound)
+		}
 	}
-	return ids
+	return s, nil
 }
 
-func (e *Engine) matching(ctx context.Context, ix *index.Index, query string) ([]memory.ID, error) {
+func selectWhere(ix *index.Index, keep func(*index.Entry) bool) (s Selection) {
+	for _, m := range ix.Where(func(m *index.Entry) bool { return m.Status != memory.Forgotten && keep(m) }) {
+		s.IDs = append(s.IDs, m.ID)
+	}
+	return s
+}
+
+func (e *Engine) matching(ctx context.Context, ix *index.Index, query string) (s Selection, err error) {
 	state := e.embedder.Load()
 	r := recall.Request{Query: recall.Literal(query), Scale: state.scale, Ontology: e.Ontology}
 	if state.embedder != nil && (!r.Foreign || !state.embedder.English()) {
-		var err error
 		if r.Vector, err = state.embedder.Query(ctx, e.redact(query)); err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrNoEmbedder, err)
+			return s, fmt.Errorf("%w: %w", ErrNoEmbedder, err)
 		}
 	}
-	return recall.Matching(ix, r), nil
+	s.IDs, s.Parts = r.Narrow(ix, recall.Matching(ix, r))
+	return s, nil
 }
 
 func (e *Engine) scrub(ctx context.Context) error {
@@ -172,21 +195,21 @@ func (e *Engine) expire(ctx context.Context, oldest time.Time) error {
 	now := e.Now()
 	scopes, err := e.store.Due(ctx, now, oldest)
 	for _, scope := range scopes {
-		_, failed := e.forget(ctx, scope, false, true, func(ix *index.Index) ([]memory.ID, error) {
-			return idsWhere(ix, func(m *index.Entry) bool { return m.Expired(now) }), nil
+		_, failed := e.forget(ctx, scope, false, true, func(ix *index.Index) (Selection, error) {
+			return selectWhere(ix, func(m *index.Entry) bool { return m.Expired(now) }), nil
 		})
 		if err = errors.Join(err, failed); oldest.IsZero() {
 			continue
 		}
 		// Later replies are not chased: they grow old in their turn.
-		_, failed = e.forget(ctx, scope, false, false, func(ix *index.Index) ([]memory.ID, error) {
+		_, failed = e.forget(ctx, scope, false, false, func(ix *index.Index) (Selection, error) {
 			kept := map[memory.ID]bool{}
 			for _, m := range ix.Where(func(m *index.Entry) bool { return m.Pinned || m.Own }) {
 				for _, id := range m.Origins() {
 					kept[id] = true
 				}
 			}
-			return idsWhere(ix, func(m *index.Entry) bool {
+			return selectWhere(ix, func(m *index.Entry) bool {
 				return m.Kind == memory.Message && m.Time.Before(oldest) && !kept[m.ID]
 			}), nil
 		})

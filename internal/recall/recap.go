@@ -13,8 +13,8 @@ import (
 
 // Recap returns a block of at most so many tokens that stands in for a conversation's
 // messages, and the memories whose words it has. It has a line for each of their episodes
-// and, where there are none yet, for each statement of the user's. The first of those
-// get a third of the budget, since they set the scene, and the newest get the rest.
+// and, where there are none yet, for each statement of the user's. The most important
+// get up to half of the budget, the first a third, since they set the scene, and the newest the rest.
 func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (recap string, quoted []memory.ID) {
 	var parts []*index.Entry
 	folded, covered := map[memory.ID]bool{}, map[memory.ID]bool{}
@@ -35,6 +35,9 @@ func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (re
 	budget -= lang.Tokens(memory.RecapHeading)
 	lines, said, left := make([]string, len(parts)), map[string]bool{"": true}, budget
 	take := func(i, floor int) bool {
+		if lines[i] != "" {
+			return true
+		}
 		words := recapOf(ix, parts[i], folded, budget/4, now)
 		if said[words] {
 			return true
@@ -47,8 +50,18 @@ func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (re
 		quoted = append(quoted, parts[i].Origins()...)
 		return true
 	}
-	first := 0
-	for first < len(parts) && take(first, budget-budget/3) {
+	var weighty []int
+	for i, part := range slices.Backward(parts) {
+		if part.Importance > memory.DefaultImportance {
+			weighty = append(weighty, i)
+		}
+	}
+	slices.SortStableFunc(weighty, func(a, b int) int { return cmp.Compare(parts[b].Importance, parts[a].Importance) })
+	for _, i := range weighty {
+		take(i, budget/2)
+	}
+	first, floor := 0, left-budget/3
+	for first < len(parts) && take(first, floor) {
 		first++
 	}
 	for last := len(parts) - 1; last >= first && take(last, 0); {
@@ -61,13 +74,17 @@ func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (re
 }
 
 // recapOf returns, in about so many tokens, what the memory model wrote of an episode, or else
-// what it quotes of the folded messages that still hold; only the statements and pledges, if all are too many.
+// what it quotes of the folded messages that still hold; if all are too many, only the
+// statements and pledges, and then only the important ones.
 func recapOf(ix *index.Index, e *index.Entry, folded map[memory.ID]bool, tokens int, now time.Time) string {
-	var all, users []string
+	var all, users, weighty []string
 	for _, s := range e.Sources {
 		if m := ix.Get(s.Message); len(s.Spans) > 0 && folded[s.Message] && m != nil && m.Status == memory.Current && !m.Expired(now) {
 			if all = append(all, m.Speaker()+": "+quote(m, s.Spans)); m.Voice || pledges(m) {
 				users = append(users, all[len(all)-1])
+			}
+			if m.Importance > memory.DefaultImportance {
+				weighty = append(weighty, all[len(all)-1])
 			}
 		}
 	}
@@ -75,7 +92,9 @@ func recapOf(ix *index.Index, e *index.Entry, folded map[memory.ID]bool, tokens 
 	if e.Refined && e.Status == memory.Current {
 		text = labels[memory.Episode] + ": " + e.Text
 	} else if lang.Tokens(text) > tokens {
-		text = cmp.Or(strings.Join(users, " "), text)
+		if text = cmp.Or(strings.Join(users, " "), text); lang.Tokens(text) > tokens {
+			text = cmp.Or(strings.Join(weighty, " "), text)
+		}
 	}
 	text = inert(strings.Join(strings.Fields(text), " "))
 	for words := text; lang.Tokens(text) > tokens && len(words) > 40; text = words + " …" {

@@ -42,6 +42,7 @@ type Trace struct {
 }
 
 type clue struct {
+	word      string // folded
 	sentences []int
 	spread    Spread
 	everyday  bool
@@ -80,7 +81,7 @@ func (t *Trace) read(sentence string, own, english bool) {
 		stem := lang.English.Stem(folded)
 		c := t.clues[stem]
 		if c == nil {
-			c = &clue{spread: t.spread(folded), everyday: everyday[stem] || contracted(folded)}
+			c = &clue{word: folded, spread: t.spread(folded), everyday: everyday[stem] || contracted(folded)}
 			t.clues[stem] = c
 		}
 		digits := len(word) - len(strings.Join(strings.FieldsFunc(word, unicode.IsDigit), ""))
@@ -148,7 +149,33 @@ func (t *Trace) covers(found []*clue, exposed, addressed bool) bool {
 	return false
 }
 
-// Echoes reports whether a reply repeats any of the forgotten texts that its model was sent.
-func Echoes(forgotten []string, reply string) bool {
-	return NewTrace(forgotten, nil, func(string) Spread { return Nowhere }).In(reply, true)
+// Echoes reports whether a reply repeats any of the texts that its model was sent.
+func Echoes(texts []string, reply string) bool { return NewTrace(texts, nil, nowhere).In(reply, true) }
+
+func nowhere(string) Spread { return Nowhere }
+
+// Betrays reports whether a reply repeats any of the forgotten texts that its model was sent: what
+// the user told, or a name or a number that was answered. If the user told nothing here, the answers
+// had it from a block and are its only witnesses, so their rare words count too.
+func Betrays(told, answered []string, spread func(word string) Spread, reply string) bool {
+	var witnesses []string
+	if len(told) == 0 {
+		witnesses, answered = answered, nil
+	}
+	marks := NewTrace(witnesses, answered, spread)
+	for _, c := range marks.clues {
+		c.sentences = nil
+	}
+	return marks.In(reply, true) || NewTrace(told, nil, spread).In(reply, true)
+}
+
+// Marks returns the names and numbers in some texts, folded.
+func Marks(texts []string) (words []string) {
+	for _, c := range NewTrace(texts, nil, nowhere).clues {
+		if c.mark {
+			words = append(words, c.word)
+		}
+	}
+	slices.Sort(words)
+	return words
 }

@@ -42,6 +42,9 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 		receipt := *batch.Receipt
 		if a.tainted {
 			receipt.Erase()
+			if receipt.Outcome == memory.Complete || receipt.Outcome == memory.Partial {
+				receipt.Unstored = "the reply may repeat something that was forgotten while it was being written"
+			}
 		}
 		return t.insertReceipt(sc, &receipt, cmp.Or(a.lastUser, receipt.Message))
 	})

@@ -265,18 +265,64 @@ func TestAClientThatTrimsIsFoldedFurther(t *testing.T) {
 	Equal(t, c.Transcript(), strings.Join(walk(150, aboutDetail, "It is 7391."), "; "))
 }
 
-func TestBlocksAtEveryTurnDoNotMoveTheFold(t *testing.T) {
+func TestBlocksAtEveryTurnSeldomBreakThePrefix(t *testing.T) {
 	s, up := start(t, "--context", "2048")
-	c, starts := long{Talk: s.Talk(up, Dialects[0], false), keep: 55}, map[string]bool{}
+	c := long{Talk: s.Talk(up, Dialects[0], false), keep: 55}
 	for turn := range 100 {
 		_, reply := exchange(turn)
 		c.send(reply, Said("user", fmt.Sprintf("We walked along stage s%dx today.", turn)))
-		c.messages, starts[c.Sent()[0]] = append(c.messages, Said("assistant", reply)), true
+		c.messages = append(c.messages, Said("assistant", reply))
 		fits(t, up)
 	}
-	if Contains(t, up.Last().Body, "from earlier conversations"); len(starts) > 12 {
-		t.Errorf("the chat began in %d ways", len(starts))
+	if Contains(t, up.Last().Body, "from earlier conversations"); c.breaks > 17 {
+		t.Errorf("the prefix broke %d times", c.breaks)
 	}
+}
+
+// hobby returns the two texts of a turn on one of twelve subjects, which recur.
+func hobby(turn int) (said, reply string) {
+	subject := strings.Fields("garden bicycle piano sourdough chess aquarium pottery telescope kayak knitting camera beehive")[turn%12]
+	return fmt.Sprintf("I spent %d minutes on my %s today. What should I try next with my %[2]s?", 10+turn, subject),
+		fmt.Sprintf("For your %s, try step %d: go slowly, keep notes, and compare them with those of last week.", subject, turn)
+}
+
+func TestThePrefixHoldsBetweenFolds(t *testing.T) {
+	t.Parallel()
+	up := NewUpstream(t)
+	s := NewHome(t).WithEmbedder().Serve(up.URL, "--context", "2048")
+	c, folds, blocks, between := long{Talk: s.Talk(up, Dialects[0], false)}, 0, 0, 0
+	for turn := range 90 {
+		said, reply := hobby(turn)
+		breaks := c.breaks
+		receipt := c.send(reply, Said("user", said))
+		c.messages = append(c.messages, Said("assistant", reply))
+		if fits(t, up); receipt.Get("fold.began").Bool() {
+			folds++
+		} else if folds > 0 {
+			between += c.breaks - breaks
+		}
+		if receipt.Get("tokens").Int() > 0 {
+			blocks++
+		}
+	}
+	if t.Logf("%d breaks, %d folds, %d breaks between folds, %d blocks", c.breaks, folds, between, blocks); between > 0 || folds > 15 || blocks < 45 {
+		t.Fail()
+	}
+}
+
+func TestTheRecapPrefersWhatMatters(t *testing.T) {
+	t.Parallel()
+	up := NewUpstream(t)
+	s := NewHome(t).WithEmbedder().Serve(up.URL, "--context", "2048")
+	var texts []string
+	for turn := range 70 {
+		said, reply := hobby(turn)
+		texts = append(texts, said, reply)
+	}
+	texts[40], texts[41], texts[74], texts[75] = "The booking reference is 4471.", "Noted.", "I moved to Porto last month.", "How nice."
+	postChat(s.Client, "a", Messages(texts...))
+	everything(s.Client)
+	Contains(t, s.Receipt(s.With("X-Hamr-Conversation", "a").Chat(append(texts, "On.")...).Header).Get("recap").Str, "garden", "4471", "Porto")
 }
 
 func TestAFoldMakesRoomForABlock(t *testing.T) {

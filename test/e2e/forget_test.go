@@ -293,6 +293,7 @@ func TestForgettingOutrunsATurn(t *testing.T) {
 		})
 		reply := c.Chat(next...)
 		Lacks(t, c.Receipt(reply.Header).Body, "Rowan")
+		Contains(t, c.Receipt(reply.Header).Get("unstored").Str, "forgotten")
 		up.Says("As I said, Rowan Street.")
 		c.Chat(append(next, "You live at 14 Rowan Street.", "Pardon?")...)
 		Equal(t, c.Transcript(), next[len(next)-1]+"; Pardon?")
@@ -364,4 +365,67 @@ func TestExpiryAndRetention(t *testing.T) {
 	for _, word := range []string{"sesame", "Waffle", "Lisbon", "cello"} {
 		s.IDOf("fact", word)
 	}
+}
+
+func TestASearchSparesOtherFacts(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t).WithEmbedder()
+	s := home.Serve(NewUpstream(t).URL)
+	for word, said := range map[string]string{"Cork": "I live in Cork and ", "Sligo": "Was it raining in Sligo? "} {
+		c := s.As(t, word+"1")
+		const rest = "I'm allergic to penicillin. My dog is Bo."
+		postChat(c, "a", Messages(said+rest, "Noted.", "I play the cello."))
+		everything(c)
+		allergy := "/hamr/v1/memories/" + c.IDOf("fact", "penicillin")
+		c.Do(http.MethodPatch, allergy, `{"pinned": true}`)
+		preview := c.Forget(M{"query": word, "preview": true})
+		selected := M{"ids": preview.Get("selected").Value()}
+		Equal(t, c.Forget(selected).Get("counts").Raw, preview.Get("counts").Raw)
+		Equal(t, c.Transcript(), rest+"; I play the cello.")
+		Lacks(t, everything(c), word)
+		Equal(t, c.Get(allergy).Get("pinned").Bool(), true)
+		c.IDOf("fact", "Bo")
+		Equal(t, c.Do(http.MethodPost, "/hamr/v1/forget", JSON(selected)).Status, http.StatusNotFound)
+	}
+	home.Erased("in cork", "in sligo")
+}
+
+func TestInnocentRepliesAreStoredAfterAForgetting(t *testing.T) {
+	s, up := start(t)
+	c := s.Talk(up, Dialects[0], false)
+	const stock = " Gentle persistence usually brings wonderful rewards."
+	chat := []string{"My diagnosis is sarcoidosis, how should I tell my manager?", "Keep it brief and ask for a private meeting with your manager, or with Imelda." + stock}
+	c.Say(chat[1], chat[0])
+	c.Forget(M{"query": "sarcoidosis"})
+	for i, next := range []struct {
+		reply  string
+		stored bool
+	}{
+		{"Done. The private meeting room is booked, reference RM-5521, ask your manager for the key.", true},
+		{"It is on the second floor." + stock, true},
+		{"Bring a leaflet on sarcoidosis.", false},
+		{"You could invite Imelda.", false},
+		{"It has a projector." + stock, true},
+	} {
+		chat = append(chat, fmt.Sprint("Different thing: book me a meeting room, take ", i), next.reply)
+		receipt := c.Receipt(c.Say(next.reply, chat[:len(chat)-1]...).Header)
+		if strings.Contains(c.Transcript(), next.reply) != next.stored || receipt.Get("unstored").Exists() == next.stored {
+			t.Errorf("%q: unstored is %q in %s", next.reply, receipt.Get("unstored").Str, c.Transcript())
+		}
+	}
+}
+
+func TestForgettingSaysWhatRemains(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t).WithEmbedder()
+	s := home.Serve(NewUpstream(t).URL)
+	const other = "Send it to 9 Tamarisk Close please."
+	postChat(s.Client, "a", Messages("I live at 9 Tamarisk Close."))
+	postChat(s.Client, "b", Messages(other))
+	everything(s.Client)
+	id := s.IDOf("fact", "I live")
+	Contains(t, home.Run("forget", id, "--preview"), "): 1. They stay", "--query tamarisk")
+	Equal(t, s.Forget(M{"ids": []string{id}}).Get("remaining").Raw, `{"count":1,"words":["tamarisk"]}`)
+	Equal(t, s.Transcript(), other)
+	Equal(t, s.Forget(M{"query": "tamarisk"}).Get("remaining").Exists(), false)
 }

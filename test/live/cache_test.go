@@ -49,10 +49,13 @@ func BenchmarkPromptCache(b *testing.B) {
 				if way == "system" {
 					messages = append([]M{Said("system", blocks[i])}, history...)
 				}
-				// Ollama's count includes what it had cached, so the prompts themselves are compared.
-				prompt = c.With("X-Hamr-Memory", "read").Post("/api/chat", request(messages, true)).Get("_debug_info.rendered_template").Str
 				var reply string
 				reply, wait = timed(b, c, request(messages, false))
+				// Ollama's count includes what it had cached, so the last two prompts themselves are compared.
+				// Sent again, a turn gets the same blocks; sent unrecorded first, it would never be stored.
+				if i >= len(questions)-2 {
+					prompt = c.With("X-Hamr-Memory", "read").Post("/api/chat", request(messages, true)).Get("_debug_info.rendered_template").Str
+				}
 				if history = append(history, Said("assistant", reply)); i < len(questions)-1 {
 					cached = prompt + reply
 				}

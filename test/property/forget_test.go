@@ -109,7 +109,7 @@ func (l *trial) chat(meanwhile func()) {
 	l.lacksForgotten("the blocks", turn.Blocks)
 	reply := fmt.Sprintf("Reply %c.", 'A'+len(l.receipts)%26)
 	if seen := l.namesIn(JSON(turn.Blocks) + JSON(c.Messages)); len(seen) > 0 && rapid.Bool().Draw(l.t, "echo") {
-		reply += " You told me of " + seen[rapid.IntRange(0, 99).Draw(l.t, "name")%len(seen)] + "."
+		reply += " You told me of Z" + seen[rapid.IntRange(0, 99).Draw(l.t, "name")%len(seen)][1:] + "."
 	}
 	meanwhile()
 	l.Finish(turn, memory.Complete, reply)
