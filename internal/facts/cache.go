@@ -10,7 +10,7 @@ import (
 )
 
 // trainingVersion changes with any code that changes what training learns.
-const trainingVersion = 11
+const trainingVersion = 12
 
 // A cacheFile is the path of a stored model, or empty for no cache. The file
 // starts with the SHA-256 of the rest. A cache only saves time, so its failures are ignored.

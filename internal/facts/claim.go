@@ -163,21 +163,50 @@ func (c *clause) claim(r reading, attribute string) memory.Claim {
 		}
 		claim.Changed = claim.Changed || claim.Value != "" && r.attribute.Single && (c.announced || arriving.in(c.ts))
 	}
+	// A correction is a change, but no reason to trust a guess: "I'm actually in Lisbon".
+	claim.Changed = claim.Changed || c.corrected && (r.attribute == nil || r.attribute == c.attribute) && !partOfTheTime.in(c.ts)
 	if c.mourns() { // it is the speaker who has a dog no more
 		claim.Subject, claim.Attribute, claim.Value, claim.Changed = "", "pet", "", true
+		if c.voice == named {
+			claim.Attribute = "loss"
+		}
+	}
+	if claim.Attribute == "occupation" && claim.Value == "" && c.isKin() {
+		claim.Attribute = "family"
 	}
 	if e := c.successor(claim.Entities); e.Name != "" && (c.attribute == nil || c.voice == named) {
 		claim.Subject, claim.Attribute, claim.Value = e.Alias, nameAttribute, e.Name
+		if i := slices.IndexFunc(c.ts, func(t token) bool { return t.word == e.Alias }); i >= 0 && sweethearts[e.Alias] { // which a break-up ends
+			claim.Subject, claim.Attribute, claim.Value = "", relationship, c.name(c.ts[i:i+1])
+		}
 	}
 	return claim
 }
 
-// mourns reports whether the clause tells of the death of the speaker's pet.
+var sweethearts = lang.Set(`boyfriend girlfriend`)
+
+// isKin reports whether the predicate is such as "am a dad".
+func (c *clause) isKin() bool {
+	i := c.head
+	for i < len(c.ts) && i <= c.head+1 && !articles[c.ts.at(i)] {
+		i++
+	}
+	r, _ := c.o.relationAt(c.ts, i+1)
+	return articles[c.ts.at(i)] && r != nil && r.pronoun != ""
+}
+
+// mourns reports whether the clause tells of the death of the speaker's pet, or of someone known only by name.
 func (c *clause) mourns() bool {
+	if c.voice == named && len(c.subject) == 1 {
+		return !c.story && !c.negated && !c.ts[c.verb:c.head].has(modals) && deceased.at(c.ts, c.head) >= 0 && !slices.ContainsFunc(c.ts, isYear) && !longAgo.in(c.ts)
+	}
 	return len(c.subject) == 1 && c.subject[0].Type == thing && c.subject[0].Alias != "" && !c.story && !c.negated && dying.at(c.ts, c.head) >= 0
 }
 
-var dying = mustPhrases(`died, passed, put down, put to sleep`)
+var (
+	dying    = mustPhrases(`died, passed, put down, put to sleep`)
+	deceased = mustPhrases(`died, passed away, put to sleep`)
+)
 
 // successor returns the entity in "I've switched dentists to Dr Szabo" or "Dr
 // Szabo is my dentist", which say the same as "my dentist is Dr Szabo".

@@ -1,6 +1,9 @@
 package facts
 
-import "hamr/internal/memory"
+import (
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
 
 // A clause is a run of tokens, and what the rules make of it.
 type clause struct {
@@ -11,7 +14,9 @@ type clause struct {
 	chat      bool            // "the user" is then someone else
 	story     bool            // see [Message]
 	announced bool            // an earlier clause told of a change: "We moved! We're in Derby."
+	corrected bool            // the message puts something right: "Sorry, I meant Derby."
 	mentioned []memory.Entity // whom "he" or "she" may mean, the latest last
+	topical   []memory.Entity // the subject of the clause before, unless that is the speaker
 
 	voice       voice
 	subject     []memory.Entity // ends with the subject; empty for the speaker
@@ -33,6 +38,23 @@ var (
 since last/january/february/march/april/may/june/july/august/september/october/november/december, got/took/taken/found a/an ... job/role/position, picked up, made me/him/her, the/our/my move, first day/week/month, broke/broken/split up, been made, back to, going through, so i/we got`)
 	announcing = mustPhrases(`moved/relocated/promoted/retrained/upgraded/resigned/graduated, new job/role/city/home/house/place/car/phone/laptop, switched/changed job/career/employer/company, career change, the/our/my move, left/quit/sold/traded, life update, used to, written off, totaled/totalled/stolen, got a promotion`)
 )
+
+var (
+	correcting   = mustPhrases(`i meant, i misspoke/mistyped, correction, my mistake, typo`)
+	meaningTo    = mustPhrases(`meant to`)
+	meaningToSay = mustPhrases(`meant to say/write/type`)
+	actually     = lang.Set(`actually`)
+)
+
+// corrects reports whether a sentence puts right what was said before, as "Derby, not Leeds" does.
+func corrects(ts tokens) bool {
+	for i := 1; i+2 < len(ts); i++ {
+		if ts.at(i) == "," && ts.at(i+1) == "not" && (isProper(ts[i+2]) || ts[i+2].isNumber()) {
+			return true
+		}
+	}
+	return correcting.in(ts) && (!meaningTo.in(ts) || meaningToSay.in(ts))
+}
 
 // parse finds the subject, and then the attribute and the value.
 func (c *clause) parse() {
@@ -64,7 +86,7 @@ func (c *clause) parsePredicate() {
 
 // with parses other tokens in the same setting.
 func (c *clause) with(ts tokens) *clause {
-	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, chat: c.chat, story: c.story, announced: c.announced, mentioned: c.mentioned}
+	other := &clause{o: c.o, text: c.text, ts: ts, careless: c.careless, chat: c.chat, story: c.story, announced: c.announced, corrected: c.corrected, mentioned: c.mentioned}
 	other.parse()
 	return other
 }

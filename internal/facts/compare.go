@@ -83,6 +83,17 @@ func (o *Ontology) Compare(older, newer Fact) Relation {
 }
 
 func (o *Ontology) relate(a, b *clause, older, newer memory.Claim) (relation Relation) {
+	if was, is := partner(older), partner(newer); was.Name != "" && is.Name != "" && keyOf(was) != keyOf(is) {
+		if was.Alias == is.Alias && b.voice == named {
+			return Replaces
+		}
+		if b.voice == named || parting.in(b.ts) { // to part from one is not to part from another
+			return Distinct
+		}
+	}
+	if (older.Attribute == "loss" || newer.Attribute == "loss") && (!b.mourns() || a.mourns()) {
+		return Distinct
+	}
 	if a.repeatedBy(b) {
 		return Repeats
 	}
@@ -134,6 +145,16 @@ func (o *Ontology) relate(a, b *clause, older, newer memory.Claim) (relation Rel
 		}
 	}
 	return relation
+}
+
+// partner returns the first person whom a claim about a relationship names.
+func partner(claim memory.Claim) memory.Entity {
+	for _, e := range claim.Entities {
+		if claim.Attribute == relationship && e.Type == person && e.Name != "" && keyOf(e) != claim.Subject {
+			return e
+		}
+	}
+	return memory.Entity{}
 }
 
 // outdates reports whether the clause changes a single-valued attribute of which it or an
@@ -259,8 +280,10 @@ func (c *clause) valueOf(a *attribute, claim memory.Claim) tokens {
 }
 
 func (c *clause) isHistory() bool {
-	return longAgo.in(c.ts[c.verb:]) && !lately.in(c.ts) && c.voice != oblique || slices.ContainsFunc(c.rest, func(t token) bool { return len(t.word) == 4 && t.word[0] <= '2' && t.isNumber() })
+	return longAgo.in(c.ts[c.verb:]) && !lately.in(c.ts) && c.voice != oblique || slices.ContainsFunc(c.rest, isYear)
 }
+
+func isYear(t token) bool { return len(t.word) == 4 && t.word[0] <= '2' && t.isNumber() }
 
 // compare relates two values of a single-valued attribute.
 func (a *attribute) compare(older, newer tokens, changed bool) Relation {
@@ -296,6 +319,9 @@ func (c *clause) ends(older *clause, claim memory.Claim, own *attribute) bool {
 	}
 	if c.mourns() {
 		pets := slices.DeleteFunc(older.entities(older.reading), func(e memory.Entity) bool { return e.Type != thing })
+		if c.voice == named {
+			return len(pets) == 1 && keyOf(pets[0]) == keyOf(c.subject[0])
+		}
 		return len(pets) == 1 && pets[0].Alias == c.subject[0].Alias && (pets[0].Name == "" || c.subject[0].Name == "" || pets[0].Name == c.subject[0].Name)
 	}
 	for _, a := range c.o.withRivals(own) {

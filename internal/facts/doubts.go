@@ -30,7 +30,8 @@ var (
 
 	// These may stand anywhere.
 	fleeting  = mustPhrases(`today/tonight/tomorrow/yesterday, this morning/afternoon/evening/weekend/week, right now, last night, next week/weekend/month`)
-	temporary = mustPhrases(`a/the borrowed/courtesy/loaner, drive/driving/using a/the rented, a/the rental/hire car, temporarily, for a/two/three (few) day/week/weekend/fortnight <end>, on holiday/vacation <end>, just kidding, jk, in my dream <end>`)
+	temporary = mustPhrases(`a/the borrowed/courtesy/loaner, drive/driving/using a/the rented/rental/hire/hired, a/the rental/hire car, temporarily, for a/two/three (few) day/week/weekend/fortnight <end>, on holiday/vacation <end>, just kidding, jk, in my dream <end>`)
+	forNow    = mustPhrases(`today/tonight, this week/weekend`)
 	standing  = mustPhrases(`always/never/only/usually/every/whenever`)
 	// personal ties a clause to the speaker, though something else is its subject.
 	personal   = mustPhrases(`be/been (not) (really) (not) my, mine, favourite, make/give/bring/send/bother me, it be important to me that, nothing make me, not for me, be (a) must for me, part of my, my new job, to me <end>`)
@@ -57,6 +58,8 @@ func (c *clause) doubtful() bool {
 	case c.attribute == nil && c.effect == says && c.isPassing():
 		return true
 	case unreal.in(opening), c.intends(), c.comments(), temporary.in(c.ts), c.isOver():
+		return true
+	case isGerund(c.ts.at(c.head)) && c.effect == says && forNow.in(c.ts) && !changeSign.in(c.ts) && !arriving.in(c.ts): // "I'm driving a Fiat this week"
 		return true
 	}
 	return c.attribute == nil && c.effect == says && !arriving.in(c.ts) && !c.mourns() && fleeting.in(c.ts)

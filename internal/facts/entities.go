@@ -57,7 +57,7 @@ func (c *clause) referenceAt(i int) (ref reference) {
 		if end == i {
 			return ref
 		}
-		ref = reference{[]memory.Entity{{Name: c.name(ts[i:end]), Type: person}}, end}
+		ref = reference{[]memory.Entity{{Name: c.name(ts[c.afterRank(i, end):end]), Type: person}}, end}
 		if ts.at(end) != "'s" {
 			return ref
 		}
@@ -76,6 +76,20 @@ func (c *clause) referenceAt(i int) (ref reference) {
 		}
 		owner, i = e.Alias+"'s ", end+1
 	}
+}
+
+var (
+	ranks = lang.Set(`captain sergeant lieutenant colonel commander admiral corporal inspector detective constable officer sheriff professor reverend sir dame`)
+	// Outside a story, these more often start the name of a firm or a street.
+	storyRanks = lang.Set(`general major king queen prince princess lord lady duke duchess baron count countess master elder chief agent judge`)
+)
+
+// afterRank returns where a name starts without its rank, so that Captain Brask is Brask.
+func (c *clause) afterRank(start, end int) int {
+	if word := c.ts.at(start); end > start+1 && (ranks[word] || c.story && storyRanks[word]) {
+		return start + 1
+	}
+	return start
 }
 
 func (c *clause) isTitle(i int) bool {
@@ -124,7 +138,7 @@ func (c *clause) apposition(i int) (name string, end int) {
 	if end == start {
 		return "", i
 	}
-	name = c.name(c.ts[start:end])
+	name = c.name(c.ts[c.afterRank(start, end):end])
 	if word := c.ts.at(end); start > i && (word == ")" || word == "," && c.isVerb(end+1)) {
 		end++
 	}
@@ -188,7 +202,7 @@ func (c *clause) entities(r reading) []memory.Entity {
 		if e, end := c.introduced(i, all); end > i {
 			add(e)
 			i = end - 1
-		} else if ref := c.referenceAt(i); ref.chain != nil && (i > c.start || ref.last().Alias != "") {
+		} else if ref := c.referenceAt(i); ref.chain != nil && (i > c.start || ref.last().Alias != "" || c.isCompanion(i)) {
 			if len(ref.chain) == 1 && ref.last().Alias == "" {
 				ref.chain[0].Type = c.guessType(i, ref.end)
 			}
@@ -196,9 +210,32 @@ func (c *clause) entities(r reading) []memory.Entity {
 				add(e)
 			}
 			i = ref.end - 1
+		} else if c.careless && c.isCompanion(i) && i == c.verb-3 && c.mayBeName(i) {
+			add(memory.Entity{Name: c.name(c.ts[i : i+1]), Type: person})
 		}
 	}
 	return all
+}
+
+// isCompanion reports whether the word at i is in a subject such as "Marc and I".
+func (c *clause) isCompanion(i int) bool {
+	return c.voice == first && i == c.start && c.verb > i+2 && together.at(c.ts, c.verb-2) == c.verb
+}
+
+// introduces reports whether the clause gives both the name and the relation of
+// someone, which lasts whatever else it says. A friend counts only as its subject.
+func (c *clause) introduces() bool {
+	if c.voice == unknown || c.voice == order || c.head >= len(c.ts) || c.negated && c.subject == nil || unreal.in(c.ts) || c.subject == nil && c.intends() {
+		return false
+	}
+	for i, e := range c.entities(c.reading) {
+		name := tokenize(e.Name)
+		if e.Alias != "" && len(name) > 0 && name[0].capital && strings.Contains(c.ts.in(c.text), e.Name) && (i < len(c.subject) || c.o.Unique(e.Alias)) &&
+			!slices.Contains(c.mentioned, e) {
+			return true
+		}
+	}
+	return false
 }
 
 // explains reports whether a token is part of a value that needs no entity, or has one already.
@@ -217,7 +254,7 @@ func (c *clause) identify(all []memory.Entity) {
 	switch {
 	case ref.chain != nil && subject.Alias == "" && ref.last().Alias != "" && c.ts.at(ref.end) != "'s":
 		subject.Alias, subject.Type = ref.last().Alias, ref.last().Type
-	case subject.Name != "":
+	case subject.Name != "", c.ts.at(ref.end) == "'s":
 	case len(ref.chain) == 1 && ref.last().Alias == "" && (explicit || phraseEnd(c.ts, i) == ref.end && !c.o.isListed(c.ts[i:ref.end])):
 		subject.Name = ref.last().Name
 	case explicit && c.mayBeName(i):
@@ -254,6 +291,12 @@ func (c *clause) introduced(i int, all []memory.Entity) (e memory.Entity, end in
 	return e, 0
 }
 
+var humanVerbs = mustPhrases(`say/said/tell/told/ask/asked/think/thought/know/knew/believe/believed/want/wanted/love/loved/like/liked/hate/hated/fear/feared/trust/trusted,
+	live/lived/own/owned/marry/married/teach/taught/speak/spoke/wear/wore/carry/carried/swear/swore/promise/promised/owe/owed/steal/stole/kill/killed/betray/betrayed/rule/ruled/serve/served,
+	smile/smiled/laugh/laughed/nod/nodded/whisper/whispered/shout/shouted/reply/replied/walk/walked/cook/cooked/eat/ate/drink/drank/sleep/slept/give/gave/hide/hid/born, work/worked at/for/as`)
+
+var towardsPeople = mustPhrases(`owe/owed/fear/feared/trust/trusted/distrust/love/loved/hate/hated/serve/served/betray/betrayed/kill/killed/marry/married`)
+
 var owning = lang.Set(`have has got own owns adopted rescued keep keeps with`)
 
 // guessType says what a bare name stands for, by the ontology's values or the word before it.
@@ -262,6 +305,18 @@ func (c *clause) guessType(start, end int) string {
 		if a.values[key(c.ts[start:end])] != nil {
 			return cmp.Or(a.entity, thing)
 		}
+	}
+	switch before := c.ts.at(start - 1); {
+	case c.o.find("origin").values[c.ts.at(end-1)] != nil: // "British English"
+		return thing
+	case c.isCompanion(start), c.afterRank(start, end) > start, honorifics[c.ts.at(start)] && c.ts.at(start) != "st":
+		return person
+	case c.ts.at(end) == "'s" && before != "at" && before != "in" && !determiners[before]:
+		return person
+	case !prepositions[before] && !articles[before] && humanVerbs.at(c.ts, c.ts.skip(end, adverbs, auxiliaries)) >= 0:
+		return person
+	case before == "to" && strings.HasPrefix(c.ts.at(start-2), "belong"), c.story && start > 0 && towardsPeople.at(c.ts, start-1) >= 0:
+		return person
 	}
 	switch c.ts.at(start - 1) {
 	case "in", "near", "from", "outside":

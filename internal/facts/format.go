@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,9 +21,9 @@ func (o *Ontology) add(text string) error {
 	current := section(func(string, string) error {
 		return errors.New("expected a heading such as [attribute NAME] first")
 	})
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for i, line := range lineEnd.Split(strings.TrimPrefix(text, "\ufeff"), -1) {
 		var err error
-		switch line = strings.TrimSpace(line); {
+		switch line = uncommented(strings.TrimSpace(line)); {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
 			current, err = o.open(line)
@@ -41,16 +42,29 @@ func (o *Ontology) add(text string) error {
 	return nil
 }
 
+var (
+	lineEnd = regexp.MustCompile(`\r\n?|\n`)
+	comment = regexp.MustCompile(`\s+#.*`) // not the end of "C#"
+)
+
+// uncommented returns a line without its trailing comment. An example has none.
+func uncommented(line string) string {
+	if strings.HasPrefix(line, "-") || strings.HasPrefix(line, "~") {
+		return line
+	}
+	return comment.ReplaceAllString(line, "")
+}
+
 func fill(s section, key, value string) error {
 	if value = strings.TrimSpace(value); value == "" {
 		return fmt.Errorf("nothing follows %q", key)
 	}
-	return s(strings.TrimSpace(key), value)
+	return s(strings.ToLower(strings.TrimSpace(key)), value)
 }
 
 func (o *Ontology) open(heading string) (section, error) {
 	inner, closed := strings.CutSuffix(heading[1:], "]")
-	kind, name, _ := strings.Cut(strings.TrimSpace(inner), " ")
+	kind, name, _ := strings.Cut(strings.ToLower(strings.TrimSpace(inner)), " ")
 	name = lang.Fold(strings.TrimSpace(name))
 	switch named := closed && len(tokenize(name)) > 0; {
 	case named && kind == "type":
@@ -80,18 +94,20 @@ func (o *Ontology) relationSection(name string) section {
 			}
 		case "also":
 			r.also = append(r.also, list(lang.Fold(value))...)
+		case "means":
+			r.means = append(r.means, list(lang.Fold(value))...)
 		case "type":
 			r.entity, err = o.entityType(value)
 		case "pronoun":
-			if r.pronoun = value; value != "he" && value != "she" {
+			if r.pronoun = strings.ToLower(value); r.pronoun != "he" && r.pronoun != "she" {
 				err = fmt.Errorf("pronoun is he or she, not %q", value)
 			}
 		case "count":
-			if r.count = count(slices.Index([]string{"many", "few", "one"}, value)); r.count < 0 {
+			if r.count = count(slices.Index([]string{"many", "few", "one"}, strings.ToLower(value))); r.count < 0 {
 				err = fmt.Errorf("count is one, few or many, not %q", value)
 			}
 		default:
-			err = fmt.Errorf("a relation takes words, also, type, pronoun and count, not %q", field)
+			err = fmt.Errorf("a relation takes words, also, means, type, pronoun and count, not %q", field)
 		}
 		return err
 	}
@@ -181,7 +197,7 @@ func (o *Ontology) entityType(name string) (string, error) {
 }
 
 func yes(value string) (bool, error) {
-	if value != "yes" && value != "no" {
+	if value = strings.ToLower(value); value != "yes" && value != "no" {
 		return false, fmt.Errorf("expected yes or no, not %q", value)
 	}
 	return value == "yes", nil

@@ -61,7 +61,11 @@ func (r *Reader) judge(c candidate, vector []float32) (claim memory.Claim, lasti
 		reading = c.read(likely, true)
 	}
 	claim = c.claim(reading, name)
-	return claim, r.model.Lasting.predict(x)[1] >= c.bar(claim, backed)
+	lasting = r.model.Lasting.predict(x)[1] >= c.bar(claim, backed)
+	if c.introduces() && (!lasting || c.doubtful()) { // only who it is lasts
+		return memory.Claim{Subject: claim.Subject, Attribute: catchAll, Entities: claim.Entities}, true
+	}
+	return claim, lasting
 }
 
 var (
@@ -82,7 +86,7 @@ func (c *clause) bar(claim memory.Claim, backed bool) float64 {
 		return usualBar
 	case praise.at(c.ts, c.head) >= 0: // most often of something just suggested
 		return highestBar
-	case firm && c.voice == named: // a vector cannot tell an acquaintance from a celebrity
+	case c.voice == named && (firm || c.mourns() || claim.Attribute == relationship && claim.Subject == ""): // a vector cannot tell an acquaintance from a celebrity
 		return lowestBar
 	case claim.Changed && claim.Value != "" && attribute.Single && (!backed || c.effect == changes):
 		return newsBar

@@ -55,6 +55,7 @@ type relation struct {
 	count        count
 	pronoun      string   // "he", "she", or empty for either
 	also         []string // other relations that may be the same entity, as a spouse may be a husband
+	means        []string // the chains that it is short for, such as "sister's daughter"
 }
 
 // A count says how many entities usually stand in a relation to one person.
@@ -76,6 +77,7 @@ const (
 	defaultImportance = 0.7
 	catchAll          = "other"
 	nameAttribute     = "name"
+	relationship      = "relationship"
 	person            = "person"
 	thing             = "thing"
 )

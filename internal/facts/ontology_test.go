@@ -61,6 +61,16 @@ func TestExtendNamesTheLineAndTheCause(t *testing.T) {
 	}
 }
 
+func TestExtendTakesAnyLineEndCaseAndComments(t *testing.T) {
+	o, err := Extend("[Relation skipper] # of a boat\rCount: One\r[attribute mooring]\rSINGLE: Yes\rsays: moor at <name> # or berth\r- I moor at pier #4.")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := brief(o.Explicit("I moor at Howth")); got != ".mooring=Howth" || !o.Unique("skipper") || o.examples[len(o.examples)-1].text != "I moor at pier #4." {
+		t.Errorf("got %s, and the example %+v", got, o.examples[len(o.examples)-1])
+	}
+}
+
 // A counted embedder gives cheap vectors, and counts its calls.
 type counted struct {
 	encoder

@@ -23,6 +23,9 @@ func (o *Ontology) Mentions(query string) (keys []string) {
 			found = r.keys(owners)
 		case name > i && (i > 0 || c.isVerb(name) || c.ts.at(name) == "'s" || name == len(c.ts)):
 			found, end = []string{lang.Fold(c.name(c.ts[i:name]))}, name
+			if name > i+1 && (ranks[c.ts.at(i)] || storyRanks[c.ts.at(i)]) {
+				found = append(found, lang.Fold(c.name(c.ts[i+1:name])))
+			}
 		case c.mayBeName(i) && c.ts.at(i+1) == "'s":
 			found, end = []string{c.ts.at(i)}, i+1
 		default:
@@ -42,7 +45,7 @@ func (o *Ontology) Mentions(query string) (keys []string) {
 
 // keys returns the aliases that the relation may have, to any of the owners or else to the speaker.
 func (r *relation) keys(owners []string) (keys []string) {
-	names := append([]string{r.name}, r.also...)
+	names := slices.Concat([]string{r.name}, r.also, r.means)
 	if len(owners) == 0 {
 		return names
 	}

@@ -91,7 +91,7 @@ func (r *Reader) candidates(m Message) (all []candidate) {
 			}
 		default:
 			for _, c := range setting.clauses(sentence) {
-				if !c.narrates() || r.model.Verbs[c.mainVerb()] || changeSign.in(c.ts) || arriving.in(c.ts) || c.mourns() {
+				if !c.narrates() || c.introduces() || r.model.Verbs[c.mainVerb()] || changeSign.in(c.ts) || arriving.in(c.ts) || c.mourns() {
 					all = append(all, candidate{c, false})
 				}
 			}
@@ -112,11 +112,14 @@ func (c *clause) isUnreadable(sentence tokens) bool {
 // clauses returns those of a sentence that may be lasting, and notes whom they speak of.
 func (c *clause) clauses(sentence tokens) (kept []*clause) {
 	parts := c.split(sentence)
+	c.corrected = c.corrected || corrects(sentence)
 	for i, part := range parts {
 		next := c.with(part)
+		next.corrected = c.corrected || part.has(actually)
+		next.continues(c.topical)
 		question := asks(part) || i == len(parts)-1 && lang.IsQuestion(part.in(c.text))
 		fragment := next.voice == apposed && i > 0 && i == len(parts)-1 // "explain it, as a child"
-		if !question && !fragment && !next.doubtful() && len(part.in(c.text)) <= maxClauseBytes {
+		if !question && !fragment && (!next.doubtful() || next.introduces()) && len(part.in(c.text)) <= maxClauseBytes {
 			kept = append(kept, next)
 		}
 		c.follow(next)
@@ -125,10 +128,32 @@ func (c *clause) clauses(sentence tokens) (kept []*clause) {
 	return kept
 }
 
+// continues gives a clause with no subject that of the one before: "My ex left. Lives in Hull now."
+func (c *clause) continues(subject []memory.Entity) {
+	if c.voice != implied || c.verb > c.start {
+		return
+	}
+	verb := c.ts[c.ts.skip(c.verb, adverbs)]
+	third := verb.base != verb.word
+	switch {
+	case subject != nil && (third || !c.ts.has(self) && (isPast(verb.word) || isGerund(verb.word) || verb.word == "been" || verb.word == "born")):
+		c.subject = subject
+	case third && c.chat: // whoever it is, it is not the speaker
+		c.voice = unknown
+	}
+}
+
 // follow notes the people and pets of a clause, if it has any, as those whom a pronoun may mean.
 func (c *clause) follow(previous *clause) {
 	var mentioned []memory.Entity
+	c.topical = nil
 	for i, e := range previous.entities(previous.reading) {
+		if i == len(previous.subject)-1 {
+			c.topical = []memory.Entity{e}
+			if j := slices.IndexFunc(c.mentioned, func(owner memory.Entity) bool { return strings.HasPrefix(e.Alias, keyOf(owner)+"'s ") }); j >= 0 {
+				mentioned = append(mentioned, c.mentioned[j]) // the "her" of "her husband"
+			}
+		}
 		if i == len(previous.subject)-1 || i >= len(previous.subject) && (e.Alias != "" || e.Type == person && !strings.Contains(e.Name, " ")) {
 			mentioned = append(mentioned, e)
 		}

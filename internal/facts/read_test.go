@@ -53,8 +53,18 @@ func TestRead(t *testing.T) {
 		{Message{Text: "Out of character: I live in Perth.", Playing: true}, "I live in Perth.: .home=Perth"},
 		{Message{Text: "Isolde lived in Carthis. She shrugged.", Story: true}, "Isolde lived in Carthis.: isolde.home=Carthis"},
 		{Message{Text: "The ferryman was a spy for the crown.", Story: true}, "The ferryman was a spy for the crown.: ferryman.occupation=spy"},
+		{Message{Text: "My brother moved to Cork. Works at Pfizer now."}, "My brother moved to Cork.: brother.home=Cork! | Works at Pfizer now.: brother.employer=Pfizer!"},
+		{Message{Text: "I moved to Oslo. Only joking, I live in Bath."}, "I live in Bath.: .home=Bath"},
+		{Message{Text: "Dara and I split up in May."}, "Dara and I split up in May.: .relationship=split up!"},
+		{Message{Text: "Pickle died on Friday."}, "Pickle died on Friday.: .loss!"},
+		{Message{Text: "My brother Emil is painting his fence today."}, "My brother Emil is painting his fence today.: emil.other"},
+		{Message{Text: "I'm a mum now!"}, "I'm a mum now!: .family!"},
+		{Message{Text: "I moved to Zoho for my accounts."}, "I moved to Zoho for my accounts.: .tool!"},
 
 		{Message: Message{Text: "ok"}},
+		{Message: Message{Text: "The man upstairs is odd. Lives in Goole now."}},
+		{Message: Message{Text: "I work at a bakery. How do you say that in Polish?"}},
+		{Message: Message{Text: "I'm driving a Fiat Panda this week."}},
 		{Message: Message{Text: "It gets easier, especially when I look after myself."}},
 		{Message: Message{Text: "Last Friday I went to a residents' meeting."}},
 		{Message: Message{Text: "I'm swamped with the move and the garden."}},
@@ -93,11 +103,30 @@ func TestEntities(t *testing.T) {
 		"My sister's husband, Marc, is a vet.":  "[{ sister person} {Marc sister's husband person}]",
 		"I have a greyhound called Biscuit.":    "[{Biscuit dog thing}]",
 		"I work at Bank of Ireland with Niamh.": "[{Bank of Ireland  organisation} {Niamh  person}]",
+		"Dara and I got married.":               "[{Dara  person}]",
+		"I live in Ghent with my husband Piet.": "[{Ghent  place} {Piet husband person}]",
+		"I prefer answers in Canadian French.":  "[{Canadian French  thing}]",
 		"My name is Alice.":                     "[]",
 		"My mother is Hungarian.":               "[{ mother person}]",
 	} {
 		if got := fmt.Sprint(BuiltIn().Explicit(text).Entities); got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestPeopleAreFollowedThroughAMessage(t *testing.T) {
+	f := miniLM(t)
+	for m, want := range map[Message]string{
+		{Text: "My brother Emil is sitting an exam. His wife Runa is a pilot. They have a son called Leif."}: "[{Emil brother person}][{Runa emil's wife person}][{Emil brother person} {Leif emil's son person}]",
+		{Text: "Captain Voss is a smuggler. The sword belongs to Orrin.", Story: true}:                       "[{Voss  person}][{ sword thing} {Orrin  person}]",
+	} {
+		got := ""
+		for _, fact := range f.read(t, m) {
+			got += fmt.Sprint(fact.Entities)
+		}
+		if got != want {
+			t.Errorf("%s\n got %s\nwant %s", m.Text, got, want)
 		}
 	}
 }

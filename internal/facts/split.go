@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/clipperhouse/uax29/v2/sentences"
@@ -67,6 +68,9 @@ func (c *clause) divides(before, link, after tokens) bool {
 		return true
 	}
 	left, right := c.with(before), c.with(after)
+	if key(link) == "and" && after.at(0) == "i" && c.with(slices.Concat(before, link, after)).verb == len(before)+2 {
+		return false // "Marc and I"
+	}
 	if left.voice == unknown && right.voice == first && !left.isAdverbial() && !unreal.in(before) && right.value != nil && right.claim(right.reading, "").Changed {
 		return true // "big day, we got married"
 	}

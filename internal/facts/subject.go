@@ -75,6 +75,12 @@ func (c *clause) findSubject(i int) {
 		c.voice, c.verb = first, i+4
 	case ref.chain != nil && together.at(ts, ref.end) >= 0:
 		c.voice, c.verb = first, ref.end+2
+	case c.careless && c.mayBeName(i) && !c.o.common[ts[i].base] && !isPast(word) && together.at(ts, i+1) >= 0:
+		c.voice, c.verb = first, i+3
+	case word == "me" && ts.at(i+1) == "and" && c.referenceAt(i+2).chain != nil:
+		c.voice, c.verb = first, c.referenceAt(i+2).end
+	case word == "they" && len(c.mentioned) > 0 && c.mentioned[0].Type == person && c.hasRelative(i+1): // a couple goes by the first of the two
+		c.voice, c.subject, c.verb = relative, []memory.Entity{c.mentioned[0]}, i+1
 	case ref.chain != nil && ref.last().Alias != "" && (ref.chain[0].Alias != "" || c.mayBePerson(i, c.nameEnd(i))):
 		c.voice, c.subject, c.verb = relative, ref.chain, ref.end
 	case (word == "home" || word == "name") && ts.at(i+1) == "is", word == "home" && ts.at(i+1) == "for" && self[ts.at(i+2)]:
@@ -100,6 +106,16 @@ func (c *clause) findSubject(i int) {
 	if c.subject != nil && ts.at(c.verb) == "'s" {
 		c.verb++
 	}
+}
+
+// hasRelative reports whether a predicate such as "have a daughter" starts at i.
+func (c *clause) hasRelative(i int) bool {
+	start := c.ts.skip(i, adverbs, owning)
+	if start+1 >= len(c.ts) || !c.ts[i:start].has(owning) {
+		return false
+	}
+	r, _ := c.o.relationAt(c.ts, start+1)
+	return r != nil
 }
 
 // isElided reports whether a clause starts with its verb, as in a diary.
