@@ -40,7 +40,7 @@ since last/january/february/march/april/may/june/july/august/september/october/n
 )
 
 var (
-	correcting   = mustPhrases(`i meant, i misspoke/mistyped, correction, my mistake, typo`)
+	correcting   = mustPhrases(`i meant, i misspoke/mistyped, correction, my mistake <end>, was a typo`)
 	meaningTo    = mustPhrases(`meant to`)
 	meaningToSay = mustPhrases(`meant to say/write/type`)
 	actually     = lang.Set(`actually`)

@@ -51,7 +51,7 @@ var (
 	handover = regexp.MustCompile(`(?i)\b(translat\w+|proofread|rewrite|rephrase|reword|paraphrase|summari[sz]e|correct|edit|polish|improve|fix|check|continue|classify|analy[sz]e|` +
 		`say|says|said|wrote|writes|reads|sent|(the )?following|example|sentence|paragraph|passage|essay|draft|e-?mail|letter|message|text|review|lyrics|poem|story|bio|line|transcript|monologue|dialogue|post)\b[^.!?:\n]{0,80}(:\s|[.?:]\s*\n)|(?m)^\s*dear \w+`)
 	// disowning matches the words that take back what stands before them, or hand it over as a text to work on.
-	disowning = regexp.MustCompile(`(?i)[.!?,;…(\n]\s*((ok|okay|now|please|can you|could you|no|nah|lol|haha|ha|i['’]?m|i was),? )*(` +
+	disowning = regexp.MustCompile(`(?i)[.!?,;…(\n]\s*((ok|okay|now|please|can you|could you|no,|nah|lol|haha|ha|i['’]?m|i was),? )*(` +
 		`((just|only) (kidding|joking)|kidding|joking|jk|j/k|that was a (joke|lie))( lol| haha| of course| obviously)?\s*([.!,;)\n]|[^\pL\s]|$)|` +
 		`(translate|proofread|rephrase|reword|paraphrase|how (do|would) (you|i) say) (that|the above|it into|this (in|into|to) \pL+( please)?[.!?\s]*$)|say that in (?-i:[A-Z]))`)
 )

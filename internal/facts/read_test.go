@@ -55,6 +55,7 @@ func TestRead(t *testing.T) {
 		{Message{Text: "The ferryman was a spy for the crown.", Story: true}, "The ferryman was a spy for the crown.: ferryman.occupation=spy"},
 		{Message{Text: "My brother moved to Cork. Works at Pfizer now."}, "My brother moved to Cork.: brother.home=Cork! | Works at Pfizer now.: brother.employer=Pfizer!"},
 		{Message{Text: "I moved to Oslo. Only joking, I live in Bath."}, "I live in Bath.: .home=Bath"},
+		{Message{Text: "I live in Bath. No kidding!"}, "I live in Bath.: .home=Bath"},
 		{Message{Text: "Dara and I split up in May."}, "Dara and I split up in May.: .relationship=split up!"},
 		{Message{Text: "Pickle died on Friday."}, "Pickle died on Friday.: .loss!"},
 		{Message{Text: "My brother Emil is painting his fence today."}, "My brother Emil is painting his fence today.: emil.other"},
