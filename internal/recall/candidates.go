@@ -11,11 +11,11 @@ import (
 func candidates(s *index.Search, r *Request, around neighbourhood) (found []*index.Entry) {
 	taken := map[*index.Entry]bool{nil: true}
 	wanted := func(e *index.Entry) bool {
-		return !taken[e] && len(e.Passages) > 0 && r.Replaced[e.ID] != memory.Abandoned && leadsTo(s, e, r) && !expired(s, e, r.Now)
+		return !taken[e] && len(e.Passages) > 0 && r.Replaced[e.ID] != memory.Abandoned && leadsTo(s, e, r)
 	}
 	take := func(entries ...*index.Entry) {
 		for _, e := range entries {
-			if wanted(e) {
+			if wanted(e) && !expired(s, e, r.Now) {
 				found, taken[e] = append(found, e), true
 			}
 		}
