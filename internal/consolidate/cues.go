@@ -22,7 +22,7 @@ var (
 		|(i|we)('ve|\shave)\s(\w+\s|had\sto\s)?(moved?|reschedul\w+|cancel|opened|raised|logged|escalated|booked|scheduled|refunded|credited|issued|cancell?ed|ordered|reserved|arranged|waived|sent)
 		|you('ll|\swill|\sshould)\s(receive|hear)|(refund|replacement|order|parcel|ticket|case|claim|appointment)\s(has\sbeen|will\s(be|arrive|reach|ship)|is\s(booked|confirmed|on\sits\sway))
 		|(we|i)('re|'m|\sare|\sam)\s(still\s)?waiting\s(for|on)`)
-	referring = regexp.MustCompile(`(?i:\b(ticket|case|order|ref|reference|booking|confirmation|tracking|claim|invoice|policy|account|rma|code|pin)\b( (number|no|id|code|is|was))*)[ :.#*(]*[A-Z-]*\d[A-Z-]*\d[A-Z-]*\d|\b[A-Z]{2,4}-\d{5,}\b`)
+	referring = regexp.MustCompile(`(?i:\b(ticket|case|order|ref|reference|booking|confirmation|tracking|claim|invoice|policy|account|rma)\b( (number|no|id|code|is|was))*)[ :.#*(]*[A-Z-]*\d[A-Z-]*\d[A-Z-]*\d|(?i:\b(code|pin) is )\d{4}|\b[A-Z]{2,4}-\d{5,}\b`)
 )
 
 // cueBytes is how much of each end of a message is searched for cues.

@@ -2,6 +2,7 @@ package recall
 
 import (
 	"cmp"
+	"slices"
 
 	"hamr/internal/index"
 	"hamr/internal/lang"
@@ -40,7 +41,7 @@ func (b bringer) newsOf(fact *index.Entry) (news *index.Entry) {
 	for _, e := range fact.Claim.Entities {
 		if name := lang.Fold(e.Name); name != "" && e.Alias != "" && fact.Name == "" {
 			for _, other := range b.ix.Find(index.Naming(name), maxLinked) {
-				if other.Status == memory.Current && other.Claim.Changed && other.Time.After(cmp.Or(news, fact).Time) {
+				if other.Status == memory.Current && other.Claim.Changed && (len(b.asked) == 0 || slices.Contains(b.asked, other.Claim.Attribute) || len(b.named) > 0) && other.Time.After(cmp.Or(news, fact).Time) {
 					news = other
 				}
 			}

@@ -5,41 +5,41 @@ package recall
 // Fitted are the weights in use.
 var Fitted = Weights{
 	Rank: Signals{
-		0.16,  // meaning
-		0.098, // passage
+		0.168, // meaning
+		0.095, // passage
 		0.231, // terms
-		0.069, // first mention
-		0.047, // conversation
-		0.126, // question before
-		0.102, // by the user
-		0.104, // by the assistant
-		0.049, // speaker
-		0.073, // about self
-		0.052, // statement
-		0.033, // stance
-		0.076, // stance for advice
-		0.053, // kind of answer
-		0.174, // said then
-		0.096, // tells of then
-		0.158, // specific
-		0.053, // fact
-		0.147, // fact for advice
-		0.051, // instruction
-		0.062, // episode
-		0.053, // best of episode
-		0.131, // opens episode
+		0.067, // first mention
+		0.043, // conversation
+		0.123, // question before
+		0.101, // by the user
+		0.108, // by the assistant
+		0.048, // speaker
+		0.069, // about self
+		0.053, // statement
+		0.034, // stance
+		0.081, // stance for advice
+		0.052, // kind of answer
+		0.172, // said then
+		0.098, // tells of then
+		0.168, // specific
+		0.052, // fact
+		0.14,  // fact for advice
+		0.049, // instruction
+		0.066, // episode
+		0.05,  // best of episode
+		0.124, // opens episode
 	},
 	Gate: Evidence{
-		-3.28, // prior
-		12.58, // relevance
-		3.49,  // cosine
-		3.5,   // terms
-		1.94,  // statement
-		-1.22, // stance
-		4.44,  // speaker
-		1.26,  // about the user
-		1.88,  // advice for the user
-		2.83,  // summary
+		-3.26, // prior
+		12.9,  // relevance
+		3.24,  // cosine
+		3.27,  // terms
+		2.01,  // statement
+		-1.25, // stance
+		4.43,  // speaker
+		1.23,  // about the user
+		1.87,  // advice for the user
+		2.86,  // summary
 		-1.17, // memory size
 	},
 }

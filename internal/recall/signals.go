@@ -39,7 +39,7 @@ const (
 	sigRule                // it gives a standing instruction, and matches at all
 	sigEpisode             // the best meaning among the user's messages in its episode
 	sigLead                // its meaning, if that is the best in its episode
-	sigOpening             // its meaning, if it opens an episode
+	sigOpening             // its meaning, if it opens an episode, or is the reply to that and the query asks what the assistant said
 )
 
 // SignalNames are as receipts show them.
@@ -114,7 +114,7 @@ func (m *measurer) tiers(c *Candidate) {
 	if before := m.Before(c.Entry); before != nil && before.Status == memory.Outdated && !c.Voice {
 		c.untrue = slices.ContainsFunc(Stale(m, before.ID), func(s Replaced) bool { return Echoes([]string{s.Span.In(before.Text)}, c.Text) })
 	}
-	if episode != nil && episode.Sources[0].Message == c.ID {
+	if episode != nil && (episode.Sources[0].Message == c.ID || m.assistant && !c.Voice && episode.Sources[0].Message == c.Parent) {
 		sig[sigOpening] = max(0, sig[sigMeaning])
 	}
 }
@@ -147,7 +147,7 @@ func (m *measurer) passages(c *Candidate) {
 	sig[sigUser], sig[sigAssistant] = bit(user), bit(c.Role != memory.User && m.assistant)
 	sig[sigSpeaker] = bit(c.Name != "" && m.names(c.Name))
 	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0) * min(1, max(0, 5*sig[sigPassage]-0.5))
-	sig[sigSpecific] = bit(user) * m.Specific(c.Entry, c.best) * sig[sigPassage]
+	sig[sigSpecific] = bit(user || m.assistant) * m.Specific(c.Entry, c.best) * sig[sigPassage]
 	sig[sigAnswer] = bit(best&m.answer != 0)
 	sig[sigSaidOn], sig[sigToldOf] = saidOn(c.Entry, m.Dates), toldOf(c.Entry, m.Dates)
 }
