@@ -85,6 +85,9 @@ func evidence(ranking []Candidate, r *Request, size int) Evidence {
 			e[evSpeaker] = max(e[evSpeaker], c.Signals[sigSpeaker])
 		}
 	}
+	if r.Vector == nil && !r.personal && r.english && e[evSpeaker] == 0 && e[evTerms] < 0.5 {
+		e[EvRelevance] *= 0.75 // every signal then rests on the same word or two
+	}
 	return e
 }
 
@@ -124,7 +127,7 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 	for i := range ranking {
 		c := &ranking[i]
 		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
-		loose := c != best && !r.browses && !r.gathers && c.cosine+c.share/2 < leastMatch
+		loose := c != best && c.compared && !r.browses && !r.gathers && c.cosine+c.share/2 < leastMatch
 		trails := loose || c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+step*float64(passed))
 		switch {
 		case c.Verdict == memory.Visible:

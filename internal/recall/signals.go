@@ -105,6 +105,9 @@ func (m *measurer) tiers(c *Candidate) {
 	if c.episode, c.stale = episode, Stale(m, c.ID); c.Own {
 		facts = append(facts, c.Entry)
 	}
+	if len(facts) == 0 && !c.compared { // with no embedder none are picked, and a stance is the nearest thing
+		sig[sigLasting] = sig[sigAdvice]
+	}
 	for _, fact := range facts {
 		sig[sigFact] = max(sig[sigFact], c.matchOf(fact))
 		matches := min(1, max(0, 5*c.matchOf(fact)-0.5))
