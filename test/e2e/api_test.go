@@ -36,7 +36,8 @@ func TestAppendAndList(t *testing.T) {
 	Equal(t, last.Get("text").Str, " nul\x00 🎻\n")
 	Equal(t, last.Get("[time,name,role]").Raw, `["1969-03-02T14:30:00.5Z","Bo","assistant"]`)
 	Equal(t, last.Get("sources.0.message").Str, last.Get("id").Str)
-	Equal(t, s.Status("[ready,messages,episodes,facts,pending]").Raw, "[true,452,0,0,0]")
+	Equal(t, s.Post("/hamr/v1/consolidate", "").Get("[ready,messages,facts,pending]").Raw, "[true,452,0,0]")
+	Equal(t, s.Status("episodes").Int(), int64(len(made(s.Client, "episode"))))
 	Equal(t, s.Get("/hamr/v1/memories?kind=fact").Body, `{"memories":[],"next":""}`+"\n")
 }
 
