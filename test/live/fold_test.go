@@ -4,6 +4,7 @@ package live
 
 import (
 	"bufio"
+	"cmp"
 	"net/http"
 	"os"
 	"regexp"
@@ -68,6 +69,9 @@ func TestAChatOutlivesLlamasWindow(t *testing.T) {
 	Equal(t, receipt.Get("outcome").Str, "complete")
 }
 
+// model is the one that the benchmark asks. Only Ollama has another than the smallest.
+var model = cmp.Or(os.Getenv("HAMR_LIVE_MODEL"), small)
+
 // BenchmarkLongChat measures the last four turns of a hundred, sent directly and
 // through hamr. Those before are scripted, so the first of the four finds nothing
 // cached, like any turn that is folded. The last two ask for the details.
@@ -105,7 +109,7 @@ func BenchmarkLongChat(b *testing.B) {
 // firstToken returns a streamed reply and the wait for its first word, unless the chat is refused.
 func firstToken(b *testing.B, c Client, texts []string) (text string, wait time.Duration, ok bool) {
 	request := JSON(M{
-		"model": small, "messages": Messages(texts...), "temperature": 0, "max_tokens": 60,
+		"model": model, "messages": Messages(texts...), "temperature": 0, "max_tokens": 60,
 		"stream": true, "stream_options": M{"include_usage": true},
 	})
 	start := time.Now()
