@@ -47,6 +47,8 @@ func New(e *engine.Engine, log *slog.Logger, version string) http.Handler {
 	register(routes, http.MethodPatch, "/space", "mark", "Mark the space as a story, or unmark it", a.mark)
 	register(routes, http.MethodGet, "/receipts/{id}", "receipt", "Show what was done for a chat request", a.receipt)
 	register(routes, http.MethodPost, "/embeddings", "embed", "Embed texts, in OpenAI's shape", a.embed)
+	a.importRoutes(routes)
+	a.exportRoutes(routes)
 	return checked(mux)
 }
 

@@ -16,7 +16,7 @@ import (
 // Memory is a memory as the API and the command line show it.
 type Memory struct {
 	ID      string        `json:"id"`
-	Kind    memory.Kind   `json:"kind" doc:"message, episode, fact or topic; more may follow"`
+	Kind    memory.Kind   `json:"kind" doc:"message, episode, fact, topic or document; more may follow"`
 	Text    string        `json:"text"`
 	Time    time.Time     `json:"time"`
 	Status  memory.Status `json:"status" doc:"current, outdated, abandoned or rejected; more may follow"`
@@ -65,7 +65,7 @@ func idOrNone(id memory.ID) string {
 }
 
 type listInput struct {
-	Kind   memory.Kind `query:"kind" enum:"message,episode,fact,topic"`
+	Kind   memory.Kind `query:"kind" enum:"message,episode,fact,topic,document"`
 	Limit  int         `query:"limit" minimum:"1" default:"100" doc:"A page holds 1000 at most"`
 	Cursor string      `query:"cursor" doc:"The next of the page before"`
 }

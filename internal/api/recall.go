@@ -18,7 +18,7 @@ type query struct {
 	Query  string        `json:"query" minLength:"1"`
 	Time   time.Time     `json:"time,omitzero" doc:"Stands for now"`
 	Limit  int           `json:"limit,omitempty" minimum:"1" default:"10" doc:"Results wanted, up to 1000; injected memories are always among them"`
-	Kinds  []memory.Kind `json:"kinds,omitempty" enum:"message,episode,fact,topic"`
+	Kinds  []memory.Kind `json:"kinds,omitempty" enum:"message,episode,fact,topic,document"`
 	Budget *int          `json:"budget,omitempty" minimum:"0" doc:"Tokens that the block may take"`
 }
 

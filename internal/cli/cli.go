@@ -46,6 +46,7 @@ func Main() int {
 			fmt.Fprintf(c.OutOrStdout(), "hamr %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Name())
 		},
 	})
+	root.AddCommand(append(importCommands(), exportCommands()...)...)
 	if err := root.ExecuteContext(ctx); err != nil {
 		fmt.Fprintln(os.Stderr, "hamr:", err)
 		return 1

@@ -103,7 +103,7 @@ func tally(memories []memory.Memory) string {
 		counts[m.Kind]++
 	}
 	var parts []string
-	for _, kind := range []memory.Kind{memory.Message, memory.Episode, memory.Fact, memory.Topic} {
+	for _, kind := range []memory.Kind{memory.Message, memory.Episode, memory.Fact, memory.Topic, memory.Document} {
 		if n := counts[kind]; n == 1 {
 			parts = append(parts, "1 "+string(kind))
 		} else if n > 1 {

@@ -53,9 +53,6 @@ func copies(entries []*Entry) []*Entry {
 	return all
 }
 
-// Searchable reports whether a memory has terms and vectors of its own. The others are found through their sources.
-func Searchable(m *memory.Memory) bool { return m.Kind == memory.Message || m.Own }
-
 // Index is safe for concurrent use.
 type Index struct {
 	zone *time.Location // in which "tomorrow" is resolved
@@ -126,7 +123,7 @@ func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 		ix.links.Update(&e.Memory, &m)
 	}
 	switch {
-	case !Searchable(&m):
+	case !m.Searchable():
 		ix.byID[m.ID] = &Entry{Memory: m, number: -1}
 		return
 	case e == nil:

@@ -44,6 +44,8 @@ const (
 	Episode Kind = "episode"
 	Fact    Kind = "fact"
 	Topic   Kind = "topic"
+	// Document is a section of an imported text. It says nothing about the user.
+	Document Kind = "document"
 )
 
 // Status says whether a memory still holds.
@@ -105,6 +107,9 @@ func NewMessage(role Role, text string, at time.Time) Memory {
 		Role: role, Digest: DigestOf(role, text),
 	}
 }
+
+// Searchable reports whether the memory has terms and vectors of its own. The others are found through their sources.
+func (m *Memory) Searchable() bool { return m.Kind == Message || m.Kind == Document || m.Own }
 
 // Speaker is the message's name, or else its role.
 func (m *Memory) Speaker() string {

@@ -1,6 +1,21 @@
 package memory
 
-import "time"
+import (
+	"context"
+	"time"
+)
+
+// Receipts is the part of a Store that reads receipts.
+type Receipts interface {
+	// Receipt returns ErrNotFound for an unknown id.
+	Receipt(ctx context.Context, scope Scope, id string) (Receipt, error)
+
+	// Blocks returns what these messages of the user's were last given, if anything.
+	Blocks(ctx context.Context, scope Scope, messages []ID) (map[ID]Block, error)
+
+	// Shown returns the user's messages whose blocks quote any of these memories.
+	Shown(ctx context.Context, scope Scope, memories []ID) ([]ID, error)
+}
 
 // Receipt records what hamr did for one chat request. Block is the only text
 // in it; everything else names memories by id.

@@ -13,6 +13,9 @@ var ErrNotFound = errors.New("not found")
 // processes. Every write is one transaction within one scope, and appends to
 // that scope's change log. Reading an unknown scope finds nothing.
 type Store interface {
+	Directory
+	Receipts
+
 	// Key returns the store's own random key, for Digest.Keyed.
 	Key() []byte
 
@@ -30,9 +33,6 @@ type Store interface {
 
 	// Story reports whether the scope is a story.
 	Story(ctx context.Context, scope Scope) (bool, error)
-
-	// Spaces returns a user's scopes.
-	Spaces(ctx context.Context, user string) ([]Scope, error)
 
 	// Due returns the scopes with a memory that has expired by now, or with a
 	// message from before oldest, if that is not zero.
@@ -64,15 +64,6 @@ type Store interface {
 
 	// Count returns the size of a scope.
 	Count(ctx context.Context, scope Scope) (Counts, error)
-
-	// Receipt returns ErrNotFound for an unknown id.
-	Receipt(ctx context.Context, scope Scope, id string) (Receipt, error)
-
-	// Blocks returns what these messages of the user's were last given, if anything.
-	Blocks(ctx context.Context, scope Scope, messages []ID) (map[ID]Block, error)
-
-	// Shown returns the user's messages whose blocks quote any of these memories.
-	Shown(ctx context.Context, scope Scope, memories []ID) ([]ID, error)
 
 	// Claim leases up to limit memories that wait to be embedded, all of one
 	// scope, newest first. Nobody else gets them until the lease ends.

@@ -69,7 +69,7 @@ func (t *tx) putAll(sc *scope, r *memory.Revision) error {
 		if err := t.log(sc, "revised", m.ID); err != nil {
 			return err
 		}
-		if m.Status == memory.Forgotten || m.Kind != memory.Message && !m.Own {
+		if m.Status == memory.Forgotten || !m.Searchable() {
 			continue // what is derived is found through its sources' vectors
 		}
 		var has bool
