@@ -27,6 +27,7 @@ type Identity struct {
 	memory.Scope
 	UserNamed, SpaceNamed bool   // else they are the defaults
 	Prefix                string // what was taken off the path, still escaped
+	DisplayName           string // what the client calls the user, if it says
 	// Doubt is set if it claims a user that cannot be verified. It must then reach no memory.
 	Doubt error
 }
@@ -38,6 +39,13 @@ func Who(ctx context.Context) Identity { return ctx.Value(identityKey{}).(Identi
 
 // Scope returns the scope that Scoped found for the request with this context.
 func Scope(ctx context.Context) memory.Scope { return Who(ctx).Scope }
+
+// As returns the request as one for another scope.
+func As(r *http.Request, scope memory.Scope) *http.Request {
+	who := Who(r.Context())
+	who.Scope = scope
+	return r.WithContext(context.WithValue(r.Context(), identityKey{}, who))
+}
 
 // Scoped finds the scope that a request names. It returns the request with the
 // scope in its context and without the prefixes /u/NAME and /s/NAME, even if
@@ -63,7 +71,7 @@ func (g Guard) Scoped(r *http.Request) (*http.Request, *Refusal) {
 	who.Space, who.SpaceNamed = name("/s/", SpaceHeader, memory.DefaultSpace)
 	if !who.UserNamed {
 		var user string
-		if user, who.Doubt = g.webUIUser(r.Header); user != "" {
+		if user, who.DisplayName, who.Doubt = g.webUIUser(r.Header); user != "" {
 			who.User, who.UserNamed = NameFor(user), true
 		}
 	}
@@ -90,25 +98,29 @@ func NameFor(user string) string {
 	return user
 }
 
-// webUIUser returns the account that Open WebUI names, if it does.
-func (g Guard) webUIUser(header http.Header) (string, error) {
+// webUIUser returns the id and the name of the account that Open WebUI names, if it does.
+func (g Guard) webUIUser(header http.Header) (id, name string, err error) {
 	token := header.Get("X-OpenWebUI-User-Jwt")
-	switch id := header.Get("X-OpenWebUI-User-Id"); {
+	switch id = header.Get("X-OpenWebUI-User-Id"); {
 	case token == "" && id != "" && g.WebUISecret != "":
-		return "", errors.New("--webui-secret is set, and Open WebUI names a user without a signed token")
+		return "", "", errors.New("--webui-secret is set, and Open WebUI names a user without a signed token")
 	case token == "":
-		return id, nil
+		name, _ = url.PathUnescape(header.Get("X-OpenWebUI-User-Name")) // a broken one is none
+		return id, name, nil
 	case g.WebUISecret == "":
-		return "", errors.New("the token from Open WebUI cannot be verified; set --webui-secret to its FORWARD_USER_INFO_HEADER_JWT_SECRET")
+		return "", "", errors.New("the token from Open WebUI cannot be verified; set --webui-secret to its FORWARD_USER_INFO_HEADER_JWT_SECRET")
 	}
-	var claims jwt.RegisteredClaims
-	_, err := jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return []byte(g.WebUISecret), nil },
+	var claims struct {
+		jwt.RegisteredClaims
+		Name string `json:"name"`
+	}
+	_, err = jwt.ParseWithClaims(token, &claims, func(*jwt.Token) (any, error) { return []byte(g.WebUISecret), nil },
 		jwt.WithValidMethods([]string{"HS256"}), jwt.WithIssuer("open-webui"), jwt.WithExpirationRequired(), jwt.WithLeeway(time.Minute))
 	switch {
 	case errors.Is(err, jwt.ErrTokenExpired):
-		return "", errors.New("the token from Open WebUI has expired; compare the two clocks")
+		return "", "", errors.New("the token from Open WebUI has expired; compare the two clocks")
 	case err != nil || claims.Subject == "":
-		return "", errors.New("the token from Open WebUI is not valid; compare --webui-secret with its FORWARD_USER_INFO_HEADER_JWT_SECRET")
+		return "", "", errors.New("the token from Open WebUI is not valid; compare --webui-secret with its FORWARD_USER_INFO_HEADER_JWT_SECRET")
 	}
-	return claims.Subject, nil
+	return claims.Subject, claims.Name, nil
 }

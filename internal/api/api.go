@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -50,6 +51,11 @@ func New(e *engine.Engine, log *slog.Logger, version string) http.Handler {
 	a.importRoutes(routes)
 	a.exportRoutes(routes)
 	return checked(mux)
+}
+
+// Serves reports whether a request is for the API.
+func Serves(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, base+"/") || strings.HasPrefix(r.URL.Path, "/hamr/openapi")
 }
 
 // body wraps a request's or a reply's JSON for huma.

@@ -10,11 +10,21 @@ type Receipts interface {
 	// Receipt returns ErrNotFound for an unknown id.
 	Receipt(ctx context.Context, scope Scope, id string) (Receipt, error)
 
+	// Receipts returns a page of them, newest first.
+	Receipts(ctx context.Context, scope Scope, filter ReceiptFilter) ([]Receipt, error)
+
 	// Blocks returns what these messages of the user's were last given, if anything.
 	Blocks(ctx context.Context, scope Scope, messages []ID) (map[ID]Block, error)
 
 	// Shown returns the user's messages whose blocks quote any of these memories.
 	Shown(ctx context.Context, scope Scope, memories []ID) ([]ID, error)
+}
+
+// ReceiptFilter selects a page of receipts.
+type ReceiptFilter struct {
+	Messages []ID   // unless nil, only those of these messages of the user's
+	Before   string // the id of the last one on the page before
+	Limit    int
 }
 
 // Receipt records what hamr did for one chat request. Block is the only text

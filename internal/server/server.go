@@ -9,6 +9,7 @@ import (
 	"hamr/internal/clients"
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
+	"hamr/internal/inspector"
 	"hamr/internal/proxy"
 	"hamr/internal/upstream"
 )
@@ -18,7 +19,7 @@ func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options prox
 	if options.Patterns == nil {
 		options.Patterns = clients.BuiltIn()
 	}
-	ours := api.New(e, e.Log, version)
+	ours, pages := api.New(e, e.Log, version), inspector.Handler()
 	theirs := &proxy.Proxy{Engine: e, Upstream: up, Log: e.Log, Options: options}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(upstream.ProbeHeader) != "" {
@@ -35,12 +36,26 @@ func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options prox
 			// Browsers hide a refusal from the page, so the log is where its owner can learn the reason.
 			e.Log.Warn("refused a request: " + refusal.Message)
 			refuse(w, r, refusal)
+		case api.Serves(r):
+			ours.ServeHTTP(w, resolved(e, r))
 		case access.Ours(r):
-			ours.ServeHTTP(w, r)
+			pages.ServeHTTP(w, r)
+		case dialect.Of(r) != nil:
+			theirs.ServeHTTP(w, resolved(e, r))
 		default:
 			theirs.ServeHTTP(w, r)
 		}
 	})
+}
+
+// resolved returns the request as one of the user whom its identity is linked to.
+func resolved(e *engine.Engine, r *http.Request) *http.Request {
+	who := access.Who(r.Context())
+	scope, _ := e.Resolve(r.Context(), who.Scope) // a store that fails now fails the request's own work too, which reports it
+	if who.UserNamed {
+		e.NoteName(r.Context(), scope.User, who.DisplayName)
+	}
+	return access.As(r, scope)
 }
 
 func refuse(w http.ResponseWriter, r *http.Request, refusal *access.Refusal) {

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -72,23 +73,38 @@ func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) erro
 	return t.exec(`INSERT INTO receipts VALUES (?, ?, ?, ?, ?, ?, ?)`, sc.id, r.ID, r.Time.UnixMicro(), message, r.Fresh, r.Block, string(detail))
 }
 
-// Receipt implements memory.Store.
-func (s *Store) Receipt(ctx context.Context, name memory.Scope, id string) (r memory.Receipt, err error) {
-	var micros int64
-	var detail []byte
+// receipts returns those of a scope that the clause selects. Its own arguments start at ?2.
+func (s *Store) receipts(ctx context.Context, name memory.Scope, clause string, args ...any) (found []memory.Receipt, err error) {
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {
-		return t.each(into(&r.ID, &micros, &r.Message, &r.Block, &detail),
-			`SELECT id, time, message, block, detail FROM receipts WHERE scope = ? AND id = ?`, sc.id, id)
+		return t.each(func(rows *sql.Rows) error {
+			var r memory.Receipt
+			var micros int64
+			var detail []byte
+			err := rows.Scan(&r.ID, &micros, &r.Message, &r.Block, &detail)
+			if r.Time = time.UnixMicro(micros).UTC(); err == nil {
+				err = json.Unmarshal(detail, &r.Detail)
+			}
+			found = append(found, r)
+			return err
+		}, `SELECT id, time, message, block, detail FROM receipts WHERE scope = ?1 AND `+clause, append([]any{sc.id}, args...)...)
 	})
-	if err != nil {
-		return r, err
+	return found, err
+}
+
+// Receipt implements memory.Store.
+func (s *Store) Receipt(ctx context.Context, name memory.Scope, id string) (memory.Receipt, error) {
+	found, err := s.receipts(ctx, name, `id = ?2`, id)
+	if len(found) == 0 {
+		return memory.Receipt{}, cmp.Or(err, memory.ErrNotFound)
 	}
-	if r.ID == "" {
-		return r, memory.ErrNotFound
-	}
-	r.Time = time.UnixMicro(micros).UTC()
-	err = json.Unmarshal(detail, &r.Detail)
-	return r, err
+	return found[0], err
+}
+
+// Receipts implements memory.Store.
+func (s *Store) Receipts(ctx context.Context, name memory.Scope, filter memory.ReceiptFilter) ([]memory.Receipt, error) {
+	return s.receipts(ctx, name, `(time, id) < (coalesce((SELECT time FROM receipts WHERE scope = ?1 AND id = ?2), 1 << 62), ?2)
+		AND (?3 OR message IN (SELECT value FROM json_each(?4))) ORDER BY time DESC, id DESC LIMIT ?5`,
+		filter.Before, filter.Messages == nil, list(filter.Messages), filter.Limit)
 }
 
 // Blocks implements memory.Store.

@@ -1,0 +1,70 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+
+	"hamr/internal/memory"
+)
+
+// Scopes implements memory.Store.
+func (s *Store) Scopes(ctx context.Context) (all []memory.Usage, err error) {
+	err = transact(ctx, s.readers, func(t *tx) error {
+		return t.each(func(rows *sql.Rows) error {
+			var u memory.Usage
+			var last int64
+			err := rows.Scan(&u.User, &u.Space, &u.Story, &u.Messages, &u.Empty, &last)
+			u.LastTurn = timeOrZero(last)
+			all = append(all, u)
+			return err
+		}, `SELECT user, space, story,
+			(SELECT count(*) FROM memories WHERE scope = s.scope AND kind = 'message') -
+				(SELECT count(*) FROM memories WHERE scope = s.scope AND erased > 0 AND status = 'forgotten' AND kind = 'message'),
+			NOT EXISTS (SELECT true FROM memories WHERE scope = s.scope AND status != 'forgotten'),
+			coalesce((SELECT max(time) FROM receipts WHERE scope = s.scope), 0)
+			FROM scopes s ORDER BY user, space`)
+	})
+	return all, err
+}
+
+func (t *tx) profile(user string) (memory.Profile, error) {
+	p := memory.Profile{User: user}
+	err := t.each(into(&p.DisplayName, &p.LinkedTo), `SELECT display_name, linked_to FROM users WHERE user = ?`, user)
+	return p, err
+}
+
+// Profile implements memory.Store.
+func (s *Store) Profile(ctx context.Context, user string) (p memory.Profile, err error) {
+	err = transact(ctx, s.readers, func(t *tx) error {
+		p, err = t.profile(user)
+		return err
+	})
+	return p, err
+}
+
+// Profiles implements memory.Store.
+func (s *Store) Profiles(ctx context.Context) (all []memory.Profile, err error) {
+	err = transact(ctx, s.readers, func(t *tx) error {
+		return t.each(func(rows *sql.Rows) error {
+			var p memory.Profile
+			err := rows.Scan(&p.User, &p.DisplayName, &p.LinkedTo)
+			all = append(all, p)
+			return err
+		}, `SELECT user, display_name, linked_to FROM users ORDER BY user`)
+	})
+	return all, err
+}
+
+// SetProfile implements memory.Store.
+func (s *Store) SetProfile(ctx context.Context, user string, edit func(*memory.Profile)) error {
+	return s.write(ctx, func(t *tx) error {
+		p, err := t.profile(user)
+		if err != nil {
+			return err
+		}
+		if edit(&p); p.DisplayName == "" && p.LinkedTo == "" {
+			return t.exec(`DELETE FROM users WHERE user = ?`, user)
+		}
+		return t.exec(`INSERT OR REPLACE INTO users VALUES (?, ?, ?)`, user, p.DisplayName, p.LinkedTo)
+	})
+}
