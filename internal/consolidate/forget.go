@@ -61,6 +61,8 @@ func (x *Erasure) take(e *index.Entry) {
 				x.told = append(x.told, span.In(x.d.Get(s.Message).Text))
 			}
 		}
+	case memory.Document:
+		x.answered = append(x.answered, e.Text)
 	case memory.Episode:
 		for _, s := range e.Sources {
 			x.take(x.d.Get(s.Message))
@@ -228,10 +230,26 @@ func (x *Erasure) Apply() (lost []memory.Memory) {
 	for _, m := range lost {
 		d.revision.Erased = append(d.revision.Erased, m.ID)
 	}
+	d.untitle(lost)
 	if d.revision.Strict = true; len(lost) > 0 {
 		d.Queue(memory.Scrubbing, 0)
 	}
 	return lost
+}
+
+// untitle clears the titles of the imported conversations that lose words, since a title sums them up.
+func (d *Draft) untitle(lost []memory.Memory) {
+	touched := map[memory.ID]bool{}
+	for _, m := range lost {
+		touched[m.Conversation.ID] = touched[m.Conversation.ID] || m.Kind == memory.Message
+	}
+	for _, e := range d.ix.Where(func(e *index.Entry) bool {
+		return e.Kind == memory.Message && e.Title != "" && touched[e.Conversation.ID]
+	}) {
+		m := d.Get(e.ID)
+		m.Title = ""
+		d.put(m)
+	}
 }
 
 // Remaining counts, after Apply, the user's messages and the owner's facts that still
@@ -289,7 +307,7 @@ func (d *Draft) release(e *index.Entry) {
 		for _, m := range d.live(e.Sources) {
 			d.Queue(memory.Consolidating, m.ID)
 		}
-	default:
+	case memory.Topic:
 		for _, episode := range d.Find(index.InTopic(e.ID), index.All) {
 			episode.Topic = 0
 			d.put(episode)

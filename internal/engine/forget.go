@@ -100,8 +100,17 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 	if err != nil {
 		return Forgotten{}, err
 	}
-	e.open.Range(func(key, value any) bool { // turns under way have their receipts here
-		if r := value.(memory.Receipt); key.(receiptKey).scope == scope && r.Block != "" && len(revision.Erased) > 0 {
+	if len(revision.Erased) > 0 {
+		e.eraseOpenBlocks(scope)
+	}
+	e.embedded.notify() // what is left is consolidated again
+	return f, nil
+}
+
+// eraseOpenBlocks reaches the receipts of turns under way, which the store does not have yet.
+func (e *Engine) eraseOpenBlocks(scope memory.Scope) {
+	e.open.Range(func(key, value any) bool {
+		if r := value.(memory.Receipt); key.(receiptKey).scope == scope && r.Block != "" {
 			r.Erase()
 			if _, open := e.open.Swap(key, r); !open {
 				e.open.Delete(key)
@@ -109,8 +118,6 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 		}
 		return true
 	})
-	e.embedded.notify() // what is left is consolidated again
-	return f, nil
 }
 
 func (e *Engine) choose(ctx context.Context, ix *index.Index, s Selection) (Selection, error) {
@@ -120,9 +127,10 @@ func (e *Engine) choose(ctx context.Context, ix *index.Index, s Selection) (Sele
 	case s.Query != "":
 		return e.matching(ctx, ix, s.Query)
 	case s.Conversation != "":
-		found := selectWhere(ix, func(m *index.Entry) bool { return m.Kind == memory.Message && m.Conversation.Key == s.Conversation })
+		member := func(m *index.Entry) bool { return m.Kind == memory.Message || m.Kind == memory.Document }
+		found := selectWhere(ix, func(m *index.Entry) bool { return member(m) && m.Conversation.Key == s.Conversation })
 		if ours, err := memory.ParseID(s.Conversation); len(found.IDs) == 0 && err == nil {
-			found = selectWhere(ix, func(m *index.Entry) bool { return m.Kind == memory.Message && m.Conversation.ID == ours })
+			found = selectWhere(ix, func(m *index.Entry) bool { return member(m) && m.Conversation.ID == ours })
 		}
 		if len(found.IDs) == 0 {
 			return s, fmt.Errorf("conversation %q: %w", s.Conversation, memory.ErrNotFound)
@@ -164,7 +172,11 @@ func (e *Engine) matching(ctx context.Context, ix *index.Index, query string) (s
 func (e *Engine) scrub(ctx context.Context) error {
 	e.scrubbing.Lock()
 	defer e.scrubbing.Unlock()
-	if err := e.store.Scrub(ctx); err != nil {
+	var err error
+	if store, can := e.store.(memory.Documents); can {
+		err = store.PruneDocuments(ctx)
+	}
+	if err = errors.Join(err, e.store.Scrub(ctx)); err != nil {
 		return fmt.Errorf("erasure from the files is pending, and \"hamr serve\" keeps trying: %w", err)
 	}
 	return nil

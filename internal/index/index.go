@@ -82,6 +82,10 @@ type Index struct {
 	rowOwners []int32   // the entry of each row of vectors
 	userSum   []float32 // of the vectors of the user's messages, each of unit length
 	userCount int
+
+	// shelf has the terms and vectors of documents, so that they change nothing of
+	// how messages rank. It is guarded by mu, and its entries are in byID too.
+	shelf *Index
 }
 
 type written struct {
@@ -102,6 +106,20 @@ type word struct {
 
 // New returns an empty index for a user in the given time zone.
 func New(zone *time.Location) *Index {
+	ix := empty(zone)
+	ix.shelf = empty(zone)
+	return ix
+}
+
+// home returns the index that has an entry's terms and vectors.
+func (ix *Index) home(m *memory.Memory) *Index {
+	if m.Kind == memory.Document {
+		return ix.shelf
+	}
+	return ix
+}
+
+func empty(zone *time.Location) *Index {
 	return &Index{
 		zone: zone, links: Links{}, byID: map[memory.ID]*Entry{}, byDigest: map[memory.Digest][]*Entry{},
 		roots: map[string][]*Entry{}, terms: map[string]int32{}, words: map[written]word{},
@@ -127,25 +145,26 @@ func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 		ix.byID[m.ID] = &Entry{Memory: m, number: -1}
 		return
 	case e == nil:
-		e = ix.add(m)
+		e = ix.home(&m).add(m)
+		ix.byID[m.ID] = e
 	default:
 		m.Text = e.Text // one copy is enough
 		e.Memory = m
 	}
 	e.abandoned = m.Status == memory.Abandoned || m.Status == memory.Rejected
-	ix.addVectors(e, vectors)
+	ix.home(&m).addVectors(e, vectors)
 }
 
 // Embed gives an entry the vectors that it lacked, and changes nothing else.
 func (ix *Index) Embed(e *Entry, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	ix.addVectors(ix.byID[e.ID], vectors)
+	ix.home(&e.Memory).addVectors(ix.byID[e.ID], vectors)
 }
 
 func (ix *Index) add(m memory.Memory) *Entry {
 	e := &Entry{
-		Memory: m, Passages: lang.Passages(m.Text), Asks: lang.OnlyAsks(m.Text), Voice: m.Role == memory.User || ix.Story,
+		Memory: m, Passages: lang.Passages(m.Text), Asks: lang.OnlyAsks(m.Text), Voice: m.Kind != memory.Document && (m.Role == memory.User || ix.Story),
 		number: int32(len(ix.entries)), before: ix.byID[m.Parent], firstPassage: int32(len(ix.owners)),
 	}
 	if e.before != nil {

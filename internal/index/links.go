@@ -16,7 +16,7 @@ type Key struct {
 // From selects the facts and the episode that were made from a message.
 func From(message memory.ID) Key { return Key{"from", "", message} }
 
-// OfKind selects all episodes, facts or topics.
+// OfKind selects all episodes, facts, topics or sections of documents.
 func OfKind(kind memory.Kind) Key { return Key{"kind", string(kind), 0} }
 
 // Stating selects the facts of an attribute.
@@ -45,7 +45,7 @@ func keysOf(m *memory.Memory) (keys []Key) {
 		return keys
 	}
 	keys = append(keys, OfKind(m.Kind))
-	if m.Kind == memory.Topic {
+	if m.Kind == memory.Topic || m.Kind == memory.Document {
 		return keys
 	}
 	for _, s := range m.Sources {

@@ -40,9 +40,11 @@ func (ix *Index) Copies(digest memory.Digest) int {
 func (ix *Index) Having(word string) (ids []memory.ID) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	for _, list := range ix.lists([]string{word}) {
-		for _, passage := range list {
-			ids = append(ids, ix.entries[ix.owners[passage]].ID)
+	for _, part := range []*Index{ix, ix.shelf} {
+		for _, list := range part.lists([]string{word}) {
+			for _, passage := range list {
+				ids = append(ids, part.entries[part.owners[passage]].ID)
+			}
 		}
 	}
 	slices.Sort(ids)
@@ -66,6 +68,7 @@ func (ix *Index) Rarity(word string) float32 {
 func (ix *Index) Vectors(e *Entry) memory.Vectors {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
+	ix = ix.home(&e.Memory)
 	first, end, width := int(e.firstRow), int(e.firstRow+e.rows), len(ix.userSum)
 	if end*width > len(ix.vectors.Values) {
 		return memory.Vectors{}

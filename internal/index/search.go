@@ -31,10 +31,23 @@ func zeroed[T any](s []T, n int) []T {
 	return s
 }
 
-// Search lends use a search. The index does not change until use returns.
+// Search lends use a search of all but documents. The index does not change until use returns.
 func (ix *Index) Search(q Query, use func(*Search)) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
+	ix.search(q, use)
+}
+
+// SearchDocuments is Search for the sections of documents. If there are none, use is not called.
+func (ix *Index) SearchDocuments(q Query, use func(*Search)) {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	if len(ix.shelf.entries) > 0 {
+		ix.shelf.search(q, use)
+	}
+}
+
+func (ix *Index) search(q Query, use func(*Search)) {
 	s := searches.Get().(*Search)
 	defer func() {
 		s.ix = nil

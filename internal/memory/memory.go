@@ -79,6 +79,7 @@ const DefaultImportance = 0.5
 
 // Memory is one thing remembered. The fields from Conversation on are a
 // message's, save that an episode has its Conversation, and a fact its Role and Name.
+// A document's section has its Conversation, its title and headings as Name, and the Digest of the whole.
 type Memory struct {
 	ID         ID
 	Kind       Kind

@@ -27,8 +27,10 @@ func Literal(text string) Query {
 // that is all it names. A ranking would always offer something.
 func Matching(ix *index.Index, r Request) (ids []memory.ID) {
 	const veryClose = 0.65
-	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
-		ids = s.Matching(1<<len(r.terms)-1, veryClose)
+	query := index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}
+	ix.SearchDocuments(query, func(s *index.Search) { ids = s.Matching(1<<len(r.terms)-1, veryClose) })
+	ix.Search(query, func(s *index.Search) {
+		ids = append(s.Matching(1<<len(r.terms)-1, veryClose), ids...)
 		for _, fact := range s.Find(index.OfKind(memory.Fact), index.All) {
 			if slices.ContainsFunc(fact.History, r.inOldWords) && !slices.Contains(ids, fact.ID) {
 				ids = append(ids, fact.ID)

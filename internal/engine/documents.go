@@ -1,0 +1,61 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hamr/internal/document"
+	"hamr/internal/memory"
+)
+
+// DocumentResult says what became of an imported document.
+type DocumentResult = memory.DocumentResult
+
+// PutDocument stores a document in place of any that has its name. It needs no
+// index, and leaves scrubbing to the background, so that a large folder is quick.
+func (e *Engine) PutDocument(ctx context.Context, scope memory.Scope, name string, d document.Document, at time.Time) (DocumentResult, error) {
+	sections := e.sectionsOf(d, at)
+	store, can := e.store.(memory.Documents)
+	if len(sections) == 0 {
+		return DocumentResult{}, document.ErrEmpty
+	} else if !can {
+		return DocumentResult{}, fmt.Errorf("%w: this store keeps no documents", ErrRefused)
+	}
+	result, err := store.PutDocument(ctx, scope, memory.DocumentPrefix+name, sections)
+	if result.Replaced {
+		e.eraseOpenBlocks(scope)
+	}
+	if !result.Unchanged {
+		e.wakeEmbedding()
+	}
+	return result, err
+}
+
+// sectionsOf returns a document as it is stored. The sections' times are a
+// microsecond apart, and keep their order where their ids no longer do.
+func (e *Engine) sectionsOf(d document.Document, at time.Time) (sections []memory.Memory) {
+	if at.IsZero() {
+		at = e.Now()
+	}
+	title := e.redact(d.Title)
+	var whole strings.Builder
+	for _, s := range d.Sections {
+		name := e.redact(strings.Join(slices.Concat([]string{title}, s.Headings), memory.HeadingJoint))
+		s.Text = e.redact(s.Text)
+		whole.WriteString(name + "\x00" + s.Text + "\x00")
+		for _, part := range s.Split() {
+			sections = append(sections, memory.Memory{
+				Kind: memory.Document, Text: part.Text, Name: name, Time: at.Add(time.Duration(len(sections)) * time.Microsecond),
+				Status: memory.Current, Importance: memory.DefaultImportance, Facets: memory.Facets{Title: title},
+			})
+		}
+	}
+	version := e.digest("", whole.String())
+	for i := range sections {
+		sections[i].Digest = version
+	}
+	return sections
+}
