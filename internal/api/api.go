@@ -13,17 +13,19 @@ import (
 
 	"hamr/internal/engine"
 	"hamr/internal/memory"
+	"hamr/internal/upstream"
 )
 
 const base = "/hamr/v1"
 
 type api struct {
-	engine *engine.Engine
-	log    *slog.Logger
+	engine   *engine.Engine
+	upstream *upstream.Server
+	log      *slog.Logger
 }
 
 // New returns the handler for requests that access has admitted.
-func New(e *engine.Engine, log *slog.Logger, version string) http.Handler {
+func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	config := huma.DefaultConfig("hamr", version)
 	config.Info.Description = "Every route acts on one scope: the user in the path prefix /u/NAME or the header X-Hamr-User, " +
 		"and the space in the prefix /s/NAME or the header X-Hamr-Space."
@@ -31,7 +33,7 @@ func New(e *engine.Engine, log *slog.Logger, version string) http.Handler {
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "/hamr/openapi", "", "", nil
 	config.Transformers = []huma.Transformer{withoutValues}
 	mux := http.NewServeMux()
-	routes, a := humago.New(mux, config), &api{e, log}
+	routes, a := humago.New(mux, config), &api{e, up, e.Log}
 
 	register(routes, http.MethodGet, "/status", "status", "Count a scope's memories, and report hamr's health", a.status)
 	register(routes, http.MethodPost, "/conversations", "append", "Append messages to conversations", a.append)
@@ -44,6 +46,14 @@ func New(e *engine.Engine, log *slog.Logger, version string) http.Handler {
 	register(routes, http.MethodPost, "/forget", "forget", "Forget memories, a conversation, the matches of a search, a space or a user", a.forget)
 	register(routes, http.MethodPost, "/consolidate", "consolidate", "Answer once episodes, facts and topics are up to date", a.consolidate)
 	register(routes, http.MethodGet, "/entities", "entities", "List the people, places, organisations and things that facts name", a.entities)
+	register(routes, http.MethodGet, "/graph", "graph", "Show entities and topics, and how they are linked", a.graph)
+	register(routes, http.MethodGet, "/search", "search", "Find memories of any tier by words, date, kind and model", a.search)
+	register(routes, http.MethodGet, "/attributes", "attributes", "Count the facts of each attribute", a.attributes)
+	register(routes, http.MethodGet, "/conversations", "timeline", "List conversations with their episodes", a.timeline)
+	register(routes, http.MethodGet, "/documents", "documents", "List the imported documents", a.documents)
+	register(routes, http.MethodGet, "/users", "users", "List all users and their spaces", a.users)
+	register(routes, http.MethodPatch, "/user", "rename", "Set the user's display name", a.rename)
+	register(routes, http.MethodGet, "/receipts", "receipts", "List receipts, newest first", a.receipts)
 	register(routes, http.MethodGet, "/space", "space", "Show whether the space is a story", a.space)
 	register(routes, http.MethodPatch, "/space", "mark", "Mark the space as a story, or unmark it", a.mark)
 	register(routes, http.MethodGet, "/receipts/{id}", "receipt", "Show what was done for a chat request", a.receipt)
@@ -66,6 +76,23 @@ func register[I, O any](routes huma.API, method, path, id, summary string, handl
 	huma.Register(routes, huma.Operation{
 		Method: method, Path: base + path, OperationID: id, Summary: summary, MaxBodyBytes: -1, BodyReadTimeout: -1,
 	}, handle)
+}
+
+// answer returns a reply, or the problem with it.
+func answer[T any](ctx context.Context, a *api, out T, err error) (*body[T], error) {
+	if err != nil {
+		return nil, a.problem(ctx, err)
+	}
+	return &body[T]{out}, nil
+}
+
+// each returns what show makes of every item. The list is never null in JSON.
+func each[T, U any](items []T, show func(T) U) []U {
+	shown := make([]U, len(items))
+	for i, item := range items {
+		shown[i] = show(item)
+	}
+	return shown
 }
 
 // problem maps an error of the engine to a status.

@@ -51,12 +51,7 @@ func ShowForgotten(f engine.Forgotten, s engine.Selection, preview bool) Forgett
 	return out
 }
 
-func idStrings(ids []memory.ID) (texts []string) {
-	for _, id := range ids {
-		texts = append(texts, id.String())
-	}
-	return texts
-}
+func idStrings(ids []memory.ID) []string { return each(ids, memory.ID.String) }
 
 type forgotten struct {
 	Status int

@@ -29,7 +29,7 @@ type Memory struct {
 	Importance float64      `json:"importance" doc:"From 0 to 1, as it is now; 0.5 is neutral"`
 	Pinned     bool         `json:"pinned"`
 	Expires    time.Time    `json:"expires,omitzero" doc:"When it will be forgotten"`
-	Title      string       `json:"title,omitempty" doc:"An episode's or a topic's"`
+	Title      string       `json:"title,omitempty" doc:"An episode's, a topic's or a document's; on its first message, an imported conversation's"`
 	Topic      string       `json:"topic,omitempty" doc:"The id of an episode's topic"`
 	Claim      memory.Claim `json:"claim,omitzero" doc:"What a fact says"`
 	Successor  string       `json:"successor,omitempty" doc:"The id of the fact that replaced this one"`
@@ -120,10 +120,11 @@ func (n Named) with(ctx context.Context, do func(memory.Scope, memory.ID) error)
 	return err
 }
 
-// detailed is a memory with its history.
-type detailed struct {
+// Detailed is a memory with its history.
+type Detailed struct {
 	Memory
 	History []event `json:"history" nullable:"false" doc:"The latest 50 events, oldest first"`
+	Quotes  []quote `json:"quotes" nullable:"false" doc:"The words that a fact or an episode was made from"`
 }
 
 type event struct {
@@ -133,18 +134,35 @@ type event struct {
 	Was  string    `json:"was,omitempty" doc:"The text before an edit"`
 }
 
-func (a *api) detail(ctx context.Context, m *memory.Memory, err error) (*body[detailed], error) {
-	if err != nil {
-		return nil, a.problem(ctx, err)
-	}
-	out := detailed{Show(m, a.engine.Now()), []event{}}
-	for _, e := range m.History {
-		out.History = append(out.History, event{e.Time, e.What, idOrNone(e.By), e.Was})
-	}
-	return &body[detailed]{out}, nil
+type quote struct {
+	Memory       string    `json:"memory" doc:"The message's id"`
+	Conversation string    `json:"conversation"`
+	Time         time.Time `json:"time"`
+	Speaker      string    `json:"speaker"`
+	Text         string    `json:"text"`
 }
 
-func (a *api) get(ctx context.Context, in *Named) (*body[detailed], error) {
+// Detail returns a memory in the API's shape, with its history and its quotes.
+func Detail(ctx context.Context, e *engine.Engine, scope memory.Scope, m *memory.Memory) (Detailed, error) {
+	quotes, err := e.Quotes(ctx, scope, m)
+	return Detailed{
+		Show(m, e.Now()),
+		each(m.History, func(e memory.Event) event { return event{e.Time, e.What, idOrNone(e.By), e.Was} }),
+		each(quotes, func(q engine.Quote) quote {
+			return quote{q.Message.ID.String(), q.Message.AsSource().Names.Conversation, q.Message.Time, q.Message.Speaker(), q.Text}
+		}),
+	}, err
+}
+
+func (a *api) detail(ctx context.Context, m *memory.Memory, err error) (*body[Detailed], error) {
+	var out Detailed
+	if err == nil {
+		out, err = Detail(ctx, a.engine, access.Scope(ctx), m)
+	}
+	return answer(ctx, a, out, err)
+}
+
+func (a *api) get(ctx context.Context, in *Named) (*body[Detailed], error) {
 	var m memory.Memory
 	err := in.with(ctx, func(scope memory.Scope, id memory.ID) (err error) {
 		m, err = a.engine.Get(ctx, scope, id)
@@ -176,7 +194,7 @@ type newFact struct {
 	Marks
 }
 
-func (a *api) remember(ctx context.Context, in *body[newFact]) (*body[detailed], error) {
+func (a *api) remember(ctx context.Context, in *body[newFact]) (*body[Detailed], error) {
 	marks, err := in.Body.amendment()
 	if err != nil {
 		return nil, err
@@ -195,7 +213,7 @@ type amendInput struct {
 	}
 }
 
-func (a *api) amend(ctx context.Context, in *amendInput) (*body[detailed], error) {
+func (a *api) amend(ctx context.Context, in *amendInput) (*body[Detailed], error) {
 	change, err := in.Body.amendment()
 	if err != nil {
 		return nil, err

@@ -8,44 +8,65 @@ import (
 	"hamr/internal/memory"
 )
 
-type status struct {
-	Ready    bool            `json:"ready" doc:"The embedder is loaded, or is none"`
-	Notice   string          `json:"notice,omitempty" doc:"Why it is not"`
-	Advice   []string        `json:"advice,omitempty" doc:"What the owner could change for better recall"`
-	Bypassed map[string]int  `json:"bypassed,omitempty" doc:"Requests for text that could get no memory since hamr started, by route"`
-	Messages int             `json:"messages"`
-	Episodes int             `json:"episodes"`
-	Facts    int             `json:"facts"`
-	Topics   int             `json:"topics"`
-	Pending  int             `json:"pending" doc:"Messages that wait to be embedded"`
-	Failures engine.Failures `json:"failures" doc:"For all users, since hamr started"`
+// Status counts a scope's memories, and reports hamr's health.
+type Status struct {
+	Ready     bool                `json:"ready" doc:"The embedder is loaded, or is none"`
+	Notice    string              `json:"notice,omitempty" doc:"Why it is not"`
+	Advice    []string            `json:"advice,omitempty" doc:"What the owner could change for better recall"`
+	Bypassed  map[string]int      `json:"bypassed,omitempty" doc:"Requests for text that could get no memory since hamr started, by route"`
+	Messages  int                 `json:"messages"`
+	Episodes  int                 `json:"episodes"`
+	Facts     int                 `json:"facts"`
+	Topics    int                 `json:"topics"`
+	Documents int                 `json:"documents"`
+	Jobs      map[memory.Work]int `json:"jobs" doc:"The work that waits in this scope: embed, consolidate and scrub"`
+	Upstream  upstreamStatus      `json:"upstream,omitzero"`
+	Pending   int                 `json:"pending" doc:"Messages that wait to be embedded"`
+	Failures  engine.Failures     `json:"failures" doc:"For all users, since hamr started"`
 
 	MemoryModel *engine.MemoryModel `json:"memory_model,omitempty" doc:"Absent without --memory-model"`
 }
 
-func (a *api) status(ctx context.Context, _ *struct{}) (*body[status], error) {
-	s, err := a.engine.Status(ctx, access.Scope(ctx))
-	if err != nil {
-		return nil, a.problem(ctx, err)
-	}
-	out := status{
-		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures, Advice: s.Advice, Bypassed: s.Bypassed,
+type upstreamStatus struct {
+	URL   string `json:"url"`
+	Error string `json:"error,omitempty" doc:"Why it does not answer; only with ?probe=true"`
+}
+
+// ReadStatus returns a scope's status, without the upstream's.
+func ReadStatus(ctx context.Context, e *engine.Engine, scope memory.Scope) (Status, error) {
+	s, err := e.Status(ctx, scope)
+	out := Status{
+		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures, Advice: s.Advice, Bypassed: s.Bypassed, Jobs: s.Jobs, Documents: s.Documents,
 		Messages: s.Kinds[memory.Message], Episodes: s.Kinds[memory.Episode], Facts: s.Kinds[memory.Fact], Topics: s.Kinds[memory.Topic],
-	}
-	if out.MemoryModel, err = a.engine.MemoryModel(ctx, access.Scope(ctx)); err != nil {
-		return nil, a.problem(ctx, err)
 	}
 	if s.Embedder != nil {
 		out.Notice = "recall is by keyword only, until the embedder is there: " + s.Embedder.Error()
 	}
-	return &body[status]{out}, nil
+	if err == nil {
+		out.MemoryModel, err = e.MemoryModel(ctx, scope)
+	}
+	return out, err
 }
 
-func (a *api) consolidate(ctx context.Context, _ *struct{}) (*body[status], error) {
+type statusInput struct {
+	Probe bool `query:"probe" doc:"Ask whether the upstream answers"`
+}
+
+func (a *api) status(ctx context.Context, in *statusInput) (*body[Status], error) {
+	out, err := ReadStatus(ctx, a.engine, access.Scope(ctx))
+	if out.Upstream.URL = a.upstream.String(); in.Probe {
+		if err := a.upstream.Probe(ctx); err != nil {
+			out.Upstream.Error = err.Error()
+		}
+	}
+	return answer(ctx, a, out, err)
+}
+
+func (a *api) consolidate(ctx context.Context, _ *struct{}) (*body[Status], error) {
 	if err := a.engine.Consolidate(ctx, access.Scope(ctx)); err != nil {
 		return nil, a.problem(ctx, err)
 	}
-	return a.status(ctx, nil)
+	return a.status(ctx, new(statusInput))
 }
 
 type space struct {

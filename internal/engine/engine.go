@@ -124,6 +124,7 @@ func (s *signal) notify() {
 // Status describes a scope and the engine's health.
 type Status struct {
 	memory.Counts
+	memory.Extent
 	Ready    bool           // the embedder is loaded, or none is wanted
 	Embedder error          // why it is not
 	Advice   []string       // for the owner
@@ -146,11 +147,15 @@ type Failures struct {
 func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error) {
 	state, f := e.embedder.Load(), &e.failures
 	counts, err := e.store.Count(ctx, scope)
+	if err != nil {
+		return Status{}, err
+	}
+	extent, err := e.store.Extent(ctx, scope)
 	if state.none() {
-		counts.Waiting = 0
+		counts.Waiting, extent.Jobs[memory.Embedding] = 0, 0
 	}
 	advice, bypassed := e.noticed(scope)
-	return Status{counts, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load(), f.consolidations.Load()}}, err
+	return Status{counts, extent, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load(), f.consolidations.Load()}}, err
 }
 
 // Unload frees the memory that a scope's index takes, until it is next used.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,6 +79,18 @@ func (e *Engine) Get(ctx context.Context, scope memory.Scope, id memory.ID) (mem
 		return memory.Memory{}, memory.ErrNotFound
 	}
 	return found[0], nil
+}
+
+// Memories returns those of these memories that exist. It loads no index.
+func (e *Engine) Memories(ctx context.Context, scope memory.Scope, ids ...memory.ID) (found []memory.Memory, err error) {
+	for _, id := range ids {
+		if m, err := e.Get(ctx, scope, id); err == nil {
+			found = append(found, m)
+		} else if !errors.Is(err, memory.ErrNotFound) {
+			return nil, err
+		}
+	}
+	return found, nil
 }
 
 // Story reports whether a scope is a story.

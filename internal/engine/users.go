@@ -86,12 +86,12 @@ func displayName(name string) string {
 	}), " ")
 }
 
-// Rename sets the name under which a user is shown. An empty one removes it.
-func (e *Engine) Rename(ctx context.Context, user, name string) error {
+// Rename sets the name under which a user is shown, and returns it as it is kept. An empty one removes it.
+func (e *Engine) Rename(ctx context.Context, user, name string) (string, error) {
 	if name = displayName(name); len(name) > maxDisplayName {
-		return fmt.Errorf("%w: the display name has %d bytes, and may have %d", ErrRefused, len(name), maxDisplayName)
+		return "", fmt.Errorf("%w: the display name has %d bytes, and may have %d", ErrRefused, len(name), maxDisplayName)
 	}
-	return e.store.SetProfile(ctx, user, func(p *memory.Profile) { p.DisplayName = name })
+	return name, e.store.SetProfile(ctx, user, func(p *memory.Profile) { p.DisplayName = name })
 }
 
 // NoteName records what a client calls a user who has no display name. A chat may be

@@ -13,6 +13,9 @@ type Directory interface {
 	// Scopes returns all that anything was ever stored in, in the order of their names.
 	Scopes(ctx context.Context) ([]Usage, error)
 
+	// Extent counts documents and jobs.
+	Extent(ctx context.Context, scope Scope) (Extent, error)
+
 	// Profile returns what is known of a user, which may be the name alone.
 	Profile(ctx context.Context, user string) (Profile, error)
 
@@ -37,4 +40,10 @@ type Profile struct {
 	User        string
 	DisplayName string
 	LinkedTo    string // the user whose memory this name leads to, if not its own
+}
+
+// Extent counts documents and jobs.
+type Extent struct {
+	Documents int
+	Jobs      map[Work]int
 }

@@ -19,7 +19,7 @@ func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options prox
 	if options.Patterns == nil {
 		options.Patterns = clients.BuiltIn()
 	}
-	ours, pages := api.New(e, e.Log, version), inspector.Handler()
+	ours, pages := api.New(e, up, version), inspector.Handler()
 	theirs := &proxy.Proxy{Engine: e, Upstream: up, Log: e.Log, Options: options}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(upstream.ProbeHeader) != "" {

@@ -68,3 +68,20 @@ func (s *Store) SetProfile(ctx context.Context, user string, edit func(*memory.P
 		return t.exec(`INSERT OR REPLACE INTO users VALUES (?, ?, ?)`, user, p.DisplayName, p.LinkedTo)
 	})
 }
+
+// Extent implements memory.Store.
+func (s *Store) Extent(ctx context.Context, name memory.Scope) (memory.Extent, error) {
+	x := memory.Extent{Jobs: map[memory.Work]int{memory.Embedding: 0, memory.Consolidating: 0, memory.Scrubbing: 0}}
+	err := s.read(ctx, name, func(t *tx, sc *scope) error {
+		for work := range x.Jobs {
+			var n int
+			if err := t.each(into(&n), `SELECT count(*) FROM jobs WHERE scope = ? AND kind = ?`, sc.id, work); err != nil {
+				return err
+			}
+			x.Jobs[work] = n
+		}
+		return t.each(into(&x.Documents), `SELECT count(DISTINCT conversation) FROM memories INDEXED BY memories_by_kind
+			WHERE scope = ? AND kind = 'document' AND status != 'forgotten'`, sc.id)
+	})
+	return x, err
+}

@@ -1,0 +1,59 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"hamr/internal/access"
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+)
+
+// Users is everyone that hamr knows.
+type Users struct {
+	Users   []user `json:"users" nullable:"false"`
+	Current struct {
+		User  string `json:"user"`
+		Space string `json:"space"`
+	} `json:"current" doc:"The scope of this request, after following any link"`
+}
+
+type user struct {
+	Name        string      `json:"name"`
+	DisplayName string      `json:"display_name" doc:"Empty if there is none"`
+	Identities  []string    `json:"identities" nullable:"false" doc:"The other names that lead to this user's memory"`
+	Spaces      []usedSpace `json:"spaces" nullable:"false"`
+}
+
+type usedSpace struct {
+	Name     string    `json:"name"`
+	Story    bool      `json:"story"`
+	Messages int       `json:"messages"`
+	LastTurn time.Time `json:"last_turn,omitzero"`
+}
+
+// ListUsers returns them in the API's shape.
+func ListUsers(ctx context.Context, e *engine.Engine, current memory.Scope) (out Users, err error) {
+	all, err := e.Users(ctx)
+	out.Current.User, out.Current.Space = current.User, current.Space
+	out.Users = each(all, func(u *engine.User) user {
+		return user{u.Name, u.DisplayName, append([]string{}, u.Identities...), each(u.Spaces, func(s memory.Usage) usedSpace {
+			return usedSpace{s.Space, s.Story, s.Messages, s.LastTurn}
+		})}
+	})
+	return out, err
+}
+
+func (a *api) users(ctx context.Context, _ *struct{}) (*body[Users], error) {
+	all, err := ListUsers(ctx, a.engine, access.Scope(ctx))
+	return answer(ctx, a, all, err)
+}
+
+type profile struct {
+	DisplayName string `json:"display_name" doc:"Empty for none"`
+}
+
+func (a *api) rename(ctx context.Context, in *body[profile]) (*body[profile], error) {
+	name, err := a.engine.Rename(ctx, access.Scope(ctx).User, in.Body.DisplayName)
+	return answer(ctx, a, profile{name}, err)
+}
