@@ -40,15 +40,28 @@ func Main() int {
 	root.SetFlagErrorFunc(func(c *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see \"%s --help\"", err, c.CommandPath())
 	})
-	root.AddCommand(serveCommand(), searchCommand(), rememberCommand(), forgetCommand(), spaceCommand(), evalCommand(), fitCommand(), benchCommand(), &cobra.Command{
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, c := range commands {
+			c.GroupID = title
+			root.AddCommand(c)
+		}
+	}
+	cobra.EnableCommandSorting = false
+	group("Run", serveCommand(), statusCommand())
+	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
+	group("Change", rememberCommand(), editCommand(), forgetCommand(), spaceCommand())
+	group("Bring and take", append(importCommands(), exportCommands()...)...)
+	group("Measure", evalCommand(), benchCommand(), fitCommand())
+	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,
 		Run: func(c *cobra.Command, _ []string) {
 			fmt.Fprintf(c.OutOrStdout(), "hamr %s (%s, %s/%s, %s kernels)\n", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH, simd.Name())
 		},
 	})
-	root.AddCommand(append(importCommands(), exportCommands()...)...)
+	complete(root)
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "hamr:", err)
+		fmt.Fprintln(os.Stderr, "hamr:", legible(err.Error()))
 		return 1
 	}
 	return 0

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -90,7 +91,7 @@ func remaining(f engine.Forgotten) string {
 func printMemories(out io.Writer, memories []memory.Memory, zone *time.Location) {
 	const shown = 50
 	for _, m := range memories[:min(shown, len(memories))] {
-		fmt.Fprintf(out, "%s  %s  %s\n", m.ID, m.Time.In(zone).Format(time.DateOnly), printable(label(&m)+": "+m.Text))
+		fmt.Fprintln(out, line(&m, m.Text, zone))
 	}
 	if len(memories) > shown {
 		fmt.Fprintf(out, "… and %d more\n", len(memories)-shown)
@@ -102,15 +103,17 @@ func tally(memories []memory.Memory) string {
 	for _, m := range memories {
 		counts[m.Kind]++
 	}
+	return counted(counts)
+}
+
+func counted(counts map[memory.Kind]int) string {
 	var parts []string
-	for _, kind := range []memory.Kind{memory.Message, memory.Episode, memory.Fact, memory.Topic, memory.Document} {
-		if n := counts[kind]; n == 1 {
-			parts = append(parts, "1 "+string(kind))
-		} else if n > 1 {
-			parts = append(parts, fmt.Sprintf("%d %ss", n, kind))
+	for _, kind := range kindNames {
+		if n := counts[memory.Kind(kind)]; n > 0 {
+			parts = append(parts, count(n, strings.Replace(kind, "document", "document section", 1)))
 		}
 	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "nothing")
 }
 
 // confirm asks a question, and takes anything but a yes, also Ctrl-C, for a no.

@@ -39,6 +39,9 @@ func withMemory(c *cobra.Command, flags settings.Flags, n need, use func(*engine
 	defer store.Close()
 	e := newEngine(store, s, c.ErrOrStderr())
 	defer e.Close()
+	if s.Scope, err = e.Resolve(c.Context(), s.Scope); err != nil {
+		return err
+	}
 	if n != reading {
 		return use(e, s)
 	}

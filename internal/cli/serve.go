@@ -134,6 +134,7 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
 	fmt.Fprintf(out, `hamr %s
   Ollama clients  http://%s
   OpenAI clients  http://%[2]s/v1
+  inspector       http://%[2]s/hamr/
   upstream        %s
   data            %s
   embedder        %s

@@ -154,3 +154,20 @@ func (g *grapher) edge(from, to, label string, fact memory.ID) {
 	}
 	g.edges[key].Memories = with(g.edges[key].Memories, fact)
 }
+
+// Around returns the entities and topics with a folded name or alias, and the graph of those and their neighbours.
+func (g Graph) Around(name string) (around Graph, named []*Node) {
+	centre, near := map[string]bool{}, map[string]bool{}
+	for _, n := range g.Nodes {
+		if n.Kind != self && (lang.Fold(n.Name) == name || slices.Contains(n.Aliases, name)) {
+			centre[n.ID], named = true, append(named, n)
+		}
+	}
+	for _, e := range g.Edges {
+		if centre[e.From] || centre[e.To] {
+			near[e.From], near[e.To], around.Edges = true, true, append(around.Edges, e)
+		}
+	}
+	around.Nodes = slices.DeleteFunc(slices.Clone(g.Nodes), func(n *Node) bool { return !centre[n.ID] && !near[n.ID] })
+	return around, named
+}

@@ -37,6 +37,9 @@ func Bind(set *pflag.FlagSet, groups Group) Flags {
 	return Flags{set, groups}
 }
 
+// Bound returns the settings of a command for which Bind was called.
+func Bound(set *pflag.FlagSet, groups Group) Flags { return Flags{set, groups} }
+
 type flagValue struct {
 	text, kind string
 	given      bool

@@ -1,0 +1,73 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/api"
+	"hamr/internal/memory"
+)
+
+func statusCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "status", Short: "Count memories and the jobs that wait", Args: cobra.NoArgs,
+		Long:    "Count a space's memories and the jobs that wait. Failures and advice are known only to a running\nserver, which --server asks.",
+		Example: "  hamr status\n  hamr status --server http://127.0.0.1:11435",
+	}
+	server := c.Flags().String("server", "", "Ask the hamr at this address")
+	return viewing(c, always(reading), func(v view) error {
+		s, err := api.ReadStatus(v.ctx, v.Engine, v.Scope)
+		if *server != "" {
+			if s, err = askStatus(v.ctx, *server, v.Scope); err != nil {
+				return fmt.Errorf("ask the server: %w", err)
+			}
+		}
+		return v.show(s, err, func() {
+			v.say("User %q, space %q: %s, %s, %s, %s, %s.", v.Scope.User, v.Scope.Space,
+				count(s.Messages, "message"), count(s.Episodes, "episode"), count(s.Facts, "fact"), count(s.Topics, "topic"), count(s.Documents, "document"))
+			v.say("Jobs for \"hamr serve\": %d to embed, %d to consolidate, %d to erase from the files.", s.Jobs[memory.Embedding], s.Jobs[memory.Consolidating], s.Jobs[memory.Scrubbing])
+			if f := s.Failures; *server != "" {
+				v.say("Failures since its start: %d recalls, %d queries, %d reranks, %d late turns, %d lost turns, %d embeddings, %d consolidations.",
+					f.Recalls, f.Queries, f.Reranks, f.Late, f.Lost, f.Embeddings, f.Consolidations)
+			}
+			if m := s.MemoryModel; m != nil {
+				v.say("%s", printable(fmt.Sprintf("Memory model %s: %s, %d pending, %d failed. %s", m.Model, m.State, m.Pending, m.Failed, m.Notice)))
+			}
+			for _, note := range append(s.Advice, s.Notice, s.Upstream.Error) {
+				if note != "" {
+					v.say("Note: %s", legible(note))
+				}
+			}
+		})
+	})
+}
+
+func askStatus(ctx context.Context, server string, scope memory.Scope) (s api.Status, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	r, err := http.NewRequestWithContext(ctx, http.MethodGet,
+		strings.TrimSuffix(server, "/")+"/u/"+url.PathEscape(scope.User)+"/s/"+url.PathEscape(scope.Space)+"/hamr/v1/status?probe=true", nil)
+	if err != nil {
+		return s, err
+	}
+	reply, err := http.DefaultClient.Do(r)
+	if err != nil {
+		return s, err
+	}
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return s, fmt.Errorf("%s answers %s", server, reply.Status)
+	}
+	err = json.NewDecoder(reply.Body).Decode(&s)
+	return s, err
+}
