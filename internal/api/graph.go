@@ -8,10 +8,10 @@ import (
 )
 
 type entityList struct {
-	Entities []entity `json:"entities" nullable:"false" doc:"Those with the most facts first"`
+	Entities []listedEntity `json:"entities" nullable:"false" doc:"Those with the most facts first"`
 }
 
-type entity struct {
+type listedEntity struct {
 	Name    string   `json:"name"`
 	Type    string   `json:"type"`
 	Aliases []string `json:"aliases,omitempty" doc:"What it is to the user or to another entity"`
@@ -20,10 +20,10 @@ type entity struct {
 
 func (a *api) entities(ctx context.Context, _ *struct{}) (*body[entityList], error) {
 	g, err := a.engine.Graph(ctx, access.Scope(ctx))
-	out := entityList{[]entity{}}
+	out := entityList{[]listedEntity{}}
 	for _, n := range g.Nodes {
 		if n.Kind == "entity" {
-			out.Entities = append(out.Entities, entity{n.Name, n.Type, n.Aliases, idStrings(n.Memories)})
+			out.Entities = append(out.Entities, listedEntity{n.Name, n.Type, n.Aliases, idStrings(n.Memories)})
 		}
 	}
 	return answer(ctx, a, out, err)
