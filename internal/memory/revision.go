@@ -19,8 +19,11 @@ type Revision struct {
 	// Put replaces memories or, where an id is negative, adds them. Others in the
 	// list may refer to that id.
 	Put []Memory
-	// Removed are deleted. Messages never are: they are put as Forgotten.
+	// Removed are deleted, and leave tombstones. A message is put as Forgotten instead.
 	Removed []ID
+	// Moved is set if the removed live on in another scope. They may then be
+	// messages or tombstones too, and leave nothing.
+	Moved bool
 	// Erased are those, put or removed, that lose words. Their vectors go, and so
 	// do the blocks that quote them; the scope's indexes are built anew.
 	Erased []ID

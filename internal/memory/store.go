@@ -15,6 +15,7 @@ var ErrNotFound = errors.New("not found")
 type Store interface {
 	Directory
 	Receipts
+	Transfer
 
 	// Key returns the store's own random key, for Digest.Keyed.
 	Key() []byte
@@ -38,7 +39,7 @@ type Store interface {
 	// message from before oldest, if that is not zero.
 	Due(ctx context.Context, now, oldest time.Time) ([]Scope, error)
 
-	// Backlog returns the scopes that have such work waiting.
+	// Backlog returns the scopes that have such work waiting, and are not held.
 	Backlog(ctx context.Context, work Work) ([]Scope, error)
 
 	// Jobs returns up to limit memories that wait for such work, first stored first.
@@ -70,7 +71,8 @@ type Store interface {
 	Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (Scope, []Memory, error)
 
 	// SaveVectors replaces these memories' vectors, ends their wait, and queues them
-	// to be consolidated. It passes over any that was not claimed as it now reads.
+	// to be consolidated, unless an export brought them so. It passes over any that was
+	// not claimed as it now reads.
 	SaveVectors(ctx context.Context, scope Scope, embedder string, vectors map[ID]Vectors) error
 
 	// Requeue queues every memory whose vectors another embedder made.

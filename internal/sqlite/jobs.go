@@ -11,7 +11,7 @@ import (
 func (t *tx) queue(sc *scope, jobs ...memory.Job) error {
 	for _, job := range jobs {
 		err := t.exec(`INSERT INTO jobs (scope, kind, subject, queued) VALUES (?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET queued = excluded.queued WHERE kind != 'embed'`, sc.id, job.Work, job.Subject, sc.lastChange)
+			ON CONFLICT DO UPDATE SET queued = iif(kind = 'embed', queued, excluded.queued), restored = 0`, sc.id, job.Work, job.Subject, sc.lastChange)
 		if err != nil {
 			return err
 		}
@@ -60,7 +60,8 @@ func (s *Store) scopes(ctx context.Context, condition string, args ...any) (foun
 
 // Backlog implements memory.Store.
 func (s *Store) Backlog(ctx context.Context, work memory.Work) ([]memory.Scope, error) {
-	return s.scopes(ctx, `scope IN (SELECT scope FROM jobs INDEXED BY jobs_by_age WHERE kind = ?)`, work)
+	return s.scopes(ctx, `scope IN (SELECT scope FROM jobs INDEXED BY jobs_by_age WHERE kind = ?1)
+		AND NOT (?1 = 'consolidate' AND held_until BETWEEN ?2 AND ?3)`, work, time.Now().UnixMicro(), time.Now().Add(time.Hour).UnixMicro()) // the clock may have been set back
 }
 
 // Spaces implements memory.Store.

@@ -53,6 +53,13 @@ func (t *tx) put(sc *scope, m *memory.Memory) error {
 	if err != nil {
 		return err
 	}
+	if m.Kind == memory.Fact || m.Kind == memory.Episode {
+		// Rows outlive a source that is dropped, so readers check them.
+		err := t.exec(`INSERT OR IGNORE INTO sources SELECT ?, value, ? FROM json_each(?)`, sc.id, m.ID, list(m.Origins()[1:]))
+		if err != nil {
+			return err
+		}
+	}
 	return t.exec(`INSERT INTO memories (scope, id, kind, time, status, importance, conversation, parent, key, role, name, model, partial, digest, text, expires, erased, facets)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (scope, id) DO UPDATE SET (time, status, importance, name, model, text, expires, erased, facets) =

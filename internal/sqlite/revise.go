@@ -21,13 +21,7 @@ func (s *Store) Revise(ctx context.Context, name memory.Scope, revision *memory.
 		if stale, err := t.changedSince(sc, r.Position, conflicts); stale || err != nil {
 			return cmp.Or(err, memory.ErrConflict)
 		}
-		r.Number(sc.nextID)
-		for _, step := range []func(*scope, *memory.Revision) error{t.endJobs, t.erase, t.putAll, t.markStory} {
-			if err := step(sc, &r); err != nil {
-				return err
-			}
-		}
-		return t.queue(sc, r.Queued...)
+		return t.revise(sc, &r)
 	})
 	if err == nil {
 		*revision = r
@@ -35,13 +29,29 @@ func (s *Store) Revise(ctx context.Context, name memory.Scope, revision *memory.
 	return err
 }
 
+func (t *tx) revise(sc *scope, r *memory.Revision) error {
+	r.Number(sc.nextID)
+	for _, step := range []func(*scope, *memory.Revision) error{t.endJobs, t.erase, t.putAll, t.markStory} {
+		if err := step(sc, r); err != nil {
+			return err
+		}
+	}
+	return t.queue(sc, r.Queued...)
+}
+
 func (t *tx) erase(sc *scope, r *memory.Revision) error {
 	if len(r.Erased)+len(r.Removed) == 0 {
 		return nil
 	}
 	const these = ` IN (SELECT value FROM json_each(?2))`
-	if err := t.exec(`DELETE FROM memories WHERE scope = ?1 AND id`+these, sc.id, list(r.Removed)); err != nil {
-		return err
+	trace := `INSERT OR REPLACE INTO tombstones SELECT scope, id, kind, time, digest FROM memories WHERE scope = ?1 AND id`
+	if r.Moved {
+		trace = `DELETE FROM tombstones WHERE scope = ?1 AND id`
+	}
+	for _, query := range []string{trace, `DELETE FROM memories WHERE scope = ?1 AND id`, `DELETE FROM sources WHERE scope = ?1 AND message`} {
+		if err := t.exec(query+these, sc.id, list(r.Removed)); err != nil {
+			return err
+		}
 	}
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Erased, r.Removed))))
 	for _, query := range []string{

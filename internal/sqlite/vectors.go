@@ -54,8 +54,8 @@ func (s *Store) SaveVectors(ctx context.Context, name memory.Scope, embedder str
 	return s.change(ctx, name, func(t *tx, sc *scope) error {
 		for id, v := range vectors {
 			// Vectors of a text that has changed since it was claimed must not come back.
-			var leased bool
-			err := t.each(into(&leased), `DELETE FROM jobs WHERE scope = ? AND kind = 'embed' AND subject = ? AND leased_until > 0 RETURNING true`, sc.id, id)
+			var leased, restored bool
+			err := t.each(into(&leased, &restored), `DELETE FROM jobs WHERE scope = ? AND kind = 'embed' AND subject = ? AND leased_until > 0 RETURNING true, restored != 0`, sc.id, id)
 			if err != nil {
 				return err
 			} else if !leased {
@@ -69,7 +69,11 @@ func (s *Store) SaveVectors(ctx context.Context, name memory.Scope, embedder str
 			if err != nil {
 				return err
 			}
-			if err := t.touch(sc, "embedded", id); err != nil {
+			note := t.touch
+			if restored { // its facts and its episode came with it
+				note = t.log
+			}
+			if err := note(sc, "embedded", id); err != nil {
 				return err
 			}
 		}

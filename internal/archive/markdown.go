@@ -1,0 +1,227 @@
+package archive
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"hamr/internal/engine"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// markdown writes memories to be read. Its writer keeps the first error.
+type markdown struct {
+	e       *engine.Engine
+	w       *bufio.Writer
+	shown   map[string]string // display names
+	written bool
+
+	part, group string // the headings that it is under
+	last        memory.Record
+}
+
+func (m *markdown) user(u *engine.User) error {
+	if m.shown == nil {
+		m.shown = map[string]string{}
+	}
+	m.shown[u.Name] = u.DisplayName
+	return nil
+}
+
+func (m *markdown) space(ctx context.Context, scope memory.Usage) error {
+	if scope.Empty {
+		return nil
+	}
+	title := "Memory of " + inline(cmp.Or(m.shown[scope.User], scope.User))
+	if scope.Space != memory.DefaultSpace {
+		title += ": " + inline(scope.Space)
+	}
+	if scope.Story {
+		title += " (a story)"
+	}
+	m.block("# " + title)
+	m.part, m.group, m.last = "", "", memory.Record{}
+	return m.e.Walk(ctx, scope.Scope, memory.ToRead, func(r memory.Record) error {
+		switch {
+		case r.Kind == memory.Message:
+			m.message(&r)
+		case !r.Recallable():
+			return nil
+		case r.Kind == memory.Fact:
+			m.fact(&r)
+		case r.Kind == memory.Episode:
+			m.conversation(&r)
+			m.block("*Summary: " + inline(r.Title) + "*")
+			m.block(quoted(r.Text))
+		default:
+			m.section(&r)
+		}
+		m.last = r
+		_, err := m.w.Write(nil)
+		return err
+	})
+}
+
+func (m *markdown) end() error {
+	if !m.written {
+		m.block("Nothing is remembered.")
+	}
+	return nil
+}
+
+// block writes a paragraph, or the like.
+func (m *markdown) block(text string) {
+	if m.written {
+		_ = m.w.WriteByte('\n')
+	}
+	m.written = true
+	fmt.Fprintln(m.w, text)
+}
+
+// under writes the headings of a group, unless it has begun, and reports whether it did.
+func (m *markdown) under(part, group, heading string) bool {
+	if m.part == part && m.group == group {
+		return false
+	}
+	if m.part != part {
+		m.block("## " + part)
+	}
+	m.part, m.group = part, group
+	m.block("### " + heading)
+	return true
+}
+
+func (m *markdown) format(t time.Time, layout string) string {
+	return t.In(m.e.Now().Location()).Format(layout)
+}
+
+func (m *markdown) fact(r *memory.Record) {
+	attribute := strings.ReplaceAll(cmp.Or(r.Claim.Attribute, "without an attribute"), "_", " ")
+	if m.under("Facts", attribute, inline(strings.ToUpper(lang.Clip(attribute, 1))+attribute[len(lang.Clip(attribute, 1)):])) {
+		_ = m.w.WriteByte('\n')
+	}
+	notes := []string{m.format(r.Time, time.DateOnly)}
+	if r.Status == memory.Outdated {
+		notes = append(notes, "no longer true")
+	}
+	if r.Own {
+		notes = append(notes, "your own wording")
+	}
+	fmt.Fprintf(m.w, "- %s *(%s)*\n", inline(r.Attributed(r.Text)), strings.Join(append(notes, m.marks(r)...), ", "))
+}
+
+func (m *markdown) marks(r *memory.Record) (notes []string) {
+	if r.Pinned {
+		notes = append(notes, "pinned")
+	}
+	if !r.Expires.IsZero() {
+		notes = append(notes, "expires "+m.format(r.Expires, time.DateOnly))
+	}
+	return notes
+}
+
+// conversation begins one, under the title of its first episode or else its first words.
+func (m *markdown) conversation(r *memory.Record) {
+	title := cmp.Or(r.Title, lang.Clip(r.Text, 60))
+	if m.under("Conversations", r.Conversation.ID.String(), strings.TrimSpace(m.format(r.Time, time.DateOnly)+" "+inline(title))) {
+		m.block("Conversation " + inline(r.AsSource().Names.Conversation))
+	}
+}
+
+func (m *markdown) message(r *memory.Record) {
+	m.conversation(r)
+	layout := "2006-01-02 15:04"
+	if m.last.Kind == memory.Message && m.last.Conversation == r.Conversation && m.format(m.last.Time, time.DateOnly) == m.format(r.Time, time.DateOnly) {
+		layout = "15:04"
+	}
+	notes := []string{m.format(r.Time, layout)}
+	if r.Role == memory.Assistant && r.Model != "" {
+		notes = append(notes, inline(r.Model))
+	}
+	if r.Partial {
+		notes = append(notes, "cut off")
+	}
+	if r.Status == memory.Abandoned {
+		notes = append(notes, "replaced by an edit or another reply")
+	}
+	speaker := map[memory.Role]string{memory.User: "User", memory.Assistant: "Assistant"}[r.Role]
+	m.block("**" + cmp.Or(inline(r.Name), speaker) + "** · " + strings.Join(append(notes, m.marks(r)...), " · "))
+	m.block(quoted(r.Text))
+}
+
+func (m *markdown) section(r *memory.Record) {
+	name := strings.TrimPrefix(r.Conversation.Key, "document:")
+	if m.under("Documents", r.Conversation.Key, inline(name)) || r.Title != m.last.Title {
+		m.block("**" + cmp.Or(inline(r.Title), inline(name)) + "**")
+	}
+	m.block(quoted(r.Text))
+}
+
+func plain(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\r' || r == '\u2028' || r == '\u2029':
+			return '\n'
+		case acts(r):
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+var (
+	markup = regexp.MustCompile("[\\\\`*\\[\\]<>&~|#]|\\b_|_\\b|^[-+=]")
+	listed = regexp.MustCompile(`^(\d+)([.)](?: |$))`)
+)
+
+// inline returns text as words on one line, in which nothing is markup.
+func inline(text string) string {
+	return listed.ReplaceAllString(markup.ReplaceAllString(strings.Join(strings.Fields(plain(text)), " "), `\$0`), `$1\$2`)
+}
+
+var (
+	// A heading, or the line under one, with any marks of quotes and lists before it.
+	heading = regexp.MustCompile(`^([\s>]*(?:(?:[-+*]|\d+[.)])\s[\s>]*)*)(#|=+\s*$|-+\s*$)`)
+	// HTML, an image that a viewer would fetch, or the definition of a link, which holds in the whole file.
+	reaching = regexp.MustCompile(`\\*(?:<[A-Za-z/!?]|!\[|\]:)`)
+	fence    = regexp.MustCompile("^(?:```+|~~~+)")
+)
+
+// quoted returns text as a block quote, which no mark in it can leave. Lists, emphasis and fenced code are kept.
+func quoted(text string) string {
+	var out []string
+	var open string // the fence that the line is within
+	for line := range strings.SplitSeq(strings.TrimSpace(plain(text)), "\n") {
+		bare := strings.TrimLeft(line, " \t")
+		switch mark := fence.FindString(bare); {
+		case open != "" && strings.HasPrefix(mark, open) && strings.TrimSpace(bare) == mark:
+			line, open = mark, ""
+		case open != "":
+		case mark != "" && !strings.Contains(bare[len(mark):], "`"):
+			line, open = bare, mark // at the margin it is a fence, whatever came before
+		default:
+			line = heading.ReplaceAllString(reaching.ReplaceAllStringFunc(line, disarm), `$1\$2`)
+			line = innerFence.ReplaceAllString(line, `\$0`)
+		}
+		out = append(out, strings.TrimRight("> "+line, " "))
+	}
+	return strings.Join(out, "\n")
+}
+
+// innerFence could open code within a list, where the next fence would be taken amiss.
+var innerFence = regexp.MustCompile("```|~~~")
+
+// disarm escapes the mark in a match of reaching, and the backslashes before it.
+func disarm(match string) string {
+	mark := strings.TrimLeft(match, `\`)
+	slashes := strings.Repeat(`\\`, len(match)-len(mark))
+	if mark[0] == '<' {
+		return slashes + `\` + mark
+	}
+	return slashes + mark[:1] + `\` + mark[1:]
+}

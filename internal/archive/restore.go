@@ -1,0 +1,216 @@
+package archive
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+)
+
+// Target says where to restore. A user or a space that is named overrides the one
+// in the file, and the others stand in where the file names none.
+type Target struct {
+	Scope                 memory.Scope
+	UserNamed, SpaceNamed bool
+}
+
+// Step is what a commit added, or what is wrong with one line.
+type Step struct {
+	Scope   memory.Scope
+	Stored  map[memory.Kind]int
+	Skipped int // memories that the scope has, or has forgotten
+	Problem string
+}
+
+// ErrCutOff means that an export's last lines are missing. Those before them are stored.
+var ErrCutOff = errors.New("the export is cut off")
+
+// linger is how long a line waits for others to share its commit.
+const linger = 20 * time.Millisecond
+
+// Restore stores the lines of an export, or of a stream as they arrive. It skips those that
+// are damaged. A read from r may still be under way when it returns with an error.
+func Restore(ctx context.Context, e *engine.Engine, into Target, r io.Reader, each func(Step)) (err error) {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	lines := make(chan numbered)
+	go read(reading, r, e.Now, lines)
+	x := restorer{e: e, into: into, each: each, runs: map[memory.Scope]*engine.Restoring{}, resolved: map[string]string{}}
+	defer func() {
+		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		defer cancel()
+		err = cmp.Or(err, x.endSpaces(ending, false))
+	}()
+	var due <-chan time.Time
+	for err == nil {
+		select {
+		case n, more := <-lines:
+			if !more {
+				return cmp.Or(ctx.Err(), x.commit(ctx), x.unfinished())
+			}
+			if err = x.take(ctx, n); len(x.batch) == 1 {
+				due = time.After(linger)
+			}
+		case <-due:
+			err = x.commit(ctx)
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
+}
+
+type restorer struct {
+	e        *engine.Engine
+	into     Target
+	each     func(Step)
+	runs     map[memory.Scope]*engine.Restoring
+	resolved map[string]string // the users that names lead to
+
+	scope   memory.Scope // of the batch
+	batch   []memory.Record
+	numbers []int
+	bytes   int
+
+	// Of the export that is being read.
+	count   int            // its lines so far; 0 outside one
+	last    int            // the number of the last
+	spaces  []memory.Scope // that have begun
+	damaged bool
+}
+
+func (x *restorer) take(ctx context.Context, n numbered) error {
+	if n.failure != nil {
+		return cmp.Or(x.commit(ctx), fmt.Errorf("read line %d: %w", n.number, n.failure))
+	}
+	if x.last = n.number; x.count > 0 {
+		x.count++
+	}
+	if n.Kind == header && n.Version > Version {
+		return cmp.Or(x.commit(ctx), fmt.Errorf("a newer hamr wrote this export (format %d; this one reads up to %d); upgrade hamr", n.Version, Version))
+	}
+	if n.damage != nil {
+		x.problem(n.number, n.damage)
+		return nil
+	}
+	scope, err := x.scopeOf(ctx, &n.line)
+	if err == nil && (scope != x.scope || statuses[n.Kind] == nil) {
+		err = x.commit(ctx)
+	}
+	if x.scope = scope; err != nil {
+		return err
+	}
+	switch n.Kind {
+	case header:
+		if x.count > 0 {
+			x.problem(n.number, errors.New("another export begins, and the one before it is cut off"))
+		}
+		x.count, x.damaged = 1, false
+		return x.endSpaces(ctx, false)
+	case trailer:
+		if x.count > 0 && x.count < n.Lines {
+			x.problem(n.number, fmt.Errorf("the export had %d lines, of which %d are missing", n.Lines, n.Lines-x.count))
+		}
+		x.count = 0
+		return x.endSpaces(ctx, !x.damaged)
+	case user:
+		return x.user(ctx, &n)
+	case space:
+		// Several spaces may go into one, so each has a run of its own.
+		if err := x.endSpaces(ctx, !x.damaged && x.count > 0); err != nil {
+			return err
+		}
+		x.runs[scope], x.spaces = x.e.Restore(scope), append(x.spaces, scope)
+		return x.runs[scope].Begin(ctx, n.Story)
+	}
+	x.batch, x.numbers, x.bytes = append(x.batch, n.record()), append(x.numbers, n.number), x.bytes+n.bytes
+	if len(x.batch) >= engine.RestoreRecords || x.bytes >= engine.RestoreBytes {
+		return x.commit(ctx)
+	}
+	return nil
+}
+
+func (x *restorer) scopeOf(ctx context.Context, l *line) (memory.Scope, error) {
+	scope := x.into.Scope
+	if !x.into.UserNamed {
+		scope.User = cmp.Or(l.User, scope.User)
+	}
+	if !x.into.SpaceNamed {
+		scope.Space = cmp.Or(l.Space, scope.Space)
+	}
+	if x.resolved[scope.User] == "" {
+		resolved, err := x.e.Resolve(ctx, scope)
+		if err != nil {
+			return scope, err
+		}
+		x.resolved[scope.User] = resolved.User
+	}
+	scope.User = x.resolved[scope.User]
+	return scope, nil
+}
+
+// user restores a profile. It is not another's to take, and a link would send another name's chats to the one who brought the file.
+func (x *restorer) user(ctx context.Context, n *numbered) error {
+	if x.into.UserNamed && n.User != x.into.Scope.User {
+		return nil
+	}
+	refused, err := x.e.RestoreUser(ctx, x.scope.User, n.DisplayName, n.Identities)
+	for _, why := range refused {
+		x.each(Step{Scope: x.scope, Problem: fmt.Sprintf("line %d: %v", n.number, why)})
+	}
+	clear(x.resolved)
+	return err
+}
+
+func (x *restorer) commit(ctx context.Context) error {
+	if len(x.batch) == 0 {
+		return nil
+	}
+	if x.runs[x.scope] == nil {
+		x.runs[x.scope] = x.e.Restore(x.scope)
+	}
+	taken, err := x.runs[x.scope].Take(ctx, x.batch)
+	if err != nil {
+		return err
+	}
+	step := Step{Scope: x.scope, Stored: map[memory.Kind]int{}}
+	for i, t := range taken {
+		switch {
+		case t.Problem != nil:
+			x.problem(x.numbers[i], t.Problem)
+		case t.Stored:
+			step.Stored[x.batch[i].Kind]++
+		case x.batch[i].Status != memory.Forgotten:
+			step.Skipped++
+		}
+	}
+	x.batch, x.numbers, x.bytes = nil, nil, 0
+	x.each(step)
+	return nil
+}
+
+func (x *restorer) problem(number int, why error) {
+	x.damaged = true
+	x.each(Step{Scope: cmp.Or(x.scope, x.into.Scope), Problem: fmt.Sprintf("line %d: %v", number, why)})
+}
+
+func (x *restorer) endSpaces(ctx context.Context, complete bool) (err error) {
+	for _, scope := range x.spaces {
+		err = errors.Join(err, x.runs[scope].End(ctx, complete))
+		delete(x.runs, scope)
+	}
+	x.spaces = nil
+	return err
+}
+
+func (x *restorer) unfinished() error {
+	if x.count == 0 {
+		return nil
+	}
+	return fmt.Errorf("%w after line %d; what came before is stored, and importing a whole copy will add the rest", ErrCutOff, x.last)
+}

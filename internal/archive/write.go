@@ -1,0 +1,144 @@
+package archive
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"unicode"
+
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+)
+
+// Format is one that Export writes.
+type Format string
+
+// The formats.
+const (
+	JSONL    Format = "jsonl"
+	Markdown Format = "markdown"
+)
+
+// Selection says whose memory to export. An empty name stands for all.
+type Selection memory.Scope
+
+// Has reports whether a scope is selected.
+func (s Selection) Has(scope memory.Scope) bool {
+	return (s.User == "" || s.User == scope.User) && (s.Space == "" || s.Space == scope.Space)
+}
+
+// writer is a format.
+type writer interface {
+	user(u *engine.User) error
+	space(ctx context.Context, scope memory.Usage) error
+	end() error
+}
+
+// Export writes memories, each scope's as they stood at one moment.
+func Export(ctx context.Context, e *engine.Engine, s Selection, format Format, w io.Writer) error {
+	users, err := e.Users(ctx)
+	if err != nil {
+		return err
+	}
+	scopes, err := e.Scopes(ctx)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(w, 64<<10)
+	var out writer = &markdown{e: e, w: buffered}
+	if format == JSONL {
+		out = newLines(e, buffered)
+	}
+	for _, u := range users {
+		if err == nil && (s.User == "" || s.User == u.Name) {
+			err = out.user(u)
+		}
+	}
+	for _, scope := range slices.DeleteFunc(scopes, func(scope memory.Usage) bool { return !s.Has(scope.Scope) }) {
+		if err == nil {
+			err = out.space(ctx, scope)
+		}
+	}
+	if err == nil {
+		err = out.end()
+	}
+	if err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// lines writes JSON Lines.
+type lines struct {
+	e       *engine.Engine
+	w       *bufio.Writer
+	encoded bytes.Buffer
+	count   int
+}
+
+func newLines(e *engine.Engine, w *bufio.Writer) *lines {
+	l := &lines{e: e, w: w}
+	_ = l.write(line{Kind: header, Version: Version}) // w keeps its error
+	return l
+}
+
+func (l *lines) user(u *engine.User) error {
+	if u.DisplayName == "" && len(u.Identities) == 0 {
+		return nil
+	}
+	return l.write(line{Kind: user, User: u.Name, DisplayName: u.DisplayName, Identities: u.Identities})
+}
+
+func (l *lines) space(ctx context.Context, scope memory.Usage) (err error) {
+	begun := false
+	begin := func() error {
+		if begun {
+			return nil
+		}
+		begun = true
+		return l.write(line{Kind: space, User: scope.User, Space: scope.Space, Story: scope.Story})
+	}
+	err = l.e.Walk(ctx, scope.Scope, memory.ToRestore, func(r memory.Record) error {
+		if err := begin(); err != nil {
+			return err
+		}
+		return l.write(lineOf(scope.Scope, &r))
+	})
+	if err == nil && scope.Story {
+		err = begin()
+	}
+	return err
+}
+
+func (l *lines) end() error { return l.write(line{Kind: trailer, Lines: l.count + 1}) }
+
+// write also escapes what JSON allows and a terminal would act on.
+func (l *lines) write(v line) error {
+	l.encoded.Reset()
+	encoder := json.NewEncoder(&l.encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	l.count++
+	rest := l.encoded.Bytes()
+	for i := bytes.IndexFunc(rest, acts); i >= 0; i = bytes.IndexFunc(rest, acts) {
+		r := bytes.Runes(rest[i:min(i+3, len(rest))])[0]
+		fmt.Fprintf(l.w, `%s\u%04x`, rest[:i], r)
+		rest = rest[i+len(string(r)):]
+	}
+	_, err := l.w.Write(rest)
+	return err
+}
+
+// acts reports whether a character is a control, other than a line break or a tab.
+func acts(r rune) bool {
+	if r < unicode.MaxASCII {
+		return r < ' ' && r != '\n' && r != '\t'
+	}
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
+}
