@@ -25,8 +25,12 @@ func checked(mux *http.ServeMux) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if _, pattern := mux.Handler(r); pattern == "" {
+		switch _, pattern := mux.Handler(r); pattern {
+		case "":
 			noRoute(w, r, mux)
+			return
+		case http.MethodPost + " " + importPath: // its body is any file, of any size
+			mux.ServeHTTP(w, r)
 			return
 		}
 		data, status, err := readJSON(r)

@@ -41,3 +41,17 @@ func progress(out io.Writer, label string, total int64, options ...progressbar.O
 		}
 	}
 }
+
+// patientProgress is progress for work that may be over in a moment, and then shows nothing.
+func patientProgress(out io.Writer, label string) (show func(done, total int64)) {
+	var draw func(done int64)
+	start := time.Now()
+	return func(done, total int64) {
+		if draw == nil && done < total && total > 0 && time.Since(start) > 200*time.Millisecond {
+			draw = progress(out, label, total)
+		}
+		if draw != nil {
+			draw(done)
+		}
+	}
+}

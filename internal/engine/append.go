@@ -16,14 +16,23 @@ const (
 
 // Append adds messages to the ends of conversations, which the threads name by
 // key. It commits in short batches; after an error, the result counts what landed.
-func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memory.Thread) (total memory.Appended, err error) {
-	for _, batch := range inBatches(threads) {
+func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memory.Thread) (memory.Appended, error) {
+	return e.appendAll(ctx, scope, inBatches(threads), func(thread *memory.Thread, _ memory.ID) {
+		for i := range thread.Messages {
+			m := &thread.Messages[i]
+			m.Text, m.Digest = e.redact(m.Text), e.digest(m.Role, m.Text)
+		}
+	})
+}
+
+// appendAll commits batches. Prepare gets each thread, with a copy of its messages, and
+// the greatest id of the batch before. Other processes can write while it works.
+func (e *Engine) appendAll(ctx context.Context, scope memory.Scope, batches []memory.Batch, prepare func(*memory.Thread, memory.ID)) (total memory.Appended, err error) {
+	var last memory.ID
+	for _, batch := range batches {
 		for i, thread := range batch.Threads {
 			batch.Threads[i].Messages = slices.Clone(thread.Messages)
-			for j, m := range thread.Messages {
-				m.Text, m.Digest = e.redact(m.Text), e.digest(m.Role, m.Text)
-				batch.Threads[i].Messages[j] = m
-			}
+			prepare(&batch.Threads[i], last)
 		}
 		a, err := e.store.Append(ctx, scope, batch)
 		if err != nil {
@@ -33,6 +42,7 @@ func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memor
 			Stored: total.Stored + a.Stored, Skipped: total.Skipped + a.Skipped,
 			First: min(cmp.Or(total.First, a.First), cmp.Or(a.First, total.First)), Last: max(total.Last, a.Last),
 		}
+		last = cmp.Or(a.Last, last)
 		e.stored(scope)
 	}
 	return total, nil

@@ -3,9 +3,11 @@ package lang
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Decode returns the text of a file as UTF-8 without a byte-order mark. It
@@ -23,4 +25,10 @@ func Decode(file []byte) ([]byte, error) {
 		}
 	}
 	return file, nil
+}
+
+// Decoding is Decode for a stream, which it holds back only until it has three
+// bytes. What is not UTF-8 passes as it is.
+func Decoding(file io.Reader) io.Reader {
+	return transform.NewReader(file, unicode.BOMOverride(transform.Nop))
 }

@@ -11,7 +11,7 @@ import (
 // Append implements memory.Store.
 func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batch) (result memory.Appended, err error) {
 	err = s.change(ctx, name, func(t *tx, sc *scope) error {
-		a := appender{tx: t, scope: sc, imported: batch.Imported}
+		a := appender{tx: t, scope: sc, imported: batch.Imported, live: map[memory.ID]bool{}}
 		if batch.Receipt != nil {
 			if done, err := t.hasReceipt(sc, batch.Receipt.ID); done || err != nil {
 				return err
@@ -26,12 +26,7 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 			}
 		}
 		for id, status := range batch.Statuses {
-			var changed bool
-			err := t.each(into(&changed), `UPDATE memories SET status = ? WHERE scope = ? AND id = ? AND status != 'forgotten' RETURNING true`, status, sc.id, id)
-			if changed {
-				err = t.touch(sc, "status", id)
-			}
-			if err != nil {
+			if err := a.setStatus(id, status); err != nil {
 				return err
 			}
 		}
@@ -61,7 +56,17 @@ type appender struct {
 	memory.Appended
 	lastUser memory.ID
 	imported bool
-	tainted  bool // the replies may repeat what was erased
+	tainted  bool               // the replies may repeat what was erased
+	live     map[memory.ID]bool // whether a conversation has messages that came through the proxy
+}
+
+func (a *appender) setStatus(id memory.ID, status memory.Status) error {
+	var changed bool
+	err := a.each(into(&changed), `UPDATE memories SET status = ? WHERE scope = ? AND id = ? AND status != 'forgotten' RETURNING true`, status, a.id, id)
+	if changed {
+		return a.touch(a.scope, "status", id)
+	}
+	return err
 }
 
 func (a *appender) thread(thread memory.Thread) error {
@@ -73,6 +78,9 @@ func (a *appender) thread(thread memory.Thread) error {
 		return err
 	}
 	parent := thread.Parent
+	if a.imported && parent != memory.Latest {
+		return a.merge(conversation, thread)
+	}
 	if parent == memory.Latest {
 		parent = 0
 		err := a.each(into(&parent), `SELECT id FROM memories INDEXED BY memories_by_conversation
@@ -91,12 +99,16 @@ func (a *appender) thread(thread memory.Thread) error {
 			continue
 		}
 		parent = id
-		a.First, a.Last = min(cmp.Or(a.First, parent), parent), max(a.Last, parent)
+		a.cover(id)
 		if m.Role == memory.User {
 			a.lastUser = parent
 		}
 	}
 	return nil
+}
+
+func (a *appender) cover(id memory.ID) {
+	a.First, a.Last = min(cmp.Or(a.First, id), id), max(a.Last, id)
 }
 
 func (a *appender) conversation(c memory.Conversation) (memory.ID, error) {
@@ -133,12 +145,18 @@ func (a *appender) message(m *memory.Memory) (id memory.ID, err error) {
 		a.Skipped++
 		return id, err
 	}
+	return a.insert(m)
+}
+
+func (a *appender) insert(m *memory.Memory) (memory.ID, error) {
 	switch m.ID = a.nextID(); {
 	case a.tainted && m.Role == memory.Assistant:
 		// It counts as erased after it was said: its chat may have the words from nowhere else.
 		m.Forget(m.Time.Add(time.Microsecond))
 	case m.Status == memory.Forgotten:
+		playing := m.Playing // for the messages after it
 		m.Forget(m.Time)
+		m.Playing = playing
 	default:
 		a.Stored++
 	}
@@ -154,11 +172,13 @@ func (a *appender) message(m *memory.Memory) (id memory.ID, err error) {
 	return m.ID, a.touch(a.scope, "stored", m.ID)
 }
 
+// skew is how far apart two records of one message, a client's and ours, may be dated.
+const skew = 10 * time.Minute
+
 // erasedTwin reports whether m is a copy of an erased message, and not a new telling.
-// Two records of one message, a client's and ours, may be some minutes apart.
 func (a *appender) erasedTwin(m *memory.Memory) (found bool, err error) {
 	err = a.each(into(&found), `SELECT true FROM memories INDEXED BY memories_erased WHERE scope = ?1 AND erased > 0 AND digest = ?2
 		AND (conversation = ?3 AND (key IS NULL OR ?4 = '') OR ?5 <= erased AND abs(time - ?5) <= ?6) LIMIT 1`,
-		a.id, m.Digest[:], m.Conversation.ID, m.Key, m.Time.UnixMicro(), (10 * time.Minute).Microseconds())
+		a.id, m.Digest[:], m.Conversation.ID, m.Key, m.Time.UnixMicro(), skew.Microseconds())
 	return found, err
 }

@@ -1,0 +1,229 @@
+// Package importer brings in what people have kept elsewhere: other programs'
+// exports, hamr's own, and documents. It surveys all files first, and then reads
+// them a conversation at a time.
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"hamr/internal/clients"
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+)
+
+// Why a file is refused.
+var (
+	ErrUnknown  = errors.New("this is in no format that hamr knows")
+	ErrTooLarge = errors.New("too large")
+)
+
+// Formats lists what can be imported.
+const Formats = "exports of ChatGPT, Claude, Open WebUI, llama.cpp's web UI, SillyTavern, mem0, the MCP memory server, " +
+	"the Ollama Memory Proxy and hamr, and text, Markdown, HTML and PDF documents"
+
+// Input is a file or a folder at a path, or else a stream.
+type Input struct {
+	Name   string
+	Stream io.Reader
+	As     string // what a document in the stream is called
+	Live   bool   // the stream may never end
+}
+
+// Options say where an import goes.
+type Options struct {
+	Scope                 memory.Scope
+	UserNamed, SpaceNamed bool // else they are the defaults
+	// Progress, if set, is called a few times a second, once the survey is done. It must not keep the report.
+	Progress func(*Report)
+	// Unpacked is the size to which any archive may unpack; 0 for 2 GiB.
+	Unpacked int64
+}
+
+// Report says what an import has done.
+type Report struct {
+	Done          int64               `json:"done" doc:"Bytes read, as unpacked"`
+	Total         int64               `json:"total" doc:"Bytes to read; 0 for a live stream"`
+	Formats       []string            `json:"formats" nullable:"false"`
+	Conversations int                 `json:"conversations" doc:"Read, whether new or not"`
+	Documents     int                 `json:"documents" doc:"Read, whether new or not"`
+	Stored        map[memory.Kind]int `json:"stored" doc:"New memories; each section of a document is one"`
+	Skipped       int                 `json:"skipped" doc:"Memories that were stored already, or have been forgotten"`
+	Damaged       int                 `json:"damaged" doc:"Conversations, lines and files that could not be read"`
+	Problems      []Problem           `json:"problems" nullable:"false" doc:"The first 1000 of those"`
+	Users         []string            `json:"users,omitempty" doc:"Other users that were written to"`
+	Notes         []string            `json:"notes,omitempty" doc:"What was left out on purpose, and what else the owner should know"`
+
+	Scopes []memory.Scope `json:"-"` // that were written to
+}
+
+// Problem is something that could not be read.
+type Problem struct {
+	Name  string `json:"name"`
+	Cause string `json:"cause"`
+}
+
+// Refusal is the error of an input from which nothing could be taken.
+type Refusal struct {
+	Name  string
+	Cause error
+}
+
+func (r *Refusal) Error() string { return r.Name + ": " + r.Cause.Error() }
+func (r *Refusal) Unwrap() error { return r.Cause }
+
+// run is one import.
+type run struct {
+	Options
+	Report
+	ctx      context.Context
+	engine   *engine.Engine
+	patterns clients.Table
+	failure  error // of the store; it ends the run
+
+	owners  map[*format]map[string]bool // the users that the files of a format name
+	scopes  map[string]memory.Scope     // by format and owner
+	pending pending
+	taken   int            // conversations, memories and documents that were sound
+	left    map[string]int // what was left out on purpose or replaced, by its note
+	shown   time.Time
+	closers []io.Closer
+}
+
+// Run imports the inputs. One that is refused does not stop the others, and
+// the error then joins a Refusal for each. The report is good after any error.
+func Run(ctx context.Context, e *engine.Engine, inputs []Input, options Options) (*Report, error) {
+	r := &run{
+		Options: options, Report: Report{Formats: []string{}, Stored: map[memory.Kind]int{}, Problems: []Problem{}},
+		ctx: ctx, engine: e, patterns: clients.BuiltIn(),
+		owners: map[*format]map[string]bool{}, scopes: map[string]memory.Scope{}, left: map[string]int{},
+	}
+	defer func() {
+		for _, c := range r.closers {
+			c.Close()
+		}
+	}()
+	found, errs := make([][]*file, len(inputs)), make([]error, len(inputs))
+	for i, input := range inputs {
+		found[i], errs[i] = r.survey(input)
+	}
+	nameDocuments(slices.Concat(found...))
+	for _, f := range slices.Concat(found...) {
+		r.Total += f.size
+	}
+	for i, files := range found {
+		if errs[i] == nil {
+			errs[i] = r.readAll(files)
+		}
+		if errs[i] != nil {
+			errs[i] = &Refusal{inputs[i].Name, errs[i]}
+		}
+	}
+	r.noteLeft()
+	if r.stopped() != nil {
+		return &r.Report, r.stopped()
+	}
+	return &r.Report, errors.Join(errs...)
+}
+
+// readAll imports the files of one input, and fails if they held nothing but damage.
+func (r *run) readAll(files []*file) error {
+	taken, damaged, listed := r.taken, r.Damaged, len(r.Problems)
+	for _, f := range files {
+		if r.stopped() != nil {
+			return nil
+		}
+		done := r.Done
+		if !slices.Contains(r.Formats, f.format.name) {
+			r.Formats = append(r.Formats, f.format.name)
+		}
+		err := r.read(f)
+		if r.flush(); r.stopped() != nil {
+			return nil
+		}
+		if err != nil && len(files) == 1 && r.taken == taken {
+			return err
+		} else if err != nil {
+			r.problem(f.name, err)
+		}
+		r.Done = max(r.Done, done+f.size)
+	}
+	if r.taken > taken || r.Damaged == damaged {
+		return nil
+	}
+	if listed < len(r.Problems) {
+		return fmt.Errorf("nothing in it could be read: %s: %s", r.Problems[listed].Name, r.Problems[listed].Cause)
+	}
+	return errors.New("nothing in it could be read")
+}
+
+func (r *run) read(f *file) error {
+	content, err := f.open()
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	return f.format.read(&reading{run: r, file: f}, &meter{content, func(n int) error {
+		r.Done += int64(n)
+		if r.Progress != nil && time.Since(r.shown) > 250*time.Millisecond {
+			r.shown = time.Now()
+			r.Progress(&r.Report)
+		}
+		return r.stopped()
+	}})
+}
+
+// stopped says why the run cannot go on, if it cannot.
+func (r *run) stopped() error {
+	if r.ctx.Err() != nil {
+		return r.ctx.Err()
+	}
+	return r.failure
+}
+
+func (r *run) problem(name string, cause error) {
+	const listed = 1000
+	if r.Damaged++; len(r.Problems) < listed {
+		r.Problems = append(r.Problems, Problem{name, cause.Error()})
+	}
+}
+
+func (r *run) note(format string, args ...any) {
+	if note := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, note) {
+		r.Notes = append(r.Notes, note)
+	}
+}
+
+// What is counted for a note.
+const (
+	leftPrivate = "Conversations left out because they are marked as not to be remembered"
+	leftExpired = "Saved memories left out because they have expired"
+	leftFiles   = "Files passed over, such as images and an export's side files"
+	replaced    = "Documents that replaced an earlier one of their name"
+)
+
+func (r *run) noteLeft() {
+	for _, why := range []string{leftPrivate, leftExpired, leftFiles, replaced} {
+		if r.left[why] > 0 {
+			r.note("%s: %d.", why, r.left[why])
+		}
+	}
+}
+
+// meter tells of each read, and fails it if told to.
+type meter struct {
+	io.Reader
+	count func(n int) error
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if refused := m.count(n); refused != nil {
+		return 0, refused
+	}
+	return n, err
+}

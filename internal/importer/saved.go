@@ -1,0 +1,100 @@
+package importer
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+func isMem0(m gjson.Result) bool {
+	return has(m, "memory") && !m.Get("memory").IsObject() && (has(m, "id") || has(m, "user_id") || has(m, "hash"))
+}
+
+func takeMem0(r *reading, m gjson.Result) error {
+	if err := need(m.Get("memory"), "its memory", aText); err != nil {
+		return err
+	}
+	last := m.Get("expiration_date")
+	s := saved{owner: text(m.Get("user_id")), text: m.Get("memory").Str, at: r.time(first(m, "created_at", "updated_at")), expires: r.time(last)}
+	if len(last.Str) == len(time.DateOnly) && !s.expires.IsZero() { // it holds through that day
+		s.expires = s.expires.AddDate(0, 0, 1)
+	}
+	r.save(s)
+	return nil
+}
+
+// isGraph knows the MCP memory server's lines, and what its tool read_graph returns.
+func isGraph(line gjson.Result) bool {
+	return has(line, "name", "observations") || has(line, "name", "entityType") || has(line, "from", "relationType")
+}
+
+func takeGraph(r *reading, line gjson.Result) error {
+	if has(line, "relationType") {
+		from, to := entity(line.Get("from"), ""), entity(line.Get("to"), "")
+		err := cmp.Or(need(line.Get("from"), "its from", aText), need(line.Get("to"), "its to", aText), need(line.Get("relationType"), "its relationType", aText))
+		if err == nil {
+			r.saveAbout(from, " ", spaced(line.Get("relationType").Str)+" "+cmp.Or(to.Name, "the user"), to)
+		}
+		return err
+	}
+	kind, observations := line.Get("entityType").Str, line.Get("observations")
+	subject := entity(line.Get("name"), kind)
+	if err := cmp.Or(need(line.Get("name"), "its name", aText), want(observations, "its observations", aList)); err != nil {
+		return err
+	}
+	if r.taken++; !has(observations, "0") && subject.Name != "" && kind != "" {
+		r.saveAbout(subject, ": ", spaced(kind), memory.Entity{})
+	}
+	for _, observation := range observations.Array() {
+		r.saveAbout(subject, ": ", observation.Str, memory.Entity{})
+	}
+	return nil
+}
+
+func spaced(name string) string { return strings.TrimSpace(strings.ReplaceAll(name, "_", " ")) }
+
+var entityTypes = map[string]string{
+	"person": "person", "place": "place", "location": "place", "city": "place", "country": "place",
+	"organization": "organisation", "organisation": "organisation", "company": "organisation",
+}
+
+// entity has no name if it is the user, whom the server's own prompt calls default_user.
+func entity(name gjson.Result, kind string) memory.Entity {
+	if slices.Contains([]string{"default user", "user"}, strings.ToLower(spaced(name.Str))) {
+		return memory.Entity{}
+	}
+	return memory.Entity{Name: lang.Clip(spaced(name.Str), maxNameBytes), Type: cmp.Or(entityTypes[strings.ToLower(kind)], "thing")}
+}
+
+// saveAbout saves what is said of a subject, and of an object if there is one.
+func (r *reading) saveAbout(subject memory.Entity, joint, words string, object memory.Entity) {
+	if words = strings.TrimSpace(words); words == "" {
+		return
+	}
+	// The ontology's patterns know what is said of the user.
+	claim := r.engine.Ontology.Explicit(words)
+	if claim.Attribute == "" {
+		verb, rest, _ := strings.Cut(words, " ")
+		claim = r.engine.Ontology.Explicit("User " + strings.ToLower(verb) + " " + rest)
+	}
+	if object.Name != "" && !slices.ContainsFunc(claim.Entities, func(e memory.Entity) bool { return e.Name == object.Name }) {
+		claim.Entities = []memory.Entity{object}
+	}
+	if subject.Name != "" {
+		if claim.Subject != "" { // it is about someone of the subject's
+			claim = memory.Claim{}
+		}
+		for i := range claim.Entities {
+			claim.Entities[i].Alias = "" // it would say what they are to the user
+		}
+		claim.Entities = slices.DeleteFunc(claim.Entities, func(e memory.Entity) bool { return e.Name == "" })
+		claim.Subject, claim.Entities = lang.Fold(subject.Name), append([]memory.Entity{subject}, claim.Entities...)
+	}
+	r.save(saved{text: cmp.Or(subject.Name, "User") + joint + words, claim: &claim})
+}

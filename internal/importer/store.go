@@ -1,0 +1,199 @@
+package importer
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"hamr/internal/access"
+	"hamr/internal/engine"
+	"hamr/internal/lang"
+	"hamr/internal/memory"
+)
+
+// conversation is the branch of one that its owner saw last.
+type conversation struct {
+	id, title, owner string
+	began            time.Time
+	messages         []memory.Memory // see said
+}
+
+// said returns a message as a format has it. Its key and its time may be missing.
+func said(key string, role memory.Role, text string, at time.Time) memory.Memory {
+	return memory.Memory{Kind: memory.Message, Key: key, Role: role, Text: text, Time: at, Status: memory.Current, Importance: memory.DefaultImportance}
+}
+
+const maxKeyBytes, maxTitleBytes, maxNameBytes = 1024, 200, 128
+
+// keep queues those of a conversation's messages that are the user's or the assistant's own words.
+func (r *reading) keep(c conversation) {
+	r.taken++
+	r.Conversations++
+	at, thread := c.began, memory.Thread{}
+	if i := slices.IndexFunc(c.messages, func(m memory.Memory) bool { return !m.Time.IsZero() }); at.IsZero() && i >= 0 {
+		at = c.messages[i].Time
+	}
+	keys := map[string]bool{}
+	for i, m := range c.messages {
+		at = cmp.Or(m.Time, at)
+		if m.Text = strings.TrimSpace(m.Text); !m.Role.Remembered() || m.Text == "" && m.Status != memory.Forgotten {
+			continue
+		}
+		if c.id == "" {
+			c.id = derivedKey(m.Text, m.Key, at, c.title)
+		}
+		if m.Key = lang.Clip(m.Key, maxKeyBytes); m.Key == "" || keys[m.Key] {
+			m.Key = fmt.Sprintf("%s#%d", m.Key, i+1)
+		}
+		if m.Text != "" {
+			m.Title, c.title = lang.Clip(strings.TrimSpace(c.title), maxTitleBytes), ""
+		}
+		m.Time, m.Text = cmp.Or(at, r.undated()), lang.Clip(m.Text, memory.MaxMessageBytes)
+		m.Name, m.Model = lang.Clip(m.Name, maxNameBytes), lang.Clip(m.Model, maxNameBytes)
+		keys[m.Key], thread.Messages = true, append(thread.Messages, m)
+	}
+	if thread.Conversation.Key = lang.Clip(c.id, maxKeyBytes); len(thread.Messages) > 0 {
+		p := r.queue(c.owner, len(thread.Messages))
+		p.threads = append(p.threads, thread)
+	}
+}
+
+// derivedKey names a conversation that has no id. A key outlives forgetting, so
+// it has too little of the opening words to confirm a guess at them.
+func derivedKey(opening string, circumstances ...any) string {
+	for i, c := range circumstances {
+		if t, is := c.(time.Time); is {
+			circumstances[i] = t.UnixMicro()
+		}
+	}
+	words, rest := sha256.Sum256([]byte(opening)), sha256.Sum256(fmt.Appendln(nil, circumstances...))
+	return fmt.Sprintf("%x%x", rest[:8], words[:3])
+}
+
+// undated is the time of what has none: that of its file, if that is credible.
+func (r *reading) undated() time.Time {
+	if now := r.engine.Now(); r.file.modified.Year() < 2000 || r.file.modified.After(now) {
+		return now
+	}
+	return r.file.modified
+}
+
+// saved is another program's memory. Its time may be missing.
+type saved struct {
+	owner, text string
+	at, expires time.Time
+	claim       *memory.Claim // nil if it is about the user
+}
+
+var theUser = regexp.MustCompile(`^(?i:the user)\b`)
+
+// save queues a fact, or several if the text is too long for one.
+func (r *reading) save(s saved) {
+	r.taken++
+	if !s.expires.IsZero() && !s.expires.After(r.engine.Now()) {
+		r.left[leftExpired]++
+		return
+	}
+	s.text = strings.TrimSpace(s.text)
+	spans := []lang.Span{{End: int32(len(s.text))}}
+	if s.text == "" || len(s.text) > engine.MaxFactBytes {
+		spans = lang.Passages(s.text)
+	}
+	for _, span := range spans {
+		fact := memory.Memory{Text: span.In(s.text), Time: cmp.Or(s.at, r.undated()), Expires: s.expires}
+		if r.seen[[2]string{s.owner, fact.Text}] { // custom instructions are in every conversation
+			continue
+		}
+		if len(r.seen)%10_000 == 0 {
+			r.seen = map[[2]string]bool{}
+		}
+		fact.Text = strings.Clone(fact.Text)
+		if r.seen[[2]string{s.owner, fact.Text}] = true; s.claim != nil {
+			fact.Claim = *s.claim
+		} else {
+			fact.Claim = r.engine.Ontology.Explicit(theUser.ReplaceAllString(fact.Text, "User"))
+		}
+		p := r.queue(s.owner, 1)
+		p.facts = append(p.facts, fact)
+	}
+}
+
+// pending is what waits for a commit, all of one scope.
+type pending struct {
+	scope   memory.Scope
+	threads []memory.Thread
+	facts   []memory.Memory
+	count   int
+	since   int64 // Report.Done when it was empty; its texts keep all that was read from being freed
+}
+
+// queue makes room for some memories of an owner's.
+func (r *reading) queue(owner string, n int) *pending {
+	const most, mostBytes = 200, 4 << 20
+	scope := r.scopeOf(owner)
+	if p := &r.pending; scope != p.scope || p.count >= most || r.Done-p.since > mostBytes {
+		r.flush()
+	}
+	r.pending.scope = scope
+	r.pending.count += n
+	return &r.pending
+}
+
+func (r *run) flush() {
+	p := r.pending
+	if r.pending = (pending{since: r.Done}); p.count == 0 || r.stopped() != nil {
+		return
+	}
+	var messages, facts memory.Appended
+	if messages, r.failure = r.engine.Import(r.ctx, p.scope, p.threads); r.failure == nil {
+		facts, r.failure = r.engine.ImportFacts(r.ctx, p.scope, p.facts)
+	}
+	r.count(p.scope, map[memory.Kind]int{memory.Message: messages.Stored, memory.Fact: facts.Stored}, messages.Skipped+facts.Skipped)
+}
+
+// count adds a commit to the report.
+func (r *run) count(scope memory.Scope, stored map[memory.Kind]int, skipped int) {
+	r.Skipped += skipped
+	for kind, n := range stored {
+		if n > 0 {
+			r.Stored[kind] += n
+		}
+	}
+	if !slices.Contains(r.Scopes, scope) {
+		r.Scopes = append(r.Scopes, scope)
+	}
+	if scope.User != r.Scope.User && !slices.Contains(r.Users, scope.User) {
+		r.Users = append(r.Users, scope.User)
+	}
+}
+
+// scopeOf says where an owner's memories go. Several owners keep their own names. A
+// single one is the importing user, unless none was named and hamr knows the owner.
+func (r *reading) scopeOf(owner string) memory.Scope {
+	key := r.file.format.name + "/" + owner
+	scope, known := r.scopes[key]
+	if owner == "" {
+		return r.Scope
+	} else if known {
+		return scope
+	}
+	named := memory.Scope{User: access.NameFor(owner), Space: r.Scope.Space}
+	theirs, err := r.engine.Resolve(r.ctx, named)
+	r.failure = cmp.Or(r.failure, err)
+	switch scope = r.Scope; {
+	case len(r.owners[r.file.format]) > 1:
+		scope = theirs
+		r.note("The export of %s has several users. Each one's memories went to the user of that name.", r.file.format.name)
+	case !r.UserNamed:
+		users, err := r.engine.Users(r.ctx)
+		if r.failure = cmp.Or(r.failure, err); slices.ContainsFunc(users, func(u *engine.User) bool { return u.Name == theirs.User }) {
+			scope = theirs
+		}
+	}
+	r.scopes[key] = scope
+	return scope
+}
