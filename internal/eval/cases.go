@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"reflect"
 	"strings"
 	"time"
@@ -26,6 +27,7 @@ type History struct {
 		ID       string    `json:"id"`
 		Messages []Message `json:"messages"`
 	} `json:"conversations"`
+	Documents []Document `json:"documents"`
 	Questions []Question `json:"questions"`
 }
 
@@ -43,7 +45,7 @@ type Question struct {
 	Text     string    `json:"text"`
 	Time     time.Time `json:"time"`
 	Category string    `json:"category"`
-	Evidence []string  `json:"evidence"` // ids of messages; none if there should be no block
+	Evidence []string  `json:"evidence"` // ids of messages and sections; none if there should be no block
 	Answer   literal   `json:"answer"`
 }
 
@@ -70,7 +72,7 @@ func Read(path string) (histories []History, err error) {
 		if n++; len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
-		h, err := parse(line)
+		h, err := parse(line, filepath.Dir(path))
 		if err != nil {
 			return nil, fmt.Errorf("%s, line %d: %w", path, n, err)
 		}
@@ -106,7 +108,7 @@ func readText(path string) ([]byte, error) {
 	return data, nil
 }
 
-func parse(line []byte) (h History, err error) {
+func parse(line []byte, folder string) (h History, err error) {
 	var syntax *json.SyntaxError
 	var mismatch *json.UnmarshalTypeError
 	var badTime *time.ParseError
@@ -124,14 +126,24 @@ func parse(line []byte) (h History, err error) {
 	case err != nil:
 		return h, err
 	}
+	for i := range h.Documents {
+		if err := h.Documents[i].read(folder); err != nil {
+			return h, fmt.Errorf("document %d: %w", i+1, err)
+		}
+	}
 	return h, h.check()
 }
 
 func (h *History) check() error {
-	if len(h.Conversations) == 0 || len(h.Questions) == 0 {
+	if len(h.Conversations)+len(h.Documents) == 0 || len(h.Questions) == 0 {
 		return errors.New(`a history needs "conversations" and "questions"`)
 	}
 	uses := map[string]int{}
+	for _, d := range h.Documents {
+		for _, s := range d.Sections {
+			uses[d.idOf(s)] = 1
+		}
+	}
 	for i, c := range h.Conversations {
 		if c.ID == "" || c.Messages == nil {
 			return fmt.Errorf(`conversation %d needs "id" and "messages"`, i+1)
@@ -155,7 +167,7 @@ func (h *History) check() error {
 		}
 		for _, id := range q.Evidence {
 			if id == "" || uses[id] == 0 {
-				return fmt.Errorf("question %d has the evidence %q, but no message of the user or the assistant has that id", i+1, id)
+				return fmt.Errorf("question %d has the evidence %q, but no message of the user or the assistant has that id, nor any section of a document", i+1, id)
 			} else if uses[id] > 1 {
 				return fmt.Errorf("question %d has the evidence %q, but %d messages have that id", i+1, id, uses[id])
 			}

@@ -32,7 +32,8 @@ type Scores struct {
 // Tally sums up some questions.
 type Tally struct {
 	share, inBlock, answered, topHit, blocks, tokens mean
-	found                                            int // evidence messages in blocks
+	cites                                            mean // only where there are documents
+	found                                            int  // evidence messages in blocks
 	millis                                           []float64
 }
 
@@ -64,7 +65,7 @@ func newReport(histories int, baseline bool) *Report {
 
 func (r *Report) noteMiss(h *History, q Question, a answer) {
 	switch lacking := slices.DeleteFunc(slices.Clone(q.Evidence), func(id string) bool { return slices.Contains(a.injected, id) }); {
-	case len(q.Evidence) == 0 && a.block != "":
+	case len(q.Evidence) == 0 && a.block != "" || a.cites && !slices.ContainsFunc(q.Evidence, h.isSection):
 		r.Misses = append(r.Misses, fmt.Sprintf("%s, %s: %q got %s", h.ID, q.Category, q.Text, strings.Join(a.injected, " ")))
 	case len(lacking) > 0:
 		r.Misses = append(r.Misses, fmt.Sprintf("%s, %s: %q got %d lines, without %s", h.ID, q.Category, q.Text, len(a.injected), strings.Join(lacking, " ")))
@@ -83,6 +84,9 @@ func (s *Scores) add(h *History, q Question, a answer) {
 
 func (t *Tally) add(h *History, q Question, a answer) {
 	t.blocks.count(a.block != "")
+	if len(h.Documents) > 0 {
+		t.cites.count(a.cites)
+	}
 	t.tokens.add(float64(lang.Tokens(a.block)))
 	t.millis = append(t.millis, a.took.Seconds()*1000)
 	evidence := slices.Compact(slices.Sorted(slices.Values(q.Evidence)))
@@ -103,6 +107,13 @@ func (t *Tally) add(h *History, q Question, a answer) {
 
 // holds reports whether one of these messages has a lower-case text.
 func (h *History) holds(ids []string, text string) bool {
+	for _, d := range h.Documents {
+		for _, s := range d.Sections {
+			if slices.Contains(ids, d.idOf(s)) && strings.Contains(strings.ToLower(s.Text), text) {
+				return true
+			}
+		}
+	}
 	for _, c := range h.Conversations {
 		for _, m := range c.Messages {
 			if slices.Contains(ids, m.ID) && strings.Contains(strings.ToLower(*m.Content), text) {
@@ -134,6 +145,7 @@ func (t *Tally) columns() []column {
 		{"answer_in_block", "answer in block", "%.1f", t.answered.times(100)},
 		{"top_hit", "top hit", "%.1f", t.topHit.times(100)},
 		{"got_a_block", "got a block", "%.1f", t.blocks.times(100)},
+		{"got_a_document", "got a document", "%.1f", t.cites.times(100)},
 		{"tokens", "tokens", "%.0f", t.tokens.times(1)},
 		{"tokens_per_evidence", "per evidence", "%.0f", mean{t.tokens.sum, float64(t.found)}.times(1)},
 		{"p50_ms", "p50 ms", "%.1f", percentile(50)},
@@ -156,13 +168,17 @@ func (t *Tally) MarshalJSON() ([]byte, error) {
 func (r *Report) Print(out io.Writer) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	defer table.Flush()
+	documents := slices.ContainsFunc(slices.Collect(maps.Values(r.Hamr.Categories)), func(t *Tally) bool { return t.cites.n > 0 })
+	columns := func(t *Tally) []column {
+		return slices.DeleteFunc(t.columns(), func(c column) bool { return c.key == "got_a_document" && !documents })
+	}
 	fmt.Fprint(table, "category")
-	for _, c := range r.Hamr.All.columns() {
+	for _, c := range columns(&r.Hamr.All) {
 		fmt.Fprint(table, "\t", c.title)
 	}
 	row := func(name string, t *Tally) {
 		fmt.Fprint(table, "\n", strings.Join(strings.FieldsFunc(name, unicode.IsControl), " "))
-		for _, c := range t.columns() {
+		for _, c := range columns(t) {
 			if c.value == nil {
 				fmt.Fprint(table, "\t-")
 			} else {

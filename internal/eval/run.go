@@ -20,6 +20,7 @@ const top = 10
 type answer struct {
 	ranked, injected []string
 	block            string
+	cites            bool // the block has a document
 	took             time.Duration
 }
 
@@ -85,6 +86,11 @@ func Store(ctx context.Context, e *engine.Engine, h *History, step func()) (memo
 			step()
 		}
 	}
+	for _, d := range h.Documents {
+		if _, err := e.PutDocument(ctx, scope, d.Name, d.Document, e.Now()); err != nil {
+			return scope, err
+		}
+	}
 	if err := e.Consolidate(ctx, scope); err != nil {
 		return scope, err
 	}
@@ -98,10 +104,10 @@ func ask(ctx context.Context, e *engine.Engine, scope memory.Scope, q Question) 
 	a := answer{block: result.Block, took: time.Since(start)}
 	for i, c := range result.Candidates {
 		if i < top {
-			a.ranked = append(a.ranked, c.Key)
+			a.ranked = append(a.ranked, idOf(&c.Memory))
 		}
 		if c.Verdict == memory.Injected {
-			a.injected = append(a.injected, c.Key)
+			a.injected, a.cites = append(a.injected, idOf(&c.Memory)), a.cites || c.Kind == memory.Document
 		}
 	}
 	return a, err
@@ -124,6 +130,13 @@ func newPlainMethod(ctx context.Context, e *engine.Engine, h *History) (p *plain
 			p.messages, texts = append(p.messages, m), append(texts, lang.Clip(m.Text, beyondAnyWindow))
 		}
 	}
+	for _, d := range h.Documents {
+		for _, whole := range d.Sections {
+			for _, s := range whole.Split() {
+				p.messages, texts = append(p.messages, memory.Memory{Kind: memory.Document, Key: d.idOf(s), Name: d.Title, Text: s.Text}), append(texts, s.Text)
+			}
+		}
+	}
 	p.vectors, err = e.Embed(ctx, texts)
 	return p, err
 }
@@ -144,6 +157,7 @@ func (p *plainMethod) ask(ctx context.Context, q Question) (a answer, err error)
 		m := &p.messages[i]
 		if a.ranked = append(a.ranked, m.Key); n < 5 && cosines[i] >= 0.3 {
 			a.injected, lines = append(a.injected, m.Key), append(lines, m.Speaker()+": "+m.Text)
+			a.cites = a.cites || m.Kind == memory.Document
 		}
 	}
 	a.block, a.took = strings.Join(lines, "\n"), time.Since(start)

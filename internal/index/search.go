@@ -62,6 +62,9 @@ func (ix *Index) search(q Query, use func(*Search)) {
 // Size is the number of the user's passages.
 func (s *Search) Size() int { return s.ix.userPassages }
 
+// Entries is the number of memories that are searched.
+func (s *Search) Entries() int { return len(s.ix.entries) }
+
 // Story reports whether the scope is a story.
 func (s *Search) Story() bool { return s.ix.Story }
 

@@ -69,7 +69,7 @@ func (b bringer) insteadOfMessages(passed []int) {
 
 // bring puts a memory, which may be nil, into the block, unless the model can see it.
 func (b bringer) bring(e *index.Entry, reason string) {
-	if e == nil || !e.Recallable() || e.Expired(b.Now) || !b.wants(e.Kind) && (!b.wants(memory.Message) || e.Own || e.Kind == memory.Topic) {
+	if e == nil || !e.Recallable() || e.Expired(b.Now) || !b.wants(e.Kind) && (!b.wants(memory.Message) || e.Own || e.Kind == memory.Topic || e.Kind == memory.Document) {
 		return
 	}
 	switch {
@@ -91,7 +91,7 @@ func (b bringer) bring(e *index.Entry, reason string) {
 				b.quote(m, reason, s.Spans)
 			}
 		}
-	case e.Kind == memory.Message:
+	case e.Kind == memory.Message || e.Kind == memory.Document:
 		b.quote(e, reason, slices.DeleteFunc(slices.Clone(e.Passages), func(s lang.Span) bool { return s.Start > leadingBytes }))
 	default:
 		b.quote(e, reason, []lang.Span{{End: int32(len(e.Text))}})

@@ -54,6 +54,9 @@ func (r *Request) sees(e *index.Entry, span lang.Span) bool {
 		return r.Visible[e.Digest]
 	}
 	words := inert(quote(e, []lang.Span{span}))
+	if e.Kind == memory.Document {
+		words = unframed(words)
+	}
 	if len(words) < 20 && span.Start == 0 {
 		words = ": " + words // "Yes" stands in many lines
 	}

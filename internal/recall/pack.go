@@ -16,7 +16,8 @@ const leading, leadingBytes = 3, 650
 // packer fills a budget with lines.
 type packer struct {
 	*Request
-	lines  []line
+	lines  []line // of all but documents
+	cited  []line
 	said   map[string]bool
 	timely bool
 	used   int
@@ -26,12 +27,14 @@ type packer struct {
 // and the other candidates that passed the gate, and returns their lines under the heading.
 func pack(ranking []Candidate, brought []int, r *Request) string {
 	p := packer{Request: r, said: map[string]bool{}, timely: len(r.Dates) > 0 || r.answer != 0 || r.resumes}
-	var pinned, first, rest []int
+	var pinned, first, rest, sections []int
 	for i := range ranking {
 		switch c := &ranking[i]; {
 		case c.Reason == forPin:
 			pinned = append(pinned, i)
 		case c.Verdict != "":
+		case c.Kind == memory.Document:
+			sections = append(sections, i)
 		case c.relevant && (c.standing || len(first) == 0 && !r.browses): // a standing constraint must not lose its place to the tail
 			first = append(first, i)
 		default:
@@ -39,9 +42,14 @@ func pack(ranking []Candidate, brought []int, r *Request) string {
 		}
 	}
 	matches := 0
-	for _, i := range slices.Concat(pinned, first, brought, rest) {
+	// The best section may take the place of the weakest memories, and the others only what is left.
+	strong, best := min(len(rest), 2*leading), min(len(sections), 1)
+	for _, i := range slices.Concat(pinned, first, brought, rest[:strong], sections[:best], rest[strong:], sections[best:]) {
 		c := &ranking[i]
 		if c.Verdict != "" {
+			continue
+		} else if c.Kind == memory.Document {
+			p.cite(c)
 			continue
 		}
 		quotes := [][]lang.Span{c.spans}
@@ -60,15 +68,15 @@ func pack(ranking []Candidate, brought []int, r *Request) string {
 		}
 	}
 	if len(p.lines) == 0 {
-		return ""
+		return citations(p.cited)
 	}
 	arrange(p.lines, r.profile || !r.browses && !r.sums && !r.resumes)
-	return frame(p.lines, r, p.timely)
+	return strings.TrimSuffix(frame(p.lines, r, p.timely)+"\n"+citations(p.cited), "\n")
 }
 
 // add gives a candidate the first of its quotes that fits.
 func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
-	if p.TopK > 0 && len(p.lines) == p.TopK {
+	if p.TopK > 0 && len(p.lines)+len(p.cited) == p.TopK {
 		quotes = nil
 	}
 	c.Verdict = memory.OverBudget

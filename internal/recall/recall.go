@@ -74,11 +74,15 @@ type Result struct {
 	neighbours neighbourhood
 	brought    []int          // the positions of the candidates that have a Reason, most wanted first
 	summed     []*index.Entry // the episodes that brought some
+
+	sections     []Candidate // of documents, until Pack adds them to the candidates
+	documentGate documentGate
 }
 
 // Rank finds a request's candidates, ranks them, and weighs whether any is relevant.
 func Rank(ix *index.Index, r *Request) (result Result) {
-	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
+	query := index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}
+	ix.Search(query, func(s *index.Search) {
 		r.read(s)
 		result.neighbours = neighboursOf(s, r)
 		result.Candidates = measure(s, r, candidates(s, r, result.neighbours))
@@ -89,6 +93,7 @@ func Rank(ix *index.Index, r *Request) (result Result) {
 		}
 	})
 	result.ix, result.Keywords = ix, r.Vector == nil && !r.browses
+	result.rankDocuments(query, r)
 	return result
 }
 
@@ -96,9 +101,11 @@ func Rank(ix *index.Index, r *Request) (result Result) {
 func (result *Result) Pack(r Request) {
 	gate(result.Candidates, result.Evidence, &r)
 	bringer{result, &r}.all()
+	result.admitDocuments(&r)
 	if result.Block = pack(result.Candidates, result.brought, &r); r.Derived {
 		result.withDerived(&r)
 	}
+	result.mergeDocuments(&r)
 	n := 0
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool {
 		n++
@@ -113,6 +120,9 @@ func (result *Result) Tokens() int { return lang.Tokens(result.Block) }
 func (result *Result) Explain(receipt *memory.Receipt) {
 	receipt.Block, receipt.Tokens, receipt.Keywords = result.Block, result.Tokens(), result.Keywords
 	receipt.Gate = parts(EvidenceNames[:], result.Evidence[:], Fitted.Gate[:])
+	if weigh(result.Evidence[:], Fitted.Gate[:]) <= 0 && result.documentGate.open() {
+		receipt.Gate = result.documentGate.parts() // the one that opened
+	}
 	for _, c := range result.Candidates {
 		if c.Verdict == memory.Injected {
 			receipt.Quoted = append(receipt.Quoted, c.Origins()...)
