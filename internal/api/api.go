@@ -53,6 +53,8 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	register(routes, http.MethodGet, "/documents", "documents", "List the imported documents", a.documents)
 	register(routes, http.MethodGet, "/users", "users", "List all users and their spaces", a.users)
 	register(routes, http.MethodPatch, "/user", "rename", "Set the user's display name", a.rename)
+	register(routes, http.MethodPost, "/identities", "link", "Make another name lead to this user, and move its memory over", a.link)
+	register(routes, http.MethodDelete, "/identities/{name}", "unlink", "Give a linked name a memory of its own again", a.unlink)
 	register(routes, http.MethodGet, "/receipts", "receipts", "List receipts, newest first", a.receipts)
 	register(routes, http.MethodGet, "/space", "space", "Show whether the space is a story", a.space)
 	register(routes, http.MethodPatch, "/space", "mark", "Mark the space as a story, or unmark it", a.mark)

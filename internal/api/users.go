@@ -57,3 +57,26 @@ func (a *api) rename(ctx context.Context, in *body[profile]) (*body[profile], er
 	name, err := a.engine.Rename(ctx, access.Scope(ctx).User, in.Body.DisplayName)
 	return answer(ctx, a, profile{name}, err)
 }
+
+type identity struct {
+	Name    string `json:"name" doc:"Another user's, which need not have been seen yet"`
+	Preview bool   `json:"preview,omitempty" doc:"Only say what would move"`
+}
+
+// Linked is the result of linking.
+type Linked struct {
+	Counts map[memory.Kind]int `json:"counts" doc:"The memories that moved, by kind"`
+}
+
+func (a *api) link(ctx context.Context, in *body[identity]) (*body[Linked], error) {
+	counts, err := a.engine.Link(ctx, access.Scope(ctx).User, in.Body.Name, in.Body.Preview)
+	return answer(ctx, a, Linked{counts}, err)
+}
+
+type unlinkInput struct {
+	Name string `path:"name"`
+}
+
+func (a *api) unlink(ctx context.Context, in *unlinkInput) (*body[struct{}], error) {
+	return answer(ctx, a, struct{}{}, a.engine.Unlink(ctx, access.Scope(ctx).User, in.Name))
+}

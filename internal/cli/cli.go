@@ -50,7 +50,7 @@ func Main() int {
 	cobra.EnableCommandSorting = false
 	group("Run", serveCommand(), statusCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
-	group("Change", rememberCommand(), editCommand(), forgetCommand(), spaceCommand())
+	group("Change", rememberCommand(), editCommand(), forgetCommand(), spaceCommand(), usersCommand())
 	group("Bring and take", append(importCommands(), exportCommands()...)...)
 	group("Measure", evalCommand(), benchCommand(), fitCommand())
 	root.AddCommand(&cobra.Command{

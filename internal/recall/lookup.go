@@ -16,10 +16,10 @@ type Hit struct {
 }
 
 // Lookup returns what the owner expects of a search box, for a Literal query: the memories of
-// any tier that have most of its words or are near in meaning. If none has every word,
-// it adds those that have its very letters, as in the middle of a number.
+// any tier that have most of its words or are near in meaning, or have it as their title or attribute.
+// If none has every word, it adds those that have its very letters, as in the middle of a number.
 func Lookup(ix *index.Index, r Request) map[memory.ID]Hit {
-	const near, most = 0.4, 0.6
+	const near, most = 0.35, 0.6
 	hits, every, whole := map[memory.ID]Hit{}, index.TermSet(1)<<len(r.terms)-1, false
 	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
 		// match scores the passages of a memory that lie in some spans, or all of them.
@@ -62,10 +62,12 @@ func Lookup(ix *index.Index, r Request) map[memory.ID]Hit {
 	})
 	letters := strings.ToLower(strings.TrimSpace(r.Text))
 	ix.Where(func(e *index.Entry) bool {
-		if (!whole || e.Kind == memory.Topic) && strings.Contains(strings.ToLower(e.Text), letters) || strings.Contains(strings.ToLower(e.Title), letters) && e.Kind != memory.Document {
+		has := func(text string) bool { return strings.Contains(strings.ToLower(text), letters) }
+		filed := e.Kind == memory.Fact && strings.TrimSuffix(letters, "s") == e.Claim.Attribute
+		if filed || !whole && has(e.Text) || e.Kind != memory.Document && has(e.Title) {
 			const literal = 2 // about the score of a passage with all the words
 			hit := Hit{max(literal, hits[e.ID].Score), hits[e.ID].Best}
-			if i := slices.IndexFunc(e.Passages, func(p lang.Span) bool { return strings.Contains(strings.ToLower(p.In(e.Text)), letters) }); i >= 0 {
+			if i := slices.IndexFunc(e.Passages, func(p lang.Span) bool { return has(p.In(e.Text)) }); i >= 0 {
 				hit.Best = e.Passages[i]
 			}
 			hits[e.ID] = hit

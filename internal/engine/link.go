@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"hamr/internal/memory"
+)
+
+// Link makes another name lead to a user's memory, and moves what it holds into the
+// user's spaces of the same names. If that breaks off, linking again finishes it.
+func (e *Engine) Link(ctx context.Context, user, name string, preview bool) (map[memory.Kind]int, error) {
+	scope, err := memory.NewScope(name, memory.DefaultSpace)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	switch scope, err = e.Resolve(ctx, scope); {
+	case err != nil:
+		return nil, err
+	case name == user:
+		return nil, fmt.Errorf("%w: %q is this user; name another", ErrRefused, name)
+	case scope.User != name && scope.User != user:
+		return nil, fmt.Errorf("%w: %q is linked to the user %q; unlink it there first", ErrRefused, name, scope.User)
+	}
+	if !preview { // first, so that no new turn is left behind
+		var shownAs string
+		err := e.store.SetProfile(ctx, name, func(p *memory.Profile) { shownAs, p.LinkedTo, p.DisplayName = p.DisplayName, user, "" })
+		if err == nil {
+			err = e.store.SetProfile(ctx, user, func(p *memory.Profile) { p.DisplayName = cmp.Or(p.DisplayName, shownAs) })
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	all := map[memory.Kind]int{}
+	spaces, err := e.store.Spaces(ctx, name)
+	for i := 0; i < len(spaces) && err == nil; i++ {
+		var counts memory.Counts
+		if counts, err = e.store.Count(ctx, spaces[i]); err == nil && !preview {
+			_, err = e.Move(ctx, spaces[i], memory.Scope{User: user, Space: spaces[i].Space}, nil)
+		}
+		for kind, n := range counts.Kinds {
+			all[kind] += n
+		}
+	}
+	return all, err
+}
+
+// Unlink gives a name that leads to a user a memory of its own again, which starts empty.
+func (e *Engine) Unlink(ctx context.Context, user, name string) error {
+	scope, err := e.Resolve(ctx, memory.Scope{User: name})
+	if err != nil {
+		return err
+	}
+	if name == user || scope.User != user {
+		return fmt.Errorf("the identity %.130q of user %q: %w", name, user, memory.ErrNotFound)
+	}
+	return e.store.SetProfile(ctx, name, func(p *memory.Profile) { p.LinkedTo = "" })
+}
