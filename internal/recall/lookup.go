@@ -52,10 +52,13 @@ func Lookup(ix *index.Index, r Request) map[memory.ID]Hit {
 		}
 		for _, e := range slices.Concat(s.Find(index.OfKind(memory.Fact), index.All), s.Find(index.OfKind(memory.Episode), index.All)) {
 			for _, source := range e.Sources {
-				if _, matched := hits[source.Message]; matched && !e.Own && len(source.Spans) > 0 {
-					if hit, ok := match(s.Get(source.Message), source.Spans); ok && hit.Score > hits[e.ID].Score {
-						hits[e.ID] = Hit{Score: hit.Score}
-					}
+				if _, matched := hits[source.Message]; !matched || e.Own || len(source.Spans) == 0 {
+					continue
+				}
+				// A passage has several sentences, and the words may be in another.
+				said := s.Get(source.Message)
+				if hit, ok := match(said, source.Spans); ok && hit.Score > hits[e.ID].Score && (s.Terms(said) == 0 || r.anyIn(e.Text)) {
+					hits[e.ID] = Hit{Score: hit.Score}
 				}
 			}
 		}
@@ -75,4 +78,12 @@ func Lookup(ix *index.Index, r Request) map[memory.ID]Hit {
 		return false
 	})
 	return hits
+}
+
+// anyIn reports whether a text has a term of a Literal query, in any form.
+func (q Query) anyIn(text string) bool {
+	language := lang.Detect(text)
+	return slices.ContainsFunc(wordsOf(text), func(word string) bool {
+		return slices.ContainsFunc(q.terms, func(t index.Term) bool { return language.Stem(t.Words[0]) == language.Stem(word) })
+	})
 }

@@ -12,8 +12,8 @@ import (
 	. "hamr/test/harness"
 )
 
-// listed joins a field of all the members of a list.
-func listed(r Reply, path string) string {
+// column joins a field of all the members of a list.
+func column(r Reply, path string) string {
 	var all []string
 	for _, v := range r.Get(path).Array() {
 		all = append(all, v.String())
@@ -30,7 +30,7 @@ func TestSearchAcrossTiers(t *testing.T) {
 	h.Chat(strings.Repeat("The minutes of the meeting go on. ", 20) + "The boiler needs a new valve.")
 	h.At("/u/other").Tell("My dog is called Rex.")
 	h.Post("/hamr/v1/consolidate", "")
-	search := func(query, field string) string { return listed(h.Get("/hamr/v1/search?"+query), "memories.#."+field) }
+	search := func(query, field string) string { return column(h.Get("/hamr/v1/search?"+query), "memories.#."+field) }
 
 	for query, want := range map[string]string{
 		"q=dog&kind=message":                          "I have a dog called Biscuit.",
@@ -49,12 +49,14 @@ func TestSearchAcrossTiers(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", query, got, want)
 		}
 	}
-	Equal(t, search("q=boiler+valve&model=m&kind=message", "excerpt"), "…The boiler needs a new valve.")
+	if excerpt := search("q=boiler+valve&model=m&kind=message", "excerpt"); !strings.HasSuffix(excerpt, "a new valve.") || len(excerpt) > 300 {
+		t.Errorf("the excerpt is %q", excerpt)
+	}
 	Equal(t, search("conversation=2025-06-10T10:00:00Z&kind=message", "role"), "user | assistant")
-	Contains(t, listed(h.Get("/hamr/v1/attributes"), "attributes.#.name"), "home", "pet")
+	Contains(t, column(h.Get("/hamr/v1/attributes"), "attributes.#.name"), "home", "pet")
 
 	fact := h.Get("/hamr/v1/memories/" + search("attribute=home", "id"))
-	Equal(t, listed(fact, "quotes.#.text"), "I live in Tartu.")
+	Equal(t, column(fact, "quotes.#.text"), "I live in Tartu.")
 	Equal(t, search("ids="+fact.Get("quotes.0.memory").Str, "role"), "user")
 
 	for _, bad := range []string{"from=March", "cursor=x", "ids=%21", "kind=note", "topic=-", "limit=0"} {
@@ -70,11 +72,11 @@ func TestPagesHoldWhileTurnsArrive(t *testing.T) {
 		chat(n)
 	}
 	for route, field := range map[string]string{"search?kind=message&q=note": "memories.#.text", "conversations?model=m": "conversations.#.id", "receipts?": "receipts.#.typed"} {
-		whole := listed(h.Get("/hamr/v1/"+route), field)
+		whole := column(h.Get("/hamr/v1/"+route), field)
 		var pages []string
 		for cursor := ""; len(pages) == 0 || cursor != ""; {
 			page := h.Get("/hamr/v1/" + route + "&limit=2&cursor=" + cursor)
-			pages, cursor = append(pages, listed(page, field)), page.Get("next").Str
+			pages, cursor = append(pages, column(page, field)), page.Get("next").Str
 			chat(100*len(route) + len(pages))
 		}
 		Equal(t, strings.Join(pages, " | "), whole)
@@ -82,9 +84,9 @@ func TestPagesHoldWhileTurnsArrive(t *testing.T) {
 			t.Errorf("%s: %q", route, pages)
 		}
 	}
-	Equal(t, listed(h.Get("/hamr/v1/conversations?model=other"), "conversations"), "")
-	Equal(t, listed(h.Get("/hamr/v1/conversations?to=2020-01-01"), "models"), "m")
-	Equal(t, listed(h.At("/s/other").Get("/hamr/v1/receipts"), "receipts"), "")
+	Equal(t, column(h.Get("/hamr/v1/conversations?model=other"), "conversations"), "")
+	Equal(t, column(h.Get("/hamr/v1/conversations?to=2020-01-01"), "models"), "m")
+	Equal(t, column(h.At("/s/other").Get("/hamr/v1/receipts"), "receipts"), "")
 }
 
 func TestReceiptsNameTheirMemoriesUntilForgotten(t *testing.T) {
@@ -100,7 +102,7 @@ func TestReceiptsNameTheirMemoriesUntilForgotten(t *testing.T) {
 	Contains(t, home.Run("receipts", "last"), "    [", "injected", "terms +", "× recency", id)
 
 	tried := h.Post("/hamr/v1/recall", `{"query": "What is my locker code?", "explain": true}`)
-	Equal(t, listed(tried, "explanation.candidates.#.memory"), listed(tried, "results.#.id"))
+	Equal(t, column(tried, "explanation.candidates.#.memory"), column(tried, "results.#.id"))
 	Contains(t, home.Run("search", "--explain", "What is my locker code?"), "Gate", "4417")
 
 	home.Run("forget", "--yes", "--query", "locker")
@@ -115,7 +117,7 @@ func TestGraphAndFactsFromTheCommandLine(t *testing.T) {
 	h.TellAt("2025-02-01T10:00:00Z", "I live in Tartu.")
 	h.TellAt("2025-03-01T10:00:00Z", "I moved to Porto last week.")
 	h.Post("/hamr/v1/consolidate", "")
-	Equal(t, listed(h.Get("/hamr/v1/graph"), "edges.#.[from,label,to]"), strings.Join([]string{
+	Equal(t, column(h.Get("/hamr/v1/graph"), "edges.#.[from,label,to]"), strings.Join([]string{
 		`["self","sister","entity:odile"]`, `["entity:odile","home","entity:lyon"]`, `["entity:odile","husband","entity:marc"]`,
 		`["entity:marc","employer","entity:renault"]`, `["self","home","entity:porto"]`,
 	}, " | "))

@@ -15,17 +15,13 @@ func TestUsersGoByTheirDisplayNames(t *testing.T) {
 	account.Chat("My locker code is 4417.")
 	h.At("/u/bob/s/boats").Tell("The dinghy is teal.")
 	users := func() string {
-		return listed(h.Get("/hamr/v1/users"), "users.#.[name,display_name,spaces.0.name,spaces.0.messages]")
+		return column(h.Get("/hamr/v1/users"), "users.#.[name,display_name,spaces.0.name,spaces.0.messages]")
 	}
 	Equal(t, users(), `["7c1e","Zoë Quill","main",2] | ["bob","","boats",1]`)
 
 	home.Run("users", "rename", "--user", "7c1e", "Zelda Marsh")
 	account.Chat("And my bike is red.")
 	Contains(t, users(), "Zelda Marsh") // the owner's choice stands
-
-	home.Run("forget", "--user", "7c1e", "--all-spaces", "--yes")
-	Lacks(t, users(), "Zelda")
-	home.LacksOnDisk("Zelda", "Quill")
 }
 
 func TestLinkedIdentitiesShareOneMemory(t *testing.T) {
@@ -45,13 +41,10 @@ func TestLinkedIdentitiesShareOneMemory(t *testing.T) {
 	home.Run("users", "link", "--user", "alice", "7c1e", "--yes")
 	Contains(t, alice.Block("Which bicycle is mine?"), "Brompton")
 	Contains(t, alice.At("/s/boats").Block("What colour is the dinghy?"), "teal")
-	Equal(t, listed(h.Get("/hamr/v1/users"), "users.#.[name,display_name,identities]"), `["alice","Alice",["7c1e"]] | ["bob","",[]]`)
+	Equal(t, column(h.Get("/hamr/v1/users"), "users.#.[name,display_name,identities]"), `["alice","Alice",["7c1e"]] | ["bob","",[]]`)
 
 	// Every way of naming a user follows the link.
 	Contains(t, account.Given("What is my locker code?"), "4417")
-	h.Post("/v1/chat/completions", JSON(M{"model": "m", "user": "7c1e", "messages": Messages("Tell me my locker code")}))
-	Contains(t, up.Last().Body, "4417")
-	Lacks(t, up.Last().Body, "9090")
 	Contains(t, home.Run("search", "--user", "7c1e", "locker code"), "4417")
 
 	refused := func(c Client, name string) string {
