@@ -1,5 +1,100 @@
 package api
 
-import "github.com/danielgtaylor/huma/v2"
+import (
+	"cmp"
+	"context"
+	"mime"
+	"net/http"
+	"time"
 
-func (a *api) exportRoutes(huma.API) {}
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"hamr/internal/access"
+	"hamr/internal/archive"
+	"hamr/internal/memory"
+)
+
+func (a *api) exportRoutes(routes huma.API) {
+	// An export keeps one of the database's few readers, which chats need.
+	exporting := make(chan struct{}, 2)
+	register(routes, http.MethodGet, "/export", "export", "Download the space, or all of the user's, as JSON Lines or Markdown",
+		func(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
+			select {
+			case exporting <- struct{}{}:
+				context.AfterFunc(ctx, func() { <-exporting })
+				return &huma.StreamResponse{Body: func(c huma.Context) { a.export(c, in) }}, nil
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			}
+		})
+	register(routes, http.MethodPost, "/move", "move", "Move conversations or documents to another user or space", a.move)
+}
+
+type exportInput struct {
+	Format archive.Format `query:"format" enum:"jsonl,markdown" default:"jsonl" doc:"Only jsonl can be imported"`
+	All    string         `query:"all" enum:"space,user" default:"space" doc:"This space, or every space of this user"`
+}
+
+func (a *api) export(c huma.Context, in *exportInput) {
+	ctx := c.Context()
+	selection := archive.Selection(access.Scope(ctx))
+	if in.All == "user" {
+		selection.Space = ""
+	}
+	mediaType, extension := "application/x-ndjson", ".jsonl"
+	if in.Format == archive.Markdown {
+		mediaType, extension = "text/markdown; charset=utf-8", ".md"
+	}
+	name := "hamr-" + selection.User + "-" + cmp.Or(selection.Space, "all") + "-" + a.engine.Now().Format(time.DateOnly) + extension
+	_, w := humago.Unwrap(c)
+	w.Header().Set("Content-Type", mediaType)
+	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	out := &download{ResponseWriter: w}
+	switch err := archive.Export(ctx, a.engine, selection, in.Format, out); {
+	case err == nil:
+		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
+	case out.begun:
+		panic(http.ErrAbortHandler) // so that the client does not take it for whole
+	default:
+		w.Header().Del("Content-Disposition")
+		problem := a.problem(ctx, err)
+		WriteProblem(w, problem.Status, problem.Detail)
+	}
+}
+
+// download gives up on a client that stops reading, since an export holds up erasure from the files.
+type download struct {
+	http.ResponseWriter
+	begun bool
+}
+
+func (d *download) Write(p []byte) (int, error) {
+	d.begun = true
+	_ = http.NewResponseController(d.ResponseWriter).SetWriteDeadline(time.Now().Add(time.Minute))
+	return d.ResponseWriter.Write(p)
+}
+
+type moveInput struct {
+	Conversations []string `json:"conversations" minItems:"1" nullable:"false" doc:"As sources name them; a document's id serves too"`
+	User          string   `json:"user,omitempty" doc:"Who gets them; by default, this user"`
+	Space         string   `json:"space,omitempty" doc:"In which space; by default, the one with this one's name"`
+}
+
+// Moved is what a move took to another scope.
+type Moved struct {
+	Counts map[memory.Kind]int `json:"counts" doc:"The memories that went, by kind"`
+}
+
+func (a *api) move(ctx context.Context, in *body[moveInput]) (*body[Moved], error) {
+	from := access.Scope(ctx)
+	to, err := memory.NewScope(cmp.Or(in.Body.User, from.User), cmp.Or(in.Body.Space, from.Space))
+	if err != nil {
+		return nil, invalid(http.StatusUnprocessableEntity, "body", err.Error())
+	}
+	var out Moved
+	if to, err = a.engine.Resolve(ctx, to); err == nil {
+		out.Counts, err = a.engine.Move(ctx, from, to, in.Body.Conversations)
+	}
+	return answer(ctx, a, out, err)
+}

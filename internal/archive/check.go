@@ -21,7 +21,7 @@ const (
 	maxLine = 6*memory.MaxMessageBytes + maxFields
 	// maxFields bounds all of a line but its text, since a list takes far more room once it is decoded.
 	maxFields = 4 << 20
-	maxName   = 4 << 10
+	maxName   = 16 << 10
 )
 
 var statuses = map[memory.Kind][]memory.Status{
@@ -141,20 +141,20 @@ func (l *line) checkSizes() error {
 
 func (l *line) checkKind() error {
 	unnamed, _ := memory.ParseID(l.Conversation)
-	threaded, forgotten := l.Kind == memory.Message || l.Kind == memory.Document, l.Status == memory.Forgotten
+	forgotten := l.Status == memory.Forgotten
 	switch {
 	case !slices.Contains(statuses[l.Kind], l.Status):
 		return fmt.Errorf("its kind, %s, has no status %.40q", l.Kind, l.Status)
 	case forgotten && l.Memory > merge.MaxID:
 		return errors.New("its memory id is too large")
-	case forgotten && l.Kind != memory.Message && (l.Conversation == "" || !threaded):
+	case forgotten && l.Kind != memory.Message:
 		return nil // a tombstone
-	case threaded && l.Conversation == "":
+	case l.Kind == memory.Message && l.Conversation == "":
 		return errors.New("it names no conversation")
-	case threaded && l.Unnamed && (unnamed == 0 || unnamed > merge.MaxID):
+	case l.Kind == memory.Message && l.Unnamed && (unnamed == 0 || unnamed > merge.MaxID):
 		return errors.New("its conversation is unnamed, and yet not one of hamr's ids")
-	case l.Kind == memory.Document && !strings.HasPrefix(l.Conversation, "document:"):
-		return errors.New(`its conversation does not start with "document:"`)
+	case l.Kind == memory.Document && !strings.HasPrefix(l.Conversation, memory.DocumentPrefix):
+		return fmt.Errorf("its conversation does not start with %q", memory.DocumentPrefix)
 	case (l.Kind == memory.Message || l.Kind == memory.Fact) && !l.Role.Remembered():
 		return fmt.Errorf("its role is %.40q; expected user or assistant", l.Role)
 	case l.Kind == memory.Fact && strings.TrimSpace(*l.Text) == "":

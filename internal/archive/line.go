@@ -130,16 +130,16 @@ func (l *line) record() memory.Record {
 		r.History = append(r.History, memory.Event{Time: e.Time, What: e.What, By: memory.ID(e.By), Was: e.Was})
 	}
 	switch l.Kind {
-	case memory.Message, memory.Document:
-		r.Conversation.Key, r.Key, r.Parent, r.Erased = l.Conversation, l.Key, memory.ID(l.Parent), l.Erased
+	case memory.Message:
+		r.Conversation.Key, r.Key, r.Parent, r.Erased, r.Title = l.Conversation, l.Key, memory.ID(l.Parent), l.Erased, l.Title
+		r.Role, r.Name, r.Model, r.Partial = l.Role, l.Name, l.Model, l.Partial
 		if l.Unnamed {
 			ours, _ := memory.ParseID(l.Conversation)
 			r.Conversation = memory.Conversation{ID: ours}
 		}
-		if l.Kind == memory.Message {
-			r.Role, r.Name, r.Model, r.Partial, r.Playing = l.Role, l.Name, l.Model, l.Partial, l.Playing
-		} else {
-			r.Title = l.Title
+	case memory.Document:
+		if r.Title, r.Name = l.Title, l.Name; l.Status != memory.Forgotten {
+			r.Conversation.Key = l.Conversation
 		}
 	case memory.Fact:
 		r.Role, r.Name, r.Claim, r.Successor, r.Own = l.Role, l.Name, l.Claim, memory.ID(l.Successor), l.Explicit
@@ -160,5 +160,6 @@ func (l *line) record() memory.Record {
 			r.Sources = append(r.Sources, in)
 		}
 	}
+	r.Playing = l.Playing && l.Kind == memory.Message
 	return r
 }

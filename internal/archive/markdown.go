@@ -155,9 +155,12 @@ func (m *markdown) message(r *memory.Record) {
 }
 
 func (m *markdown) section(r *memory.Record) {
-	name := strings.TrimPrefix(r.Conversation.Key, "document:")
-	if m.under("Documents", r.Conversation.Key, inline(name)) || r.Title != m.last.Title {
-		m.block("**" + cmp.Or(inline(r.Title), inline(name)) + "**")
+	if m.under("Documents", r.Conversation.Key, inline(r.Title)) {
+		m.block("From " + inline(strings.TrimPrefix(r.Conversation.Key, memory.DocumentPrefix)) + ", " + m.format(r.Time, time.DateOnly))
+		m.last.Name = ""
+	}
+	if headings := inline(r.Headings()); headings != "" && r.Name != m.last.Name {
+		m.block("#### " + headings)
 	}
 	m.block(quoted(r.Text))
 }

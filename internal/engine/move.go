@@ -15,7 +15,9 @@ import (
 // from them; for nil, all that the scope has. It copies and then erases, so a
 // repeat finishes one that broke off. It returns how many memories went.
 func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations []string) (counts map[memory.Kind]int, err error) {
-	if from == to {
+	if conversations != nil && len(conversations) == 0 {
+		return nil, fmt.Errorf("%w: no conversation is named", ErrRefused)
+	} else if from == to {
 		return nil, fmt.Errorf("%w: that is where they are, with user %q in space %q; name another user or space", ErrRefused, to.User, to.Space)
 	}
 	var run *merge.Run
@@ -36,7 +38,9 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 				return nil
 			case r.Status != memory.Forgotten: // else it was forgotten just now, and the draft will be made again
 				r.Memory = m
-				counts[r.Kind]++
+				if counts[r.Kind]++; r.Kind == memory.Fact && conversations != nil { // its rivals may stay
+					r.Waits = append(r.Waits, memory.Consolidating)
+				}
 			}
 			return copied.take(r)
 		})

@@ -21,8 +21,8 @@ type Revision struct {
 	Put []Memory
 	// Removed are deleted, and leave tombstones. A message is put as Forgotten instead.
 	Removed []ID
-	// Moved is set if the removed live on in another scope. They may then be
-	// messages or tombstones too, and leave nothing.
+	// Moved is set if the removed are not forgotten, and may come back. They can
+	// then be messages or tombstones too, and leave nothing.
 	Moved bool
 	// Erased are those, put or removed, that lose words. Their vectors go, and so
 	// do the blocks that quote them; the scope's indexes are built anew.

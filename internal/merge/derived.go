@@ -26,7 +26,7 @@ func (r *Run) derived(m memory.Record) (stored bool, err error) {
 	}
 	have, sole := r.counterpart(&m.Memory, same)
 	switch {
-	case err != nil || have.Status == memory.Forgotten:
+	case err != nil || have.Status == memory.Forgotten || have.ID != 0 && theirs == 0:
 	case have.ID != 0:
 		r.note(&have)
 		r.alias(theirs, have.ID)

@@ -1,37 +1,49 @@
 package merge
 
-import "hamr/internal/memory"
+import (
+	"time"
+
+	"hamr/internal/memory"
+)
 
 // section takes one of a document. Of two documents with one name, the later stays.
 func (r *Run) section(m memory.Record) bool {
+	if have := r.shelf.Get(m.ID); have.Kind == memory.Document && have.Status == memory.Forgotten {
+		return false
+	}
 	m.Conversation = r.shelf.Conversation(m.Conversation)
-	conversation := m.Conversation.ID
-	have := r.shelf.Get(r.ours(m.ID))
-	if have.Kind == memory.Document && have.Time.Equal(m.Time) {
-		if have.Status != memory.Forgotten {
-			r.editions[conversation] = true
-			r.update(have, &m.Memory, false)
-		}
+	if _, decided := r.editions[m.Conversation.ID]; !decided {
+		r.editions[m.Conversation.ID] = r.prefers(&m.Memory)
+	}
+	if !r.editions[m.Conversation.ID] {
 		return false
 	}
-	if _, decided := r.editions[conversation]; !decided {
-		old := r.shelf.Newest(memory.Document, conversation)
-		r.editions[conversation] = old.ID == 0 || m.Time.After(old.Time)
-		for ; old.ID != 0 && r.editions[conversation]; old = r.shelf.Newest(memory.Document, conversation) {
-			ids := []memory.ID{old.ID}
-			r.shelf.Revise(&memory.Revision{Removed: ids, Erased: ids, Queued: []memory.Job{{Work: memory.Scrubbing}}})
-		}
+	have := r.shelf.Get(m.ID)
+	free := have.ID == 0
+	if !free && have.Conversation.ID != m.Conversation.ID { // another has its id, so it has got a new one
+		have = r.shelf.Like(&m.Memory, 0)
 	}
-	if !r.editions[conversation] {
+	if have.Kind == memory.Document {
+		r.update(have, &m.Memory, false)
 		return false
 	}
-	if m.Parent = r.ours(m.Parent); m.Parent != 0 && m.Parent != r.last[conversation] {
-		m.Parent = 0
+	r.add(&m, free)
+	return true
+}
+
+// prefers reports whether to take the document that begins with a section, and removes an earlier edition of it.
+func (r *Run) prefers(m *memory.Memory) bool {
+	const span = time.Second // of the times of one edition's sections
+	old := r.shelf.Newest(memory.Document, m.Conversation.ID)
+	if old.ID == 0 {
+		return true
+	} else if later := m.Time.Sub(old.Time); later < span {
+		return later > -span && r.shelf.Get(m.ID).Conversation.ID == m.Conversation.ID
 	}
-	if m.Key != "" && r.shelf.Like(&m.Memory, 0).ID != 0 {
-		return false
+	for ; old.ID != 0; old = r.shelf.Newest(memory.Document, m.Conversation.ID) {
+		// It leaves no tombstone, since a section that has not changed comes with the same id.
+		ids := []memory.ID{old.ID}
+		r.shelf.Revise(&memory.Revision{Removed: ids, Erased: ids, Moved: true, Queued: []memory.Job{{Work: memory.Scrubbing}}})
 	}
-	r.add(&m, have.ID == 0)
-	r.last[conversation] = m.ID
-	return m.Status != memory.Forgotten
+	return true
 }

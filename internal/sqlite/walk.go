@@ -46,7 +46,7 @@ func (t *tx) walkToRead(sc *scope, scan func(*sql.Rows) error) error {
 	for _, ids := range []string{
 		`SELECT id FROM memories WHERE ` + told + ` AND kind = 'fact' ORDER BY facets ->> '$.claim.attribute' NULLS LAST, status != 'current', time DESC, id`,
 		`SELECT id FROM memories WHERE ` + told + ` AND kind IN ('message', 'episode', 'document')
-			ORDER BY kind = 'document', min(time) OVER (PARTITION BY conversation), conversation, kind, id`,
+			ORDER BY kind = 'document', min(time) OVER (PARTITION BY conversation), conversation, kind, iif(kind = 'document', time, 0), id`,
 	} {
 		err := t.each(func(rows *sql.Rows) error {
 			var id memory.ID

@@ -19,6 +19,7 @@ func Run(t *testing.T, open func(*testing.T) memory.Store) {
 		"blocks": suite.blocks, "statuses": suite.statuses, "unrefined": suite.unrefined, "revisions": suite.revisions, "conflicts": suite.conflicts,
 		"erasure": suite.erasure, "twins": suite.twins, "outrun": suite.outrun, "jobs": suite.jobs, "due": suite.due,
 		"stories": suite.stories, "overtaken": suite.overtaken,
+		"walks": suite.walks, "shelves": suite.shelves, "tombstones": suite.tombstones, "holds": suite.holds,
 	} {
 		t.Run(name, func(t *testing.T) { test(suite{t, open(t)}) })
 	}
