@@ -58,6 +58,10 @@ func (g Guard) Admit(r *http.Request) *Refusal {
 			return refuse(http.StatusForbidden, "pages from %s may not chat through hamr; to let them, add the origin with --allow-origin", origin)
 		}
 	}
+	// An image, a script or a link has no Origin, but browsers say where it is from.
+	if site := r.Header.Get("Sec-Fetch-Site"); Ours(r) && site != "" && site != "same-origin" && site != "none" && !opensInspector(r) {
+		return refuse(http.StatusForbidden, "pages of other sites may not call hamr's own routes; they may only link to /hamr/")
+	}
 	if _, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); isKey(bearer) || isKey(r.Header.Get("X-Api-Key")) {
 		return refuse(http.StatusUnauthorized, "the key is not valid")
 	}
@@ -75,6 +79,12 @@ func (g Guard) Admit(r *http.Request) *Refusal {
 // Ours reports whether a request is for hamr's own routes, not the upstream's.
 func Ours(r *http.Request) bool {
 	return strings.HasPrefix(r.URL.Path+"/", "/hamr/")
+}
+
+// opensInspector reports whether a request is a browser's for the inspector's
+// page, in a window of its own. Opening that changes nothing.
+func opensInspector(r *http.Request) bool {
+	return r.Method == http.MethodGet && strings.TrimSuffix(r.URL.Path, "/") == "/hamr" && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
 func isKey(credential string) bool { return strings.HasPrefix(strings.TrimSpace(credential), "hamr_") }

@@ -1,0 +1,31 @@
+// Copies the libraries' own builds from node_modules to web/lib, with their licences and types.
+// The only changes: imports name the neighbouring file, and links to source maps are dropped.
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+
+/** Each file's name in web/lib, the module that it is, and its build within the package. */
+const libraries = [
+  ["preact", "preact", "dist/preact.mjs"],
+  ["hooks", "preact/hooks", "hooks/dist/hooks.mjs"],
+  ["htm", "htm", "dist/htm.mjs"],
+  ["cytoscape", "cytoscape", "dist/cytoscape.esm.min.mjs"],
+  ["d3-force", "d3-force", "dist/d3-force.min.mjs"],
+  ["d3-dispatch", "d3-dispatch", "dist/d3-dispatch.min.mjs"],
+  ["d3-quadtree", "d3-quadtree", "dist/d3-quadtree.min.mjs"],
+  ["d3-timer", "d3-timer", "dist/d3-timer.min.mjs"],
+];
+
+rmSync("web/lib", { recursive: true, force: true });
+mkdirSync("web/lib");
+const licences = new Set();
+for (const [name, module, build] of libraries) {
+  const pkg = module.split("/")[0];
+  const read = (file) => readFileSync(`node_modules/${pkg}/${file}`, "utf8");
+  const code = read(build)
+    .replace(/\bfrom"(preact|d3-\w+)"/g, 'from"./$1.js"')
+    .replace(/^\/\/# sourceMappingURL=.*\n?/m, "");
+  writeFileSync(`web/lib/${name}.js`, code);
+  const exported = ["htm", "cytoscape"].includes(name) ? "{ default }" : "*";
+  writeFileSync(`web/lib/${name}.d.ts`, `export ${exported} from "${module}";\n`);
+  licences.add(`${pkg} ${JSON.parse(read("package.json")).version}\n\n${read("LICENSE").trim()}\n`);
+}
+writeFileSync("web/lib/licences.txt", [...licences].join(`\n${"-".repeat(72)}\n\n`));

@@ -1,0 +1,182 @@
+// The graph on a canvas, drawn by Cytoscape.
+import cytoscape from "../../lib/cytoscape.js";
+import { clip } from "../parts/memory.js";
+import { arrange, crowd } from "./layout.js";
+
+/** @typedef {Awaited<ReturnType<typeof draw>>} Drawing */
+
+const fontSize = 12; // on the screen, at any zoom
+const closest = 1.5; // that fitting zooms in
+
+/**
+ * Draws until the signal ends it.
+ * @param {HTMLElement} container
+ * @param {Api.Graph} graph
+ * @param {(id: string) => void} select Is given "" for a tap on the background.
+ * @param {AbortSignal} signal
+ */
+export async function draw(container, graph, select, signal) {
+  const positions = await arrange(graph, Math.sqrt(container.clientWidth / container.clientHeight), signal);
+  const crowded = graph.nodes.length > crowd;
+  const cy = cytoscape({
+    container,
+    layout: { name: "preset", fit: false },
+    elements: {
+      nodes: graph.nodes.map(({ id, kind, type, name, memories = [] }, i) => {
+        const size = kind === "self" ? 30 : Math.min(44, 9 + 5 * Math.sqrt(memories.length));
+        return {
+          data: { id, type, size, label: clip(name, 26), tint: kind === "self" ? kind : type },
+          position: positions[i],
+        };
+      }),
+      edges: graph.edges.map(({ from, to, label }, i) => ({
+        data: { id: `edge:${i}`, source: from, target: to, label },
+        classes: crowded && (from === "self" || to === "self") ? "spoke" : "",
+      })),
+    },
+    style: style(container),
+    minZoom: 0.05,
+    maxZoom: 3,
+    autoungrabify: true,
+    autounselectify: true,
+    boxSelectionEnabled: false,
+    textureOnViewport: crowded,
+  });
+  let timer = 0;
+  signal.addEventListener("abort", () => {
+    clearTimeout(timer);
+    cy.destroy();
+  });
+  cy.on("tap", ({ target }) => select(target !== cy && target.isNode() ? target.id() : ""));
+  cy.on("mouseover mouseout", "node", ({ type, target }) => {
+    container.title = type === "mouseover" ? target.data("label") : "";
+    container.style.cursor = container.title && "pointer";
+  });
+  cy.on("viewport resize", () => {
+    clearTimeout(timer);
+    timer = setTimeout(label, 120, cy);
+  });
+
+  const fit = (elements = cy.nodes().not(".hidden")) => {
+    const { x1, y1, w, h } = elements.boundingBox({ includeLabels: false });
+    const zoom = Math.max(cy.minZoom(), Math.min(closest, (cy.width() - 110) / w, (cy.height() - 80) / h));
+    cy.viewport({ zoom, pan: { x: cy.width() / 2 - zoom * (x1 + w / 2), y: cy.height() / 2 - zoom * (y1 + h / 2) } });
+  };
+  return {
+    fit,
+    recolour: () => void cy.style(style(container)),
+    /** @param {number} factor */
+    zoom: (factor) =>
+      cy.zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } }),
+    /**
+     * Hides some types, and brings forward a selected node with its neighbours, or else what a search found.
+     * @param {string[]} hidden
+     * @param {string} [selected]
+     * @param {string[]} [found]
+     */
+    show(hidden, selected, found) {
+      const ids = new Set(found);
+      const chosen = cy.getElementById(selected ?? "");
+      const near = selected ? chosen.closedNeighborhood() : cy.nodes().filter((node) => ids.has(node.id()));
+      cy.batch(() => {
+        cy.elements(".hidden, .faded, .near, .chosen").removeClass("hidden faded near chosen");
+        cy.nodes()
+          .filter((node) => node.id() !== "self" && hidden.includes(node.data("type")))
+          .addClass("hidden");
+        if (selected || found) cy.elements().not(near).addClass("faded");
+        if (near.edges().length <= crowd) near.addClass("near");
+        chosen.addClass("chosen");
+      });
+      const visible = near.nodes().not(".hidden");
+      fit(visible.nonempty() ? visible : undefined);
+      label(cy);
+    },
+  };
+}
+
+/**
+ * Names as many of the nodes in view as fit without touching, the weightiest first.
+ * @param {cytoscape.Core} cy
+ */
+function label(cy) {
+  /** @type {{x: number, y: number, half: number}[]} */
+  const placed = [];
+  const [width, height, zoom] = [cy.width(), cy.height(), cy.zoom()];
+  /** @param {cytoscape.SingularElementArgument} node */
+  const weight = (node) => node.data("size") + (node.hasClass("chosen") || node.id() === "self" ? 100 : 0);
+  const candidates = cy
+    .nodes()
+    .not(".hidden, .faded")
+    .sort((a, b) => weight(b) - weight(a))
+    .nodes();
+  const air = candidates.length > crowd ? 14 : 2;
+  const named = candidates.filter((node) => {
+    const { x, y: centre } = node.renderedPosition();
+    const [y, half] = [centre + (zoom * node.data("size")) / 2, 0.3 * fontSize * node.data("label").length + air];
+    if (x < 0 || x > width || y < 0 || y > height) return false;
+    if (
+      placed.some(
+        (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < fontSize + 2 + 1.5 * air,
+      )
+    )
+      return false;
+    return placed.push({ x, y, half }) > 0;
+  });
+  cy.batch(() => {
+    cy.nodes(".named").not(named).removeClass("named");
+    named.union(cy.edges(".near")).data({ font: fontSize / zoom, halo: 2.5 / zoom });
+    named.addClass("named");
+  });
+}
+
+/**
+ * The page's own colours, which a canvas cannot inherit.
+ * @param {HTMLElement} container
+ * @returns {cytoscape.StylesheetJson}
+ */
+function style(container) {
+  const computed = getComputedStyle(container);
+  /** @param {string} name */
+  const colour = (name) => {
+    container.style.color = `var(--${name})`;
+    return computed.color;
+  };
+  const text = {
+    label: "data(label)",
+    "font-family": computed.fontFamily,
+    "font-size": "data(font)",
+    "text-outline-width": "data(halo)",
+    "text-outline-color": colour("card"),
+  };
+  return [
+    { selector: "core", style: /** @type {cytoscape.Css.Core} */ ({ "active-bg-opacity": 0 }) },
+    {
+      selector: "node",
+      style: { width: "data(size)", height: "data(size)", "background-color": colour("other"), "overlay-opacity": 0 },
+    },
+    ...["self", "person", "place", "organisation", "thing", "topic"].map((tint) => ({
+      selector: `node[tint = "${tint}"]`,
+      style: { "background-color": colour(tint) },
+    })),
+    { selector: 'node[tint = "topic"]', style: { shape: "round-rectangle" } },
+    {
+      selector: "edge",
+      style: {
+        width: 1.2,
+        "line-color": colour("edge"),
+        "curve-style": "haystack",
+        "haystack-radius": 0,
+        events: "no",
+      },
+    },
+    {
+      selector: "node.named",
+      style: { ...text, color: colour("ink"), "text-valign": "bottom", "text-margin-y": 3, "z-index": 2 },
+    },
+    { selector: ".spoke, .hidden", style: { display: "none" } },
+    { selector: ".faded", style: { "background-opacity": 0.16, "line-opacity": 0.2 } },
+    { selector: "edge.near", style: { display: "element", width: 1.6, "line-color": colour("border") } },
+    { selector: "edge.near[font]", style: { ...text, color: colour("soft"), "text-rotation": "autorotate" } },
+    { selector: ".chosen", style: { "border-width": 3, "border-color": colour("ink") } },
+  ];
+}

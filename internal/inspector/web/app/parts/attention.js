@@ -1,0 +1,69 @@
+// What the owner must not miss, at the top of every page.
+import { inspectorOf } from "../api.js";
+import { sentence, userName } from "../format.js";
+import { html, useRef, useState } from "../view.js";
+import { icon } from "./icons.js";
+import { tool } from "./page.js";
+import { allScopes } from "./scope.js";
+
+/**
+ * Sets the settings that a message names as code.
+ * @param {string} text
+ */
+const withCode = (text) =>
+  text
+    .split(/(--[a-z][a-z-]+|\b[A-Z_]{12,}(?:=\w+)?|X-Hamr-User: \S+)/)
+    .map((part, i) => (i % 2 ? html`<code>${part}</code>` : part));
+
+/**
+ * One piece of the status's advice, which has the trouble before a semicolon and its cure after.
+ * @param {string} text
+ * @param {() => void} [hide]
+ */
+export function advice(text, hide) {
+  const [trouble, ...cure] = text.split("; ");
+  return html`<div class="notice warn">
+    ${icon("warning")}
+    <p><b>${withCode(sentence(trouble))}</b> ${cure.length > 0 && withCode(sentence(cure.join("; ")))}</p>
+    ${hide && tool("close", "Hide until the next visit", hide)}
+  </div>`;
+}
+
+/** @param {{status?: Api.Status, directory?: Api.Users, reachable: boolean, page: string}} props */
+export function Attention({ status, directory, reachable, page }) {
+  const [hidden, setHidden] = useState(/** @type {string[]} */ ([]));
+  const opened = useRef(/** @type {{turn?: string} | undefined} */ (undefined));
+  if (!status || !directory) return null;
+
+  const latest = allScopes(directory)[0];
+  opened.current ??= { turn: latest?.last_turn };
+  const elsewhere = latest && !latest.current && latest.last_turn !== opened.current.turn;
+  const troubles = [...(status.advice ?? [])];
+  if (status.failures.lost_turns > 0) troubles.push("some turns could not be stored; hamr's log says why");
+  /** @param {string} text */
+  const hide = (text) => () => setHidden([...hidden, text]);
+
+  return html`<div class="attention" aria-live="polite">
+    ${
+      !reachable &&
+      html`<div class="notice bad">
+      ${icon("warning")}
+      <p><b>hamr is not answering.</b> Start it with <code>hamr serve</code>, and this page will carry on by itself.</p>
+    </div>`
+    }
+    ${troubles.map((text) => (page === "data" ? advice(text) : !hidden.includes(text) && advice(text, hide(text))))}
+    ${
+      elsewhere &&
+      page === "receipts" &&
+      !hidden.includes("elsewhere") &&
+      html`<div class="notice">
+      ${icon("person")}
+      <p>
+        The latest turn went to another memory:${" "}
+        <a href=${inspectorOf(latest, "#/receipts")}><bdi>${userName(directory, latest.user)}</bdi>, space <bdi>${latest.space}</bdi></a>.
+      </p>
+      ${tool("close", "Hide until the next visit", hide("elsewhere"))}
+    </div>`
+    }
+  </div>`;
+}

@@ -1,0 +1,44 @@
+// The place in the inspector, which is all in the address: #/PAGE/ID?PARAMS.
+import { query } from "./api.js";
+import { Cell } from "./view.js";
+
+/** @typedef {{page: string, id: string, params: Record<string, string>}} Route */
+
+/** @returns {Route} */
+function parse() {
+  const [, page = "", escaped = "", search] = location.hash.match(/^#\/([^/?]*)\/?([^?]*)\??(.*)/) ?? [];
+  let id = escaped;
+  try {
+    id = decodeURIComponent(escaped);
+  } catch {
+    // A stray % stands for itself.
+  }
+  return { page, id, params: Object.fromEntries(new URLSearchParams(search)) };
+}
+
+export const route = new Cell(parse());
+addEventListener("hashchange", () => route.set(parse()));
+
+/**
+ * @param {string} page
+ * @param {import("./api.js").Params} [params]
+ */
+export const link = (page, id = "", params = {}) => query(`#/${page}${id && `/${encodeURIComponent(id)}`}`, params);
+
+/**
+ * A link to this place with some parameters changed.
+ * @param {import("./api.js").Params} changes
+ */
+export const here = (changes) => link(route.value.page, route.value.id, { ...route.value.params, ...changes });
+
+/**
+ * Changes parameters without a step in the browser's history.
+ * @param {import("./api.js").Params} changes
+ */
+export function adjust(changes) {
+  history.replaceState(null, "", here(changes));
+  route.set(parse());
+}
+
+/** @param {string} hash */
+export const go = (hash) => location.assign(hash);
