@@ -94,7 +94,11 @@ func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Sco
 	if r.Documents > 0 {
 		from += "; " + count(r.Documents, "document") + " read"
 	}
-	fmt.Fprintf(out, "Imported %s (%s).\n", counted(r.Stored), from)
+	stored := "nothing new"
+	if len(r.Stored) > 0 {
+		stored = counted(r.Stored)
+	}
+	fmt.Fprintf(out, "Imported %s (%s).\n", stored, from)
 	if r.Skipped > 0 {
 		fmt.Fprintf(out, "Stored before, or forgotten since: %d.\n", r.Skipped)
 	}

@@ -19,8 +19,9 @@ import (
 
 // format is a kind of file.
 type format struct {
-	name string
-	read func(*reading, io.Reader) error
+	name  string
+	read  func(*reading, io.Reader) error
+	apart bool // read reads on a goroutine of its own, and shows its own progress
 
 	// These are for formats of JSON objects.
 	has   func(gjson.Result) bool            // reports whether an object, or the start of one, is of this format
@@ -57,8 +58,9 @@ func formatOf(object gjson.Result) *format {
 // reading is the import of one file.
 type reading struct {
 	*run
-	file *file
-	seen map[[2]string]bool // the latest facts, by owner and text
+	file  *file
+	seen  map[[2]string]bool // the latest facts, by owner and text
+	types map[string]string  // of the entities so far, by name
 
 	// A conversation that is spread over lines is open until the next begins.
 	header gjson.Result

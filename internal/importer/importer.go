@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"hamr/internal/clients"
@@ -85,13 +86,14 @@ type run struct {
 	patterns clients.Table
 	failure  error // of the store; it ends the run
 
-	owners  map[*format]map[string]bool // the users that the files of a format name
-	scopes  map[string]memory.Scope     // by format and owner
-	pending pending
-	taken   int            // conversations, memories and documents that were sound
-	left    map[string]int // what was left out on purpose or replaced, by its note
-	shown   time.Time
-	closers []io.Closer
+	owners    map[*format]map[string]bool // the users that the files of a format name
+	scopes    map[string]memory.Scope     // by format and owner
+	pending   pending
+	taken     int            // conversations, memories and documents that were sound
+	left      map[string]int // what was left out on purpose or replaced, by its note
+	bytesRead atomic.Int64
+	shown     time.Time
+	closers   []io.Closer
 }
 
 // Run imports the inputs. One that is refused does not stop the others, and
@@ -150,7 +152,8 @@ func (r *run) readAll(files []*file) error {
 		} else if err != nil {
 			r.problem(f.name, err)
 		}
-		r.Done = max(r.Done, done+f.size)
+		r.Done = max(r.bytesRead.Load(), done+f.size)
+		r.bytesRead.Store(r.Done)
 	}
 	if r.taken > taken || r.Damaged == damaged {
 		return nil
@@ -167,14 +170,20 @@ func (r *run) read(f *file) error {
 		return err
 	}
 	defer content.Close()
-	return f.format.read(&reading{run: r, file: f}, &meter{content, func(n int) error {
-		r.Done += int64(n)
-		if r.Progress != nil && time.Since(r.shown) > 250*time.Millisecond {
-			r.shown = time.Now()
-			r.Progress(&r.Report)
+	return f.format.read(&reading{run: r, file: f, types: map[string]string{}}, &meter{content, func(n int) error {
+		if r.bytesRead.Add(int64(n)); f.format.apart {
+			return nil
 		}
+		r.show()
 		return r.stopped()
 	}})
+}
+
+func (r *run) show() {
+	if r.Done = r.bytesRead.Load(); r.Progress != nil && time.Since(r.shown) > 250*time.Millisecond {
+		r.shown = time.Now()
+		r.Progress(&r.Report)
+	}
 }
 
 // stopped says why the run cannot go on, if it cannot.

@@ -2,18 +2,36 @@ package importer
 
 import (
 	"cmp"
+	"errors"
 	"io"
 
+	"hamr/internal/archive"
 	"hamr/internal/document"
+	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
 
 var (
-	own       = &format{name: "hamr"}
+	own       = &format{name: "hamr", read: readOwn, apart: true}
 	documents = &format{name: "documents", read: readDocument}
 )
 
-func isOwn([]byte) bool { return false }
+func readOwn(r *reading, content io.Reader) error {
+	target := archive.Target{Scope: r.Scope, UserNamed: r.UserNamed, SpaceNamed: r.SpaceNamed}
+	err := archive.Restore(r.ctx, r.engine, target, lang.Decoding(content), func(step archive.Step) {
+		if step.Problem != "" {
+			r.problem(r.file.name, errors.New(step.Problem))
+		} else {
+			r.taken += len(step.Stored) + step.Skipped
+			r.count(step.Scope, step.Stored, step.Skipped)
+		}
+		r.show()
+	})
+	if err != nil && !errors.Is(err, archive.ErrCutOff) { // it may be the store's
+		r.failure = cmp.Or(r.failure, error(&Refusal{r.file.name, err}))
+	}
+	return err
+}
 
 func readDocument(r *reading, content io.Reader) error {
 	d, err := document.Read(r.ctx, r.file.path, content)

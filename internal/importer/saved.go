@@ -36,7 +36,7 @@ func isGraph(line gjson.Result) bool {
 
 func takeGraph(r *reading, line gjson.Result) error {
 	if has(line, "relationType") {
-		from, to := entity(line.Get("from"), ""), entity(line.Get("to"), "")
+		from, to := r.entity(line.Get("from")), r.entity(line.Get("to"))
 		err := cmp.Or(need(line.Get("from"), "its from", aText), need(line.Get("to"), "its to", aText), need(line.Get("relationType"), "its relationType", aText))
 		if err == nil {
 			r.saveAbout(from, " ", spaced(line.Get("relationType").Str)+" "+cmp.Or(to.Name, "the user"), to)
@@ -44,7 +44,8 @@ func takeGraph(r *reading, line gjson.Result) error {
 		return err
 	}
 	kind, observations := line.Get("entityType").Str, line.Get("observations")
-	subject := entity(line.Get("name"), kind)
+	r.types[strings.Clone(line.Get("name").Str)] = entityTypes[strings.ToLower(kind)]
+	subject := r.entity(line.Get("name"))
 	if err := cmp.Or(need(line.Get("name"), "its name", aText), want(observations, "its observations", aList)); err != nil {
 		return err
 	}
@@ -65,11 +66,11 @@ var entityTypes = map[string]string{
 }
 
 // entity has no name if it is the user, whom the server's own prompt calls default_user.
-func entity(name gjson.Result, kind string) memory.Entity {
+func (r *reading) entity(name gjson.Result) memory.Entity {
 	if slices.Contains([]string{"default user", "user"}, strings.ToLower(spaced(name.Str))) {
 		return memory.Entity{}
 	}
-	return memory.Entity{Name: lang.Clip(spaced(name.Str), maxNameBytes), Type: cmp.Or(entityTypes[strings.ToLower(kind)], "thing")}
+	return memory.Entity{Name: lang.Clip(spaced(name.Str), maxNameBytes), Type: cmp.Or(r.types[name.Str], "thing")}
 }
 
 // saveAbout saves what is said of a subject, and of an object if there is one.

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hamr/internal/archive"
 	"hamr/internal/document"
 	"hamr/internal/lang"
 )
@@ -160,7 +161,7 @@ const headBytes = 8 << 10
 func (r *run) listStream(f *file, input Input) ([]*file, error) {
 	f.path = input.As
 	stream := bufio.NewReaderSize(r.interruptible(input.Stream), headBytes)
-	if input.Live && isOwn(firstLine(stream)) {
+	if input.Live && streamsOwn(stream) {
 		f.format, f.open = own, func() (io.ReadCloser, error) { return io.NopCloser(stream), nil }
 		return []*file{f}, nil
 	}
@@ -172,13 +173,15 @@ func (r *run) listStream(f *file, input Input) ([]*file, error) {
 	return r.expand(f, nil)
 }
 
-// firstLine peeks at a stream, and waits for no more than its first line.
-func firstLine(stream *bufio.Reader) (head []byte) {
-	for err := error(nil); err == nil && !bytes.Contains(bytes.TrimLeft(decoded(head), " \t\r\n"), []byte{'\n'}); {
-		_, err = stream.Peek(len(head) + 1)
-		head, _ = stream.Peek(stream.Buffered())
+// streamsOwn peeks at a stream, and answers as soon as it shows hamr's format.
+func streamsOwn(stream *bufio.Reader) bool {
+	var head []byte
+	for ; !archive.Is(decoded(head)); head, _ = stream.Peek(stream.Buffered()) {
+		if _, err := stream.Peek(len(head) + 1); err != nil {
+			return false
+		}
 	}
-	return decoded(head)
+	return true
 }
 
 func decoded(head []byte) []byte {
@@ -197,7 +200,7 @@ func (r *run) identify(f *file, head []byte) (*format, error) {
 		return nil, fmt.Errorf("%w: the file is empty", errNoContent)
 	case isPickle(head):
 		return ollamaProxy, nil
-	case isOwn(text):
+	case archive.Is(text):
 		return own, nil
 	case bytes.Contains(text, []byte("<title>ChatGPT Data Export")):
 		return nil, fmt.Errorf("%w: it only shows an export of ChatGPT; import the zip, or its conversations.json", errNoContent)

@@ -85,12 +85,12 @@ func (r *run) expand(f *file, allowed *allowance) ([]*file, error) {
 }
 
 // member returns a file of an archive, or nil for clutter. Its name is only ever shown.
-func member(archive *file, name string) *file {
+func member(in *file, name string) *file {
 	name = strings.TrimPrefix(path.Clean("/"+strings.ReplaceAll(strings.ToValidUTF8(name, "\ufffd"), `\`, "/")), "/")
 	if clutter.MatchString(name) {
 		return nil
 	}
-	return &file{name: archive.name + "/" + name, path: name}
+	return &file{name: in.name + "/" + name, path: name}
 }
 
 func (r *run) unzip(f *file, allowed *allowance) (files []*file, err error) {
