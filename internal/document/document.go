@@ -33,6 +33,7 @@ type Section struct {
 const (
 	MaxTextBytes = 8 << 20
 	MaxPDFBytes  = 100 << 20
+	maxSections  = 20_000
 )
 
 type format int
@@ -130,7 +131,12 @@ func Read(ctx context.Context, name string, r io.Reader) (Document, error) {
 		return Document{}, err
 	}
 	d := o.document()
-	if len(d.Sections) == 0 {
+	switch {
+	case o.size > MaxTextBytes:
+		return Document{}, errTooLong
+	case len(d.Sections) > maxSections:
+		return Document{}, fmt.Errorf("it has more than %d headings, which is the limit for a document; split it", maxSections)
+	case len(d.Sections) == 0:
 		return Document{}, ErrEmpty
 	}
 	base := path.Base(strings.ReplaceAll(name, `\`, "/"))

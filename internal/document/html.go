@@ -200,7 +200,7 @@ func (w *walker) table(table *html.Node) {
 		if is(row, "caption") {
 			w.block(row)
 		}
-		if !is(row, "tr") || skipped(row) {
+		if !is(row, "tr") || skipped(row) || w.size > MaxTextBytes {
 			continue
 		}
 		var cells []string

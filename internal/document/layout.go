@@ -75,7 +75,7 @@ func (l *layout) read(r io.Reader) error {
 
 var (
 	digits   = regexp.MustCompile(`\d+`)
-	contents = regexp.MustCompile(`(\. ?){6}`)
+	contents = regexp.MustCompile(`(\. ?){6}\s*\d{1,3}$`)
 )
 
 // dropMargins drops page numbers, running heads, and the lines of a table of contents.
@@ -86,8 +86,15 @@ func (l *layout) dropMargins() {
 		top  int
 	}
 	placeOf := func(p printed) place { return place{digits.ReplaceAllString(p.text, "0"), int(p.top * 200)} }
-	sizes, pages := map[float64]int{}, map[place]int{}
+	type row struct {
+		page int
+		top  float64
+	}
+	sizes, pages, cells, listed := map[float64]int{}, map[place]int{}, map[row]int{}, map[row]bool{}
 	for _, p := range l.lines {
+		if cells[row{p.page, p.top}]++; contents.MatchString(p.text) {
+			listed[row{p.page, p.top}] = true
+		}
 		if sizes[p.size] += len(p.text); p.top < margin || p.top > 1-margin {
 			pages[placeOf(p)]++
 		}
@@ -95,7 +102,9 @@ func (l *layout) dropMargins() {
 	body, all := commonest(sizes), l.lines[len(l.lines)-1].page
 	l.lines = slices.DeleteFunc(l.lines, func(p printed) bool {
 		at := placeOf(p)
-		return p.size <= body && (pages[at] >= often && (len(p.text) < 50 || pages[at] > all/2) || at.text == "0" && pages[at] > 0) || contents.MatchString(p.text)
+		running := pages[at] >= often && (len(p.text) < 50 && at.text != "0" || pages[at] > all/2)
+		number := pages[at] > 0 && at.text == "0" && cells[row{p.page, p.top}] == 1
+		return p.size <= body && (running || number) || listed[row{p.page, p.top}] && all > 5
 	})
 }
 

@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"errors"
 	"html"
 	"regexp"
 	"strings"
@@ -23,7 +22,7 @@ var toHTML = goldmark.New(
 var (
 	frontMatter = regexp.MustCompile(`^\s*(?:---|\+\+\+)[ \t]*\n((?:[\w-][\w -]*[:=].*\n)(?s:.*?))(?:---|\+\+\+|\.\.\.)[ \t]*(?:\n|$)`)
 	titleField  = regexp.MustCompile(`(?mi)^title[ \t]*[:=][ \t]*["']?([^|>\s].*?)["']?[ \t]*$`)
-	tooNested   = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){200}`)
+	tooNested   = regexp.MustCompile(`^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){50}`)
 )
 
 // readMarkdown reads it by way of HTML, which it may contain in any case.
@@ -34,11 +33,9 @@ func (o *outline) readMarkdown(text string) error {
 		}
 		text = text[len(m[0]):]
 	}
-	// The parser's time grows with the square of these.
-	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		if len(paragraph) > 200 && tooNested.MatchString(paragraph) {
-			return errors.New("its lists or quotations are nested more than 200 deep")
-		}
+	if tangled(text) {
+		o.readPlain(text)
+		return nil
 	}
 	var page bytes.Buffer
 	if err := toHTML.Convert([]byte(text), &page); err != nil {
@@ -49,6 +46,35 @@ func (o *outline) readMarkdown(text string) error {
 		(&walker{outline: o, addresses: true}).block(root)
 	}
 	return err
+}
+
+// tangled reports whether a text would take the parser minutes or gigabytes. Its cost grows with the square of
+// the marks in a paragraph, with a table's columns times its rows, and with a link's address times its uses.
+func tangled(text string) bool {
+	var marks, cells, address int64
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		var n, columns int64
+		for line := range strings.Lines(paragraph) {
+			if len(line) > 100 && tooNested.MatchString(line) {
+				return true
+			}
+			if item.MatchString(strings.TrimSpace(line)) || columns > 0 || strings.HasPrefix(line, "#") {
+				marks, n = marks+n*n, 0
+			}
+			if strings.Trim(line, "|-: \t\n") == "" {
+				columns = max(columns, int64(strings.Count(line, "|")))
+			}
+			if strings.Contains(line, "]:") {
+				address = max(address, int64(len(line)))
+			}
+			for _, mark := range [...]string{"[", "*", "_", "`", "<"} {
+				n += int64(strings.Count(line, mark))
+			}
+			cells += columns
+		}
+		marks += n * n
+	}
+	return strings.Count(text, "\n") > 1e5 || marks > 1e8 || cells > 3e5 || address*int64(strings.Count(text, "[")) > 1e8
 }
 
 // asTyped keeps what only looks like a tag, as in List<String> or <your name>.

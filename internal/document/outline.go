@@ -12,6 +12,7 @@ import (
 type outline struct {
 	title string // if the file declares one
 	parts []part
+	size  int // of the lines, which the heads of tables can make many times that of the file
 }
 
 type part struct {
@@ -72,7 +73,7 @@ func (o *outline) heading(level int, text string) {
 
 func (o *outline) line(text string) {
 	if text = strings.TrimRight(strings.TrimLeft(clean(text), "\n"), " \t\n"); wordy(text) {
-		o.parts = append(o.parts, part{0, text})
+		o.parts, o.size = append(o.parts, part{0, text}), o.size+len(text)
 	}
 }
 

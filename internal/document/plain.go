@@ -39,7 +39,11 @@ func (o *outline) readPlain(text string) {
 			lines = lines[1:]
 		}
 		first, level := lines[0], 0
-		follows := i+1 < len(paragraphs) && (!headlike(paragraphs[i+1]) || i == 0 || numbered.MatchString(first) && numbered.MatchString(paragraphs[i+1]))
+		next := ""
+		if i+1 < len(paragraphs) {
+			next = strings.TrimSpace(paragraphs[i+1])
+		}
+		follows := next != "" && (!headlike(next) || i == 0 || numbered.MatchString(first) && numbered.MatchString(next))
 		switch marked, number := hashes.FindStringSubmatch(first), numbered.FindStringSubmatch(first); {
 		case marked != nil:
 			first, level = marked[2], len(marked[1])
@@ -53,7 +57,7 @@ func (o *outline) readPlain(text string) {
 		case len(lines) == 1:
 			level = levelAlone
 		}
-		if level > levelUnderlined && i == 0 && follows && headlike(paragraphs[1]) {
+		if opening, _, _ := strings.Cut(next, "\n"); level >= levelCapitals && i == 0 && headlike(strings.TrimSpace(opening)) && !numbered.MatchString(first) {
 			level = levelUnderlined // a title
 		}
 		if level > 0 {

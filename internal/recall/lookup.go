@@ -21,7 +21,7 @@ type Hit struct {
 func Lookup(ix *index.Index, r Request) map[memory.ID]Hit {
 	const near, most = 0.35, 0.6
 	hits, every, whole := map[memory.ID]Hit{}, index.TermSet(1)<<len(r.terms)-1, false
-	ix.Search(index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, func(s *index.Search) {
+	look := func(s *index.Search) {
 		// match scores the passages of a memory that lie in some spans, or all of them.
 		match := func(e *index.Entry, within []lang.Span) (hit Hit, ok bool) {
 			var terms index.TermSet
@@ -62,7 +62,10 @@ func Lookup(ix *index.Index, r Request) map[memory.ID]Hit {
 				}
 			}
 		}
-	})
+	}
+	query := index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}
+	ix.Search(query, look)
+	ix.SearchDocuments(query, look)
 	letters := strings.ToLower(strings.TrimSpace(r.Text))
 	ix.Where(func(e *index.Entry) bool {
 		has := func(text string) bool { return strings.Contains(strings.ToLower(text), letters) }
