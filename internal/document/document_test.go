@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"hamr/internal/document"
+	_ "hamr/internal/seeded"
 )
 
 // outline returns the title, and then each section after its headings in brackets; or the error.
@@ -48,7 +49,7 @@ var files = []struct{ name, file, want string }{
 	{"wrapped.txt", "House rules\n\nQUIET HOURS\nThere is to be no loud music after ten in the evening, and no\ndrilling on Sundays.\n\n2. Bins\n\nGlass: Monday\nPaper: Friday\n",
 		"House rules\n[QUIET HOURS] There is to be no loud music after ten in the evening, and no drilling on Sundays.\n[QUIET HOURS/2. Bins] Glass: Monday\nPaper: Friday"},
 	{"underlined.txt", "Trip\n====\n\nDay one\n-------\nWe walk.\n", "Trip\n[Day one] We walk."},
-	{"shopping.txt", "Milk\n\nEggs\n\nBread\n", "Milk\n[] Eggs\nBread"},
+	{"shopping.txt", "Milk\n\nEggs\n\nBread\n", "shopping\n[] Milk\nEggs\nBread"},
 }
 
 func TestFilesAreSplitAlongTheirHeadingsHoweverTheyWereSaved(t *testing.T) {

@@ -30,6 +30,7 @@ const (
 // short one that opens a paragraph in capitals, or stands alone above one.
 func (o *outline) readPlain(text string) {
 	paragraphs := blankLines.Split(strings.TrimSpace(text), -1)
+	prose := slices.ContainsFunc(paragraphs, func(p string) bool { return !headlike(strings.TrimSpace(p)) }) // and not a list alone
 	for i, paragraph := range paragraphs {
 		lines := strings.Split(paragraph, "\n")
 		for j := range lines {
@@ -43,7 +44,7 @@ func (o *outline) readPlain(text string) {
 		if i+1 < len(paragraphs) {
 			next = strings.TrimSpace(paragraphs[i+1])
 		}
-		follows := next != "" && (!headlike(next) || i == 0 || numbered.MatchString(first) && numbered.MatchString(next))
+		follows := next != "" && (!headlike(next) || i == 0 && prose || numbered.MatchString(first) && numbered.MatchString(next))
 		switch marked, number := hashes.FindStringSubmatch(first), numbered.FindStringSubmatch(first); {
 		case marked != nil:
 			first, level = marked[2], len(marked[1])
