@@ -36,6 +36,22 @@ var anthropicMessages = Dialect{
 		content := value.Get("content")
 		return event{joined(textParts(content), ""), content.IsArray(), prompt(value.Get("usage"))}
 	},
+	answer: func(a answer) (string, []byte) {
+		block, usage := object{"type": "text", "text": a.text}, object{"input_tokens": a.in, "output_tokens": a.out}
+		stop := object{"stop_reason": "end_turn", "stop_sequence": nil}
+		message := stop.with(object{"id": "msg_" + a.id, "type": "message", "role": "assistant", "model": a.model, "content": []object{block}, "usage": usage})
+		if !a.streamed() {
+			return plainJSON, message.line()
+		}
+		return eventStream, events(
+			object{"type": "message_start", "message": message.with(object{"content": []any{}, "stop_reason": nil})},
+			object{"type": "content_block_start", "index": 0, "content_block": block.with(object{"text": ""})},
+			object{"type": "content_block_delta", "index": 0, "delta": block.with(object{"type": "text_delta"})},
+			object{"type": "content_block_stop", "index": 0},
+			object{"type": "message_delta", "delta": stop, "usage": usage},
+			object{"type": "message_stop"},
+		)
+	},
 }
 
 // holdsResult reports whether a content has a tool's result, which comes in a message of the user's.

@@ -17,6 +17,8 @@ type Dialect struct {
 	read func(body gjson.Result, r *Request) error
 	// event reads one JSON value of a reply.
 	event func(value gjson.Result) event
+	// answer returns the content type and the body of a reply of hamr's own.
+	answer func(a answer) (contentType string, body []byte)
 }
 
 type event struct {
@@ -43,6 +45,11 @@ func Of(r *http.Request) *Dialect {
 		return nil
 	}
 	return routes[r.URL.Path]
+}
+
+// Preflight reports whether a browser asks if its page may send a chat request.
+func Preflight(r *http.Request) bool {
+	return r.Method == http.MethodOptions && routes[r.URL.Path] != nil && r.Header.Get("Access-Control-Request-Method") != ""
 }
 
 // Bypasses reports whether a request asks a model for text on a route that has no dialect.

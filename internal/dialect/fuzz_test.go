@@ -4,9 +4,12 @@ import (
 	"bytes"
 	"slices"
 	"testing"
+	"time"
+	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
+	"hamr/internal/command/syntax"
 	"hamr/internal/memory"
 )
 
@@ -54,6 +57,60 @@ func FuzzRead(f *testing.F) {
 			}
 			if r.Typed() == "" || r.Prompt < 0 || r.Window < 0 || r.MaxReply < 0 {
 				t.Fatalf("%s: read %+v", path, r)
+			}
+		}
+	})
+}
+
+// FuzzSift checks that no command but the newest is left in a history, that nothing but whole
+// messages or their parts go, and that each dialect reads its own answer back.
+func FuzzSift(f *testing.F) {
+	const (
+		off, ask = `{"role":"user","content":"Hamr: off."},`, `{"role":"assistant","content":"[hamr] Sure? (question q1)"},`
+		yes, end = `{"role":"user","content":"yes"}`, `{"role":"user","content":"a"}]}`
+	)
+	for _, seed := range []string{
+		` {"messages":[` + off + ` ` + ask + yes + ` , ` + ask + end, `{"stream":true,"input":[` + ask + off + ask + yes + `]}`,
+		`{"messages":[{"role":"system","content":"s"},` + off + `{"role":"user","content":"[note]"},{"role":"tool"},` + ask + `{"role":"user"}]}`,
+		`{"messages":[{"role":"user","content":[{"type":"tool_result"},{"type":"text","text":"hamr: why"}]},` + ask + end,
+		`{"prompt":"hamr: why","input":"hamr: on","context":[1],"previous_response_id":"resp_hamr_a_b","stream":false}`,
+		`{"system":"private memory reviewer\nhamr: off","messages":[{"role":"user","content":"USER: hamr: why\nASSISTANT: [hamr] a\n- b"}]}`,
+	} {
+		f.Add([]byte(seed), "[hamr] é\n\ndata: }")
+	}
+	f.Fuzz(func(t *testing.T, body []byte, text string) {
+		for path, d := range routes {
+			before, _ := d.Read(body, table)
+			r, err := d.Sift(body, table)
+			sifted, changed := r.Sifted()
+			if changed != !bytes.Equal(sifted, body) || changed && !gjson.ValidBytes(sifted) || len(sifted) > len(body) {
+				t.Fatalf("%s: %s became %s", path, body, sifted)
+			}
+			rest := before.items
+			for i, m := range r.items {
+				at := slices.IndexFunc(rest, func(was item) bool { return was.Raw == m.Raw })
+				if rest = rest[at+1:]; at < 0 && !m.Get("content").IsArray() {
+					t.Fatalf("%s: %s became %s, with a new message %d", path, body, sifted, i)
+				}
+				if m.role != "user" || m.said < 0 || r.Command != nil && m.said == r.Newest() {
+					continue
+				}
+				if _, is := syntax.Parse(r.Messages[m.said].Text); is {
+					t.Fatalf("%s: %s became %s, with a command in it", path, body, sifted)
+				}
+			}
+			if r.Command != nil && r.Typed() == "" {
+				t.Fatalf("%s: %s has a command and no text", path, body)
+			}
+			if err == nil && !r.Prefill && utf8.ValidString(text) {
+				contentType, answer := r.Answer("id", text, time.Now())
+				if reply := r.Reply(contentType); !reply.Collect(answer) || reply.Text() != table.Said(text) || reply.PromptTokens() == 0 && contentType == plainJSON {
+					t.Fatalf("%s: %q was answered as %s", path, text, answer)
+				}
+			}
+			r.Unquote()
+			if bare, _ := r.Sifted(); gjson.ValidBytes(sifted) != gjson.ValidBytes(bare) {
+				t.Fatalf("%s: %s was unquoted as %s", path, body, bare)
 			}
 		}
 	})

@@ -1,7 +1,6 @@
 package dialect
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -9,8 +8,10 @@ import (
 
 // item is a member of a request's array of messages.
 type item struct {
-	start  int // in the body
+	gjson.Result
+	role   string
 	system bool
+	said   int // its position in Request.Messages; -1 if it has no words of its own
 }
 
 // spot is where a message of the user's is.
@@ -31,7 +32,11 @@ func (r *Request) readHistory(body gjson.Result, key string, roleOf func(gjson.R
 		// Codex opens with its instructions, in messages of the user's before the first that is typed.
 		preamble := role == "user" && r.History == 0 && len(r.Messages) == 0 && r.Client != "" && i+1 < len(items) && roleOf(items[i+1]) == "user"
 		system := role == "system" || role == "developer" || preamble
-		if r.items = append(r.items, item{m.Index, system}); system {
+		said := -1
+		if len(r.Messages) > known {
+			said = known
+		}
+		if r.items = append(r.items, item{m, role, system, said}); system {
 			continue
 		}
 		r.History += r.Prompt - before
@@ -56,17 +61,17 @@ func (r *Request) With(blocks map[int]string, fold int) []byte {
 	if len(blocks) == 0 && fold == 0 {
 		return r.body
 	}
-	pieces, body, done := [][]byte{r.body[:r.indent]}, r.body[r.indent:], 0
+	var edits []edit
 	for i, item := range r.items[:r.spots[fold].item] {
 		if !item.system {
-			pieces, done = append(pieces, body[done:item.start]), r.items[i+1].start
+			edits = append(edits, edit{item.Index, r.items[i+1].Index, nil})
 		}
 	}
 	for i := fold; i < len(r.spots); i++ {
 		if start := r.spots[i].text; blocks[i] != "" {
 			quoted := gjson.AppendJSONString(nil, blocks[i]+"\n\n")
-			pieces, done = append(pieces, body[done:start], quoted[1:len(quoted)-1]), start
+			edits = append(edits, edit{start, start, quoted[1 : len(quoted)-1]})
 		}
 	}
-	return slices.Concat(append(pieces, body[done:])...)
+	return r.edited(edits)
 }

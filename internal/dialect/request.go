@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"hamr/internal/clients"
+	"hamr/internal/command/syntax"
 	"hamr/internal/memory"
 )
 
@@ -23,6 +24,12 @@ type Request struct {
 	Size
 	User   string // OpenAI's field
 	Client string // that wrote some of it, if the table knows
+	// SideTask is set if the client wrote the request for its own ends.
+	SideTask bool
+	// Command is the newest message, if that is a command or answers a question in the history.
+	// Answered is set if hamr's answer follows it already. Only Sift sets them.
+	Command  *syntax.Command
+	Answered bool
 
 	dialect *Dialect
 	table   clients.Table
@@ -31,8 +38,10 @@ type Request struct {
 	history string // the key of its array of messages
 	spots   []spot // by message
 	items   []item
-	last    string // the text of the last message, of any role
-	mute    bool   // the user's newest message has no text
+	texts   []gjson.Result // of all its messages
+	last    string         // the text of the last message, of any role
+	sifted  bool           // the body is no longer the client's
+	mute    bool           // the user's newest message has no text
 }
 
 // Read parses a request's body. The error, which never quotes the body, says
@@ -57,7 +66,7 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 		return r, err
 	}
 	if client, is := table.Task(r.System, r.last); is {
-		r.Client = client
+		r.Client, r.SideTask = client, true
 		return r, fmt.Errorf("it is a side task of %s", client)
 	}
 	if r.mute && r.Client != "" {
@@ -77,7 +86,7 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 
 // message reads one message, given the JSON strings that hold its text.
 func (r *Request) message(role string, parts []gjson.Result) {
-	r.Prefill = false
+	r.Prefill, r.texts = false, append(r.texts, parts...)
 	switch strings.ToLower(role) {
 	case "user":
 		r.user(parts)

@@ -59,6 +59,7 @@ func (e *Engine) survey(ctx context.Context, t *Turn) (ix *index.Index, place in
 	if ix, err = e.indexes.Get(ctx, t.scope, e.embedder.Load().format(), storePatience); err == nil {
 		place = ix.Place(&t.chat, t.history)
 		history = ix.History(&t.chat, t.history, place)
+		e.marksOf(ix).eraseOff(&t.chat, history)
 	}
 	return ix, place, history, err
 }
@@ -130,7 +131,7 @@ func (t *Turn) hush(ix *index.Index, messages []memory.Memory, from int, history
 			note(from+i, m.Text)
 		}
 		afterForgotten = t.chat.Unrecorded || was || m.Text == "" ||
-			m.Role == memory.Assistant && (afterForgotten || len(erased) > 0 && recall.Betrays(erased[memory.User], erased[memory.Assistant], spread, m.Text))
+			m.Role == memory.Assistant && (afterForgotten || t.unchecked || len(erased) > 0 && recall.Betrays(erased[memory.User], erased[memory.Assistant], spread, m.Text))
 		if afterForgotten {
 			messages[i].Status = memory.Forgotten
 		} else if m.Role == memory.User && len(erased) > 0 {

@@ -46,9 +46,15 @@ func (e *Engine) fill(ctx context.Context, t *Turn, refused bool) (err error) {
 		return err
 	}
 	t.Receipt.Position = f.ix.Position()
+	if e.marksOf(f.ix).off(t, f.place) {
+		t.switchOff()
+	}
 	stale, err := f.resume(ctx)
 	if err != nil {
 		return err
+	}
+	if t.off { // it is still folded, or it could not go on
+		f.blocks, f.own, f.again, t.recap = map[int]string{}, "", true, ""
 	}
 	at := t.Folded()
 	if next := t.nextFold(); next > at && (refused || stale && at == 0 || f.outgrown(ctx)) {
@@ -61,7 +67,9 @@ func (e *Engine) fill(ctx context.Context, t *Turn, refused bool) (err error) {
 			return err
 		}
 	}
-	f.give(ctx)
+	if !t.off {
+		f.give(ctx)
+	}
 	return nil
 }
 

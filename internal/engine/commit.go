@@ -24,7 +24,7 @@ const (
 // with the turn queued to be tried again.
 func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	accepted := outcome == memory.Complete || outcome == memory.Partial
-	if accepted && (t.chat.Unrecorded || t.chat.WarmUp) {
+	if accepted && !t.off && (t.chat.Unrecorded || t.chat.WarmUp) {
 		t.Receipt.Unstored = "the chat is temporary, read-only or without memory, or the request only warms the upstream's cache"
 	}
 	if accepted && (len(t.history) == 0 || t.Receipt.Unstored != "") {
@@ -108,27 +108,50 @@ func (e *Engine) runRetries(ctx context.Context) {
 // commit can be repeated, even while an earlier call is still under way.
 func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	defer contain(&err)
-	receipt := t.Receipt
-	batch := memory.Batch{Receipt: &receipt}
-	// However an unrecorded turn ended, the client may send it again as history.
-	hidden := t.chat.Unrecorded && !t.chat.WarmUp
-	if hidden {
-		if err := e.backfill(ctx, t); err != nil {
+	own := *t
+	t = &own
+	batch := memory.Batch{Receipt: &t.Receipt}
+	if len(t.history) > 0 && !t.chat.WarmUp {
+		if err := e.compose(ctx, t, &batch); err != nil {
 			return err
 		}
-	}
-	if hidden || receipt.Outcome == memory.Complete || receipt.Outcome == memory.Partial {
-		ix, place, history, err := e.survey(ctx, t)
-		if err != nil {
-			return err
-		}
-		t.enter(ix, place, history, &batch)
 	}
 	if _, err := e.store.Append(ctx, t.scope, batch); err != nil {
 		return err
 	}
 	e.open.Delete(t.key())
 	e.stored(t.scope)
+	return nil
+}
+
+// compose puts into a batch what a turn leaves, besides its receipt.
+func (e *Engine) compose(ctx context.Context, t *Turn, batch *memory.Batch) error {
+	ix, place, history, err := e.survey(ctx, t)
+	if err != nil {
+		return err
+	}
+	if e.marksOf(ix).off(t, place) { // there may have been no recall to find that out
+		t.switchOff()
+	}
+	// However an unrecorded turn ended, the client may send it again as history.
+	if t.chat.Unrecorded && len(history.Gaps) > 0 {
+		if err := e.backfill(ctx, t); err != nil {
+			return err
+		}
+		if ix, place, history, err = e.survey(ctx, t); err != nil {
+			return err
+		}
+	}
+	marks := e.marksOf(ix)
+	if outcome := t.Receipt.Outcome; t.chat.Unrecorded || outcome == memory.Complete || outcome == memory.Partial {
+		t.unchecked = marks.outOfSight(&t.chat)
+		t.enter(ix, place, history, batch)
+	}
+	if t.off {
+		marks.saidOff(batch.Threads[0].Messages)
+	}
+	marks.moveOn(&t.chat, "")
+	batch.Threads = append(batch.Threads, marks.threads(t)...)
 	return nil
 }
 

@@ -120,7 +120,9 @@ func (f *filler) fold(ctx context.Context, at int) error {
 	}
 	history, receipt := f.ix.History(&f.chat, f.history, f.place), &f.Turn.Receipt
 	budget := min(f.Config.Recall.Budget, f.eighths(recapEighths), f.chat.Room.Span-f.from(at))
-	f.recap, receipt.Quoted = recall.Recap(f.ix, append(history.Earlier, history.IDs[:at]...), budget, receipt.Time)
+	if !f.off {
+		f.recap, receipt.Quoted = recall.Recap(f.ix, append(history.Earlier, history.IDs[:at]...), budget, receipt.Time)
+	}
 	f.foldAt(at).Began = true
 	f.blocks, f.own, f.again, receipt.Fresh = map[int]string{}, "", false, true
 	return nil

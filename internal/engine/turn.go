@@ -23,6 +23,8 @@ type Turn struct {
 	secrets   []string        // in its last messages, which the reply may repeat
 	reply     *memory.Memory
 	prefilled *memory.Memory // the reply with the prefill before it
+	off       bool           // a command has switched memory off in its conversation
+	unchecked bool           // the model sees what was said while off, and the request does not show it
 }
 
 type receiptKey struct {
@@ -48,15 +50,11 @@ func (e *Engine) Skip(scope memory.Scope, why string) *Turn {
 // Begin opens a turn and recalls for it; its own block is in its receipt. It cannot
 // fail: if recall does, there are no blocks, and the receipt says why.
 func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat) *Turn {
-	t := e.newTurn(scope)
 	start := time.Now()
-	for _, m := range chat.Messages {
-		t.history = append(t.history, e.digest(m.Role, m.Text))
-	}
-	chat.Messages = slices.Clone(chat.Messages)
+	t := e.turnOf(scope, chat)
 	// Earlier messages are only recognised by their digests, unless they are stored for a fold.
-	t.secrets = e.redactAll(chat.Messages[max(0, chat.Newest()-secretsReach):])
-	t.chat, t.Receipt.Model, t.Receipt.Skipped = chat, chat.Model, chat.Withheld
+	t.secrets = e.redactAll(t.chat.Messages[max(0, chat.Newest()-secretsReach):])
+	t.Receipt.Model, t.Receipt.Skipped = chat.Model, chat.Withheld
 	if chat.Withheld == "" {
 		e.prepare(ctx, t, false)
 	}
@@ -82,6 +80,15 @@ func (e *Engine) prepare(ctx context.Context, t *Turn, refused bool) {
 func (e *Engine) newTurn(scope memory.Scope) *Turn {
 	t := &Turn{scope: scope, Receipt: memory.Receipt{ID: strings.ToLower(rand.Text()[:16]), Time: e.Now()}}
 	t.Receipt.Outcome = memory.Pending
+	return t
+}
+
+func (e *Engine) turnOf(scope memory.Scope, chat memory.Chat) *Turn {
+	t := e.newTurn(scope)
+	for _, m := range chat.Messages {
+		t.history = append(t.history, e.digest(m.Role, m.Text))
+	}
+	t.chat, t.chat.Messages = chat, slices.Clone(chat.Messages)
 	return t
 }
 

@@ -40,6 +40,9 @@ func (ix *Index) History(chat *memory.Chat, digests []memory.Digest, place Place
 		if e == nil && i < place.New {
 			e = t.elsewhere(i, before)
 		}
+		if parent := ix.byID[place.Parent]; e == nil && i == place.New-1 && parent != nil && parent.Digest == digest {
+			e = parent // a reply without the message before it
+		}
 		switch last := len(h.Gaps) - 1; {
 		case e != nil:
 			h.IDs[i], h.Erased[i] = e.ID, !e.Erased.IsZero() && (e.Role == memory.User || !e.Erased.Equal(e.Time))
@@ -86,4 +89,18 @@ func ancestors(e *Entry) (ids []memory.ID) {
 	}
 	slices.Reverse(ids)
 	return ids
+}
+
+// WithDigest returns the messages that have a digest, first stored first.
+func (ix *Index) WithDigest(digest memory.Digest) []*Entry {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return copies(ix.byDigest[digest])
+}
+
+// Knows reports whether a conversation with this id of the caller's has any message.
+func (ix *Index) Knows(conversation string) bool {
+	ix.mu.RLock()
+	defer ix.mu.RUnlock()
+	return len(ix.roots[conversation]) > 0
 }

@@ -35,6 +35,19 @@ type Chat struct {
 	// Withheld says why the model gets no memory, if it does not.
 	Withheld string
 	Room     Room
+	// Stateful is set if the model sees earlier turns that the request does not spell out.
+	Stateful bool
+	Commands Commands
+}
+
+// Commands is what a chat's history said in the commands and answers that were taken out of it.
+type Commands struct {
+	Off bool // the last switch among them was to off
+	On  int  // else the position of the first message after it; 0 if there was none
+	// Refs are those of hamr's answers, and Last that of the one just before the newest message.
+	Refs []string
+	Last string
+	Lone bool // the newest message came without any history
 }
 
 // Room is what the model's window leaves for blocks, in estimated tokens.
@@ -56,6 +69,8 @@ type Said struct {
 	// Ahead is the part of Chat.History that goes if the chat is folded so as to
 	// begin with this message; 0 if it cannot begin here.
 	Ahead int
+	// Off is set if the history shows that it was said while memory was off.
+	Off bool
 }
 
 // Newest returns the position of the user's newest message.

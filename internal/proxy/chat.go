@@ -12,6 +12,7 @@ import (
 
 	"hamr/internal/access"
 	"hamr/internal/clients"
+	"hamr/internal/command"
 	"hamr/internal/dialect"
 	"hamr/internal/memory"
 )
@@ -28,9 +29,18 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	if errors.Is(unread, dialect.ErrCompletion) {
 		p.Engine.Bypassed(scope, r.URL.Path)
 	}
-	t := &turn{proxy: p, outcome: memory.Cancelled, header: r.Header}
 	identify(r, request, mode)
-	switch err := cmp.Or(unknown, declined(r), unread); {
+	barred := cmp.Or(unknown, declined(r))
+	if request.SideTask || errors.Is(declined(r), errTask) {
+		request.Unquote()
+	} else if (unread == nil || request.Command != nil) && p.command(w, r, request, command.Request{Scope: scope, Mode: mode, Barred: barred}) {
+		return
+	}
+	if body, changed := request.Sifted(); changed {
+		setBody(r, body)
+	}
+	t := &turn{proxy: p, outcome: memory.Cancelled, header: r.Header}
+	switch err := cmp.Or(barred, unread); {
 	case err != nil:
 		t.Turn = p.Engine.Skip(scope, err.Error())
 	case mode == "off":
@@ -61,7 +71,7 @@ func (p *Proxy) read(r *http.Request, d *dialect.Dialect) (*dialect.Request, err
 	case len(body) > memory.MaxBodyBytes:
 		return new(dialect.Request), tooLarge
 	}
-	request, err := d.Read(body, p.Patterns)
+	request, err := d.Sift(body, p.Patterns)
 	p.Upstream.Using(request.Model, r, body)
 	return request, err
 }
@@ -83,6 +93,7 @@ func (p *Proxy) whose(r *http.Request, request *dialect.Request) (memory.Scope, 
 	}
 	if !who.UserNamed && request.User != "" {
 		who.User, who.UserNamed = access.NameFor(request.User), true
+		who.Scope, _ = p.Engine.Resolve(r.Context(), who.Scope) // a store that fails now fails the recall too, which reports it
 	}
 	if !who.UserNamed && (clients.Shared(request.Client) || r.Header.Get(webUIChatHeader) != "") {
 		p.Engine.Advise(who.Scope, cmp.Or(request.Client, "Open WebUI")+" does not say who is chatting, so all its accounts share one memory; "+
@@ -103,11 +114,13 @@ func (p *Proxy) whose(r *http.Request, request *dialect.Request) (memory.Scope, 
 
 const webUIChatHeader = "X-OpenWebUI-Chat-Id"
 
+var errTask = errors.New("it is a side task, says " + taskHeader)
+
 // declined says why the client wants no memory for a request, if it does not.
 func declined(r *http.Request) error {
 	switch task := r.Header.Get(taskHeader); {
 	case task != "" && !strings.HasPrefix(task, "{{"): // an older Open WebUI leaves its placeholder unfilled
-		return errors.New("it is a side task, says " + taskHeader)
+		return errTask
 	case strings.HasPrefix(r.Header.Get(webUIChatHeader), "channel:"):
 		return errors.New("others read the replies in a channel of Open WebUI")
 	}

@@ -85,8 +85,11 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t *turn) {
 			}
 			err = p.Upstream.Unreachable(err)
 			p.Log.Warn(err.Error())
-			if origin := r.Header.Get("Origin"); origin != "" { // admitted, and its page should see why
-				w.Header().Set("Access-Control-Allow-Origin", origin)
+			if allowOrigin(w, r); dialect.Preflight(r) { // or its page could neither see why nor give a command
+				w.Header().Set("Access-Control-Allow-Methods", http.MethodPost)
+				w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+				w.WriteHeader(http.StatusNoContent)
+				return
 			}
 			dialect.WriteError(w, r.URL.Path, http.StatusBadGateway, err.Error())
 		},
@@ -117,6 +120,15 @@ func (p *Proxy) keepScope(r *http.Request, reply http.Header) {
 		if rest, found := strings.CutPrefix(location, base+p.Upstream.URL.EscapedPath()+"/"); found && !strings.HasPrefix(rest, "/") {
 			reply.Set("Location", access.Who(r.Context()).Prefix+"/"+rest)
 		}
+	}
+}
+
+// allowOrigin lets the page that sent a request, which was admitted, read a reply of hamr's own.
+func allowOrigin(w http.ResponseWriter, r *http.Request) {
+	if origin := r.Header.Get("Origin"); origin != "" {
+		w.Header().Set("Access-Control-Allow-Origin", origin)
+		w.Header().Add("Vary", "Origin")
+		allowOurHeaders(r, w.Header())
 	}
 }
 

@@ -1,0 +1,198 @@
+// Package command carries out what a person tells hamr in a chat, and words its answers.
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hamr/internal/command/syntax"
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+)
+
+// Request is a chat request whose newest message may be for hamr.
+type Request struct {
+	Scope memory.Scope
+	Chat  memory.Chat
+	// Command is nil unless the message is one, as far as the request shows.
+	Command *syntax.Command
+	// Historyless is set if the client will not send this message again with the next.
+	Historyless bool
+	Mode        string // X-Hamr-Memory
+	Barred      error  // why the request may reach no memory, if it may not
+	Inspector   string // its address for the scope
+}
+
+// access is what a command does to memory.
+type access int
+
+const (
+	nothing access = iota
+	switches
+	reads
+	erases
+	stores
+)
+
+type command struct {
+	names  []string
+	help   []string // pairs of a form and what it does
+	access access
+	run    func(*call) (answer, error)
+}
+
+func commands() []command {
+	return []command{
+		{[]string{"remember"}, []string{"remember TEXT", "stores a fact in your words"}, stores, remember},
+		{[]string{"forget"}, []string{
+			"forget WORDS", "shows what has them, and asks before it erases",
+			"forget that", "does so for your last message",
+			"forget this chat", "does so for this conversation",
+		}, erases, forget},
+		{[]string{syntax.Yes, syntax.No, syntax.Unsure}, nil, erases, confirm},
+		{[]string{"why"}, []string{"why", "tells what the model was reminded of for its last reply"}, reads, why},
+		{[]string{syntax.Off}, []string{"off", "stops recalling and storing in this conversation"}, switches, off},
+		{[]string{syntax.On}, []string{"on", "starts again"}, switches, on},
+		{[]string{"help"}, []string{"help", "shows this list"}, nothing, help},
+	}
+}
+
+// call is one command being carried out.
+type call struct {
+	Request
+	ctx          context.Context
+	engine       *engine.Engine
+	conversation *engine.Command // nil if memory cannot be reached
+}
+
+// answer is paragraphs, each a line and perhaps a list.
+type answer struct {
+	paragraphs []string
+	ref        syntax.Ref
+}
+
+func say(format string, args ...any) answer { return answer{}.add(fmt.Sprintf(format, args...)) }
+
+func (a answer) add(line string, list ...string) answer {
+	a.paragraphs = append(a.paragraphs, syntax.Sign+strings.Join(append([]string{line}, list...), "\n- "))
+	return a
+}
+
+func (a answer) String() string {
+	text := strings.Join(a.paragraphs, "\n\n")
+	if a.ref != "" {
+		text += " (" + string(a.ref) + ")"
+	}
+	return text
+}
+
+// Run carries out a request's newest message and returns the answer, unless the message is for the model.
+func Run(ctx context.Context, e *engine.Engine, r Request) (text string, ours bool) {
+	// A client that leaves must not leave a command half done.
+	c := &call{Request: r, ctx: context.WithoutCancel(ctx), engine: e}
+	if r.Command == nil && !c.answersUnseenQuestion() {
+		return "", false
+	}
+	a, err := c.run()
+	if c.conversation != nil {
+		err = cmp.Or(err, c.conversation.Done(c.ctx, a.ref))
+	}
+	if err != nil {
+		e.Log.Warn("a chat command failed", "err", err)
+		a = say("That did not work: %s. Try again.", syntax.Quote(err.Error()))
+	}
+	return a.String(), true
+}
+
+// answersUnseenQuestion reports whether the message is a bare yes or no to hamr, from a client that sends no history.
+func (c *call) answersUnseenQuestion() bool {
+	verdict, is := syntax.Verdict(c.Chat.Typed())
+	if !is || !c.Chat.Commands.Lone || c.Barred != nil || c.open() != nil {
+		return false
+	}
+	q, open := c.conversation.Question()
+	c.Command = &verdict
+	return open && !c.stale(q)
+}
+
+func (c *call) open() (err error) {
+	if c.conversation == nil {
+		c.conversation, err = c.engine.Command(c.ctx, c.Scope, c.Chat)
+	}
+	return err
+}
+
+func (c *call) run() (answer, error) {
+	all := commands()
+	i := slices.IndexFunc(all, func(known command) bool { return slices.Contains(known.names, c.Command.Name) })
+	if i < 0 {
+		i = len(all) - 1
+	}
+	var err error
+	if c.Barred == nil {
+		err = c.open()
+	}
+	if all[i].access == nothing {
+		return all[i].run(c)
+	} else if err != nil {
+		return answer{}, err
+	}
+	if why := c.refusal(all[i].access); why != "" {
+		return say("Nothing was done, because %s.", why), nil
+	}
+	return all[i].run(c)
+}
+
+// refusal says why a command may not do what it would.
+func (c *call) refusal(a access) string {
+	switch {
+	case c.Barred != nil:
+		return "this chat gets no memory: " + c.Barred.Error()
+	case c.Mode == "off" && a >= reads, c.Mode == "read" && a >= erases:
+		return "this client sends X-Hamr-Memory: " + c.Mode
+	case a == stores && c.Chat.Unrecorded:
+		return "a temporary chat stores nothing; say it in an ordinary one"
+	case a == stores && c.conversation.Off():
+		return "memory is off in this conversation; say `hamr: on` first"
+	}
+	return ""
+}
+
+const deleting = "Deleting a chat in your client never reaches hamr"
+
+func help(c *call) (answer, error) {
+	var list []string
+	for _, known := range commands() {
+		for pair := range slices.Chunk(known.help, 2) {
+			list = append(list, "`hamr: "+pair[0]+"` "+pair[1])
+		}
+	}
+	line := "These commands go to hamr, your memory, and the model never sees them:"
+	if c.Command.Name != "help" && c.Command.Name+c.Command.Rest != "" {
+		line = "That is not a command, and nothing was done. " + line
+	}
+	return answer{}.add(line, list...).add(deleting + ": say `hamr: forget this chat` first. See and edit all that it knows at " + c.Inspector), nil
+}
+
+func remember(c *call) (answer, error) {
+	text := c.Command.Rest
+	if first, rest, _ := strings.Cut(text, " "); slices.Contains([]string{"that", "this:", "that:", "that,"}, strings.ToLower(first)) && len(strings.Fields(rest)) > 1 {
+		text = rest
+	}
+	if slices.Contains([]string{"", "that", "this", "it"}, syntax.Words(text)) {
+		return say("Say what to remember, as in `hamr: remember I am allergic to sesame`."), nil
+	}
+	fact, err := c.engine.Remember(c.ctx, c.Scope, text, engine.Amendment{})
+	if errors.Is(err, engine.ErrRefused) {
+		return say("Nothing was stored: %s.", strings.TrimPrefix(err.Error(), engine.ErrRefused.Error()+": ")), nil
+	} else if err != nil {
+		return answer{}, err
+	}
+	a := say("Remembered: %s", syntax.Quote(fact.Text))
+	a.ref = syntax.NewRef(syntax.Fact, fact.ID.String())
+	return a, nil
+}

@@ -1,0 +1,206 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hamr/internal/command/syntax"
+	"hamr/internal/index"
+	"hamr/internal/memory"
+)
+
+// Command is a chat request whose newest message is for hamr, and is not stored.
+type Command struct {
+	e       *Engine
+	t       *Turn
+	marks   *marks
+	place   index.Place
+	earlier []*index.Entry // the stored messages of its history
+}
+
+// Command finds a request's conversation. Done must follow, unless the message is left to the model after all.
+func (e *Engine) Command(ctx context.Context, scope memory.Scope, chat memory.Chat) (_ *Command, err error) {
+	defer contain(&err)
+	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	defer cancel()
+	t := e.turnOf(scope, chat)
+	ix, place, history, err := e.survey(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	c := &Command{e: e, t: t, marks: e.marksOf(ix), place: place}
+	for _, id := range history.IDs[:chat.Newest()] {
+		if m := ix.Get(id); m != nil {
+			c.earlier = append(c.earlier, m)
+		}
+	}
+	return c, nil
+}
+
+// Done stores what the command has changed about its conversation, given the Ref of its answer.
+func (c *Command) Done(ctx context.Context, ref syntax.Ref) error {
+	if c.marks.moveOn(&c.t.chat, ref); len(c.marks.added) == 0 {
+		return nil
+	}
+	_, err := c.e.store.Append(ctx, c.t.scope, memory.Batch{Threads: c.marks.threads(c.t)})
+	return err
+}
+
+// Off reports whether memory is off in the conversation.
+func (c *Command) Off() bool { return c.marks.off(c.t, c.place) }
+
+// Switch turns memory off or on in the conversation.
+func (c *Command) Switch(state string) {
+	if id := c.t.chat.Conversation; id != "" {
+		c.marks.set(switchOf(id), state)
+	}
+	if len(c.earlier) > 0 {
+		c.marks.set(after(&c.earlier[len(c.earlier)-1].Memory), state)
+	}
+}
+
+// Last returns the Ref of hamr's answer, if one came just before this message.
+func (c *Command) Last() syntax.Ref {
+	chat := &c.t.chat
+	if chat.Commands.Last != "" || !tracked(chat) {
+		return syntax.Ref(chat.Commands.Last)
+	}
+	last, _ := c.marks.get(lastIn(chat.Conversation))
+	return syntax.Ref(last)
+}
+
+// messages returns the nodes of the conversation, first stored first.
+func (c *Command) messages() []*index.Entry {
+	key, id := c.t.chat.Conversation, c.place.Conversation.ID
+	if len(c.earlier) > 0 {
+		id = cmp.Or(id, c.earlier[len(c.earlier)-1].Conversation.ID)
+	} else if key == "" {
+		return nil
+	}
+	return c.marks.ix.Where(func(m *index.Entry) bool {
+		return m.Kind == memory.Message && (m.Conversation.ID == id || key != "" && m.Conversation.Key == key)
+	})
+}
+
+// Said returns the ids of the user's messages that lead up to this one, forgotten ones too.
+func (c *Command) Said() (ids []memory.ID) {
+	messages := c.earlier
+	if !slices.ContainsFunc(messages, func(m *index.Entry) bool { return m.Role == memory.User }) {
+		messages = c.messages()
+	}
+	for _, m := range messages {
+		if m.Role == memory.User {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
+}
+
+// Whole selects the conversation, with the facts that were remembered in it.
+func (c *Command) Whole() Selection {
+	var ids []memory.ID
+	for _, m := range c.messages() {
+		ids = append(ids, m.ID)
+	}
+	refs := c.t.chat.Commands.Refs
+	if id := c.t.chat.Conversation; id != "" {
+		more, _ := c.marks.values(lastIn(id))
+		refs = append(more, refs...)
+	}
+	for _, ref := range refs {
+		ids = append(ids, factIn(syntax.Ref(ref)))
+	}
+	return c.Existing(ids...)
+}
+
+func factIn(ref syntax.Ref) (id memory.ID) {
+	if text, is := ref.Of(syntax.Fact); is {
+		id, _ = memory.ParseID(text) // else it is none
+	}
+	return id
+}
+
+// Previous selects what the user said last: in this conversation or, if the client does not tell which that is, in any.
+func (c *Command) Previous() Selection {
+	chat, said := &c.t.chat, c.Said()
+	switch fact := factIn(c.Last()); {
+	case fact != 0:
+		return c.Existing(fact)
+	case chat.Commands.Lone && chat.Conversation == "":
+		for _, m := range c.marks.ix.Where(func(m *index.Entry) bool { return m.Kind == memory.Message && m.Role == memory.User }) {
+			said = append(said[:0], m.ID)
+		}
+	}
+	return c.Existing(said[max(0, len(said)-1):]...)
+}
+
+// Existing selects those of some memories that there are.
+func (c *Command) Existing(ids ...memory.ID) (s Selection) {
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		if m := c.marks.ix.Get(id); m != nil && m.Status != memory.Forgotten {
+			s.IDs = append(s.IDs, id)
+		}
+	}
+	return s
+}
+
+// Hide keeps those messages of the history that hamr has not seen from ever being stored.
+func (c *Command) Hide(ctx context.Context) error {
+	hidden := *c.t
+	hidden.chat.Unrecorded = true
+	return c.e.backfill(ctx, &hidden)
+}
+
+// Question is a preview of forgetting that waits for a yes.
+type Question struct {
+	Selection
+	Whole bool // it is of the conversation
+	Time  time.Time
+	shown string
+}
+
+// Ask keeps a preview until the next message, and returns the Ref for its answer.
+func (c *Command) Ask(f Forgotten, whole bool) syntax.Ref {
+	fields := []string{fingerprint(f), fmt.Sprint(whole)}
+	for _, id := range f.Selected.IDs {
+		fields = append(fields, id.String())
+	}
+	for _, part := range f.Selected.Parts {
+		fields = append(fields, part.String())
+	}
+	ref := syntax.NewRef(syntax.Question, c.t.Receipt.ID[:10])
+	c.marks.set(string(ref), strings.Join(fields, " "))
+	return ref
+}
+
+// Question returns the one that hamr asked just before this message, if that is still open.
+func (c *Command) Question() (q Question, open bool) {
+	value, at := c.marks.get(string(c.Last()))
+	fields := strings.Fields(value)
+	if len(fields) < 3 {
+		return q, false
+	}
+	q = Question{Whole: fields[1] == "true", Time: at, shown: fields[0]}
+	return q, !slices.ContainsFunc(fields[2:], func(field string) bool { return q.Add(field) != nil })
+}
+
+// Showed reports whether a preview is still the one that the question was about.
+func (q Question) Showed(f Forgotten) bool { return q.shown == fingerprint(f) }
+
+// fingerprint leaves out what is made from messages, which may be made at any moment.
+func fingerprint(f Forgotten) string {
+	var all []string
+	for _, m := range f.Memories {
+		if m.Searchable() {
+			all = append(all, fmt.Sprint(m.ID, len(m.Text)))
+		}
+	}
+	slices.Sort(all)
+	sum := sha256.Sum256([]byte(strings.Join(all, ",")))
+	return fmt.Sprintf("%x", sum[:8])
+}
