@@ -71,7 +71,11 @@ func parse(data []byte, now time.Time) (l line, err error) {
 			l.Erased = now
 		}
 	}
-	return l, cmp.Or(l.checkTimes(), l.checkSizes(), l.checkKind())
+	if l.Text == nil {
+		return l, errors.New("it has no text")
+	}
+	err = cmp.Or(l.checkTimes(), l.checkSizes(), l.checkKind())
+	return l, err
 }
 
 // complete makes of a line that no export wrote a new message or an explicit fact.
@@ -122,8 +126,6 @@ func (l *line) checkSizes() error {
 		names = append(names, e.What, e.Was)
 	}
 	switch {
-	case l.Text == nil:
-		return errors.New("it has no text")
 	case len(*l.Text) > memory.MaxMessageBytes:
 		return fmt.Errorf("its text is larger than %d MiB", memory.MaxMessageBytes>>20)
 	case slices.ContainsFunc(names, func(name string) bool { return len(name) > maxName }):

@@ -16,11 +16,16 @@ import (
 
 // Is reports whether the start of a file is that of an export, or of lines in its format.
 func Is(head []byte) bool {
-	for data := range bytes.Lines(head) { // the first may be damaged
-		if data = bytes.TrimSpace(data); !bytes.HasPrefix(data, []byte("{")) || len(data) == 1 {
-			if bytes.HasPrefix(data, []byte("[")) || len(data) == 1 {
-				return false // it is one JSON value over many lines
-			}
+	others := 0
+	for data := range bytes.Lines(head) {
+		// One line may be damaged. More make it prose, and a bracket one JSON value over many lines.
+		switch data = bytes.TrimSpace(data); {
+		case len(data) == 0:
+			continue
+		case data[0] == '[' || string(data) == "{" || data[0] != '{' && (others > 0 || data[0] == '#' || data[0] == '`'):
+			return false
+		case data[0] != '{':
+			others++
 			continue
 		}
 		has := func(field string) bool { return gjson.GetBytes(data, field).Type == gjson.String }
@@ -29,7 +34,7 @@ func Is(head []byte) bool {
 			return true
 		case kind == memory.Message && has("role"), statuses[kind] != nil && (has("text") || has("memory")):
 			return true
-		case kind == "" && has("conversation") && has("role") && has("text"):
+		case kind == "" && has("conversation") && has("role"):
 			return true
 		}
 	}

@@ -84,8 +84,10 @@ func (r *Run) Take(record memory.Record) (stored bool, err error) {
 	if r.whole && r.export == 0 {
 		r.export = record.ID
 	}
-	if r.recast || record.Kind == memory.Fact && r.merging {
+	if r.recast {
 		record.Waits = []memory.Work{memory.Embedding, memory.Consolidating}
+	} else if record.Kind == memory.Fact && r.merging {
+		record.Waits = append(record.Waits, memory.Consolidating)
 	}
 	switch {
 	case record.Status == memory.Forgotten && record.Conversation == memory.Conversation{}:
