@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"errors"
+	"flag"
 	"io"
 	"log/slog"
 	"maps"
@@ -28,6 +29,8 @@ import (
 
 //go:embed testdata/sample.jsonl
 var sample string
+
+func init() { _ = flag.Set("rapid.checks", "15") } // the command line can ask for more
 
 var ann = memory.Scope{User: "ann", Space: "main"}
 

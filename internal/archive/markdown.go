@@ -55,8 +55,11 @@ func (m *markdown) space(ctx context.Context, scope memory.Usage) error {
 		case r.Kind == memory.Fact:
 			m.fact(&r)
 		case r.Kind == memory.Episode:
-			m.conversation(&r)
-			m.block("*Summary: " + inline(r.Title) + "*")
+			if m.conversation(&r) {
+				m.block("*Summary*")
+			} else {
+				m.block("*Summary: " + cmp.Or(inline(r.Title), "untitled") + "*")
+			}
 			m.block(quoted(r.Text))
 		default:
 			m.section(&r)
@@ -125,12 +128,13 @@ func (m *markdown) marks(r *memory.Record) (notes []string) {
 	return notes
 }
 
-// conversation begins one, under the title of its first episode or else its first words.
-func (m *markdown) conversation(r *memory.Record) {
+// conversation begins one, under the title of its first episode or else its first words, and reports whether it did.
+func (m *markdown) conversation(r *memory.Record) (begun bool) {
 	title := cmp.Or(r.Title, lang.Clip(r.Text, 60))
-	if m.under("Conversations", r.Conversation.ID.String(), strings.TrimSpace(m.format(r.Time, time.DateOnly)+" "+inline(title))) {
+	if begun = m.under("Conversations", r.Conversation.ID.String(), strings.TrimSpace(m.format(r.Time, time.DateOnly)+" "+inline(title))); begun {
 		m.block("Conversation " + inline(r.AsSource().Names.Conversation))
 	}
+	return begun
 }
 
 func (m *markdown) message(r *memory.Record) {

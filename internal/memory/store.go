@@ -26,6 +26,7 @@ type Store interface {
 
 	// Revise stores the revision whole, and numbers its new memories in place. It
 	// gives ErrConflict, and stores nothing, if what the revision rests on has changed.
+	// A fact in the owner's words gets the keyed digest of those, unless it has one.
 	Revise(ctx context.Context, scope Scope, revision *Revision) error
 
 	// Scrub removes what revisions have erased from the store's files, and its own

@@ -20,7 +20,7 @@ type Order int
 // The orders.
 const (
 	// ToRestore is messages, documents, facts, episodes and topics, each by id, and then
-	// tombstones: the removed facts and documents, as Forgotten with only an id and a time.
+	// tombstones: what was removed, as Forgotten with only an id and a time.
 	ToRestore Order = iota
 	// ToRead is facts by attribute, then conversations by date, each with its episodes
 	// before its messages, and then documents. It passes over the Forgotten.

@@ -26,7 +26,7 @@ func (r *Run) derived(m memory.Record) (stored bool, err error) {
 	}
 	have, sole := r.counterpart(&m.Memory, same)
 	switch {
-	case err != nil || have.Status == memory.Forgotten || have.ID != 0 && theirs == 0:
+	case err != nil || same.Status == memory.Forgotten || have.Status == memory.Forgotten || have.ID != 0 && theirs == 0:
 	case have.ID != 0:
 		r.note(&have)
 		r.alias(theirs, have.ID)
@@ -34,7 +34,7 @@ func (r *Run) derived(m memory.Record) (stored bool, err error) {
 		if r.update(have, &m.Memory, intact && sole) && intact {
 			return false, nil
 		}
-	case !intact || same.Status == memory.Forgotten:
+	case !intact:
 	case m.Kind == memory.Fact && r.recast && !m.Marked():
 	case m.Kind == memory.Topic && (r.spoiled[theirs] || len(r.awaited[theirs]) == 0):
 	default:

@@ -29,7 +29,7 @@ func (r *Run) update(have memory.Memory, m *memory.Memory, sound bool) (covers b
 		have.Pinned, have.Rating, have.Votes, have.Expires = m.Pinned, m.Rating, m.Votes, m.Expires
 		have.Retired, have.Restored, have.History = m.Retired, m.Restored, r.history(m.History)
 		if m.Own && (!have.Own || have.Text != m.Text) {
-			have.Text, have.Claim, have.Own, have.Refined = m.Text, m.Claim, true, false
+			have.Text, have.Claim, have.Digest, have.Own, have.Refined = m.Text, m.Claim, m.Digest, true, false
 			revision.Erased = []memory.ID{have.ID} // indexes read it anew
 		}
 	}

@@ -21,6 +21,11 @@ func (s *Store) Revise(ctx context.Context, name memory.Scope, revision *memory.
 		if stale, err := t.changedSince(sc, r.Position, conflicts); stale || err != nil {
 			return cmp.Or(err, memory.ErrConflict)
 		}
+		for i, m := range r.Put {
+			if m.Own && m.Digest == (memory.Digest{}) { // by which a stream that brings it again knows it
+				r.Put[i].Digest = memory.DigestOf(memory.Role(m.Kind), m.Text).Keyed(s.key)
+			}
+		}
 		return t.revise(sc, &r)
 	})
 	if err == nil {

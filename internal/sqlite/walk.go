@@ -37,7 +37,7 @@ func (s *Store) Walk(ctx context.Context, name memory.Scope, order memory.Order,
 				return err
 			}
 		}
-		return t.each(scan, `SELECT `+tombstoneColumns+`, '' FROM tombstones WHERE scope = ? AND kind IN ('fact', 'document') ORDER BY id`, sc.id)
+		return t.each(scan, `SELECT `+tombstoneColumns+`, '' FROM tombstones WHERE scope = ? ORDER BY id`, sc.id)
 	})
 }
 
