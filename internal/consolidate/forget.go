@@ -62,7 +62,7 @@ func (x *Erasure) take(e *index.Entry) {
 			}
 		}
 	case memory.Document:
-		x.answered = append(x.answered, e.Text)
+		// Its words are looked for in replies only if it was Quoted.
 	case memory.Episode:
 		for _, s := range e.Sources {
 			x.take(x.d.Get(s.Message))
@@ -73,6 +73,9 @@ func (x *Erasure) take(e *index.Entry) {
 		}
 	}
 }
+
+// Quoted says that a block has quoted a document's section. No reply can have had the others from hamr.
+func (x *Erasure) Quoted(section *index.Entry) { x.answered = append(x.answered, section.Text) }
 
 // Touched returns the memories that lose words so far.
 func (x *Erasure) Touched() (ids []memory.ID) {
@@ -95,7 +98,7 @@ func (x *Erasure) Chase(shown []memory.ID) {
 	// A model has seen the words from these messages on, in their conversations.
 	seen, since := map[memory.ID]memory.ID{}, x.d.Now
 	for _, id := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(touched, shown)))) {
-		if e := x.d.Get(id); e != nil {
+		if e := x.d.Get(id); e != nil && e.Kind != memory.Document {
 			if seen[e.Conversation.ID] = id; e.Time.Before(since) {
 				since = e.Time
 			}

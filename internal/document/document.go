@@ -146,7 +146,10 @@ func Read(ctx context.Context, name string, r io.Reader) (Document, error) {
 
 var errTooLong = fmt.Errorf("it has more than %d MiB of text, which is the limit for a document; split it", MaxTextBytes>>20)
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\f", "\n\n")
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\f", "\n\n", "\u00a0", " ")
+
+// colours are those of a terminal, in text that was saved from one.
+var colours = regexp.MustCompile(`\x1b\[[\d;]*m`)
 
 func (o *outline) readText(f format, data []byte) error {
 	decoded, err := lang.Decode(data)
@@ -156,7 +159,7 @@ func (o *outline) readText(f format, data []byte) error {
 	if err != nil {
 		return fmt.Errorf("%w; save the file as UTF-8", err)
 	}
-	switch text := lineEnds.Replace(string(decoded)); f {
+	switch text := lineEnds.Replace(colours.ReplaceAllString(string(decoded), "")); f {
 	case hypertext:
 		return o.readHTML(text)
 	case markdown:

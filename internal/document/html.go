@@ -219,6 +219,10 @@ func (w *walker) table(table *html.Node) {
 				cells[i] = label(heads[i]) + ": " + cell
 			}
 		}
-		w.line(strings.Join(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }), "; "))
+		text := strings.Join(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" }), "; ")
+		if !strings.HasSuffix(text, ".") {
+			text += ";" // a block has the rows on one line
+		}
+		w.line(text)
 	}
 }

@@ -74,6 +74,15 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 			return err
 		}
 		erasure := d.Erase(f.Selected.IDs, f.Selected.Parts)
+		for _, id := range f.Selected.IDs {
+			if section := ix.Get(id); chase && section != nil && section.Kind == memory.Document {
+				if shown, err := e.store.Shown(ctx, scope, []memory.ID{id}); err != nil {
+					return err
+				} else if len(shown) > 0 {
+					erasure.Quoted(section)
+				}
+			}
+		}
 		// A reply that repeats the words may have been quoted in its turn.
 		for chased := 0; chase && len(erasure.Touched()) > chased; {
 			touched := erasure.Touched()
