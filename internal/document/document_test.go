@@ -85,7 +85,7 @@ func TestWhatIsNoDocumentIsRefused(t *testing.T) {
 		}
 	}
 	for file, want := range map[string]string{
-		" \n---\n": "no text", "caf\xe9": "not UTF-8", strings.Repeat("a ", document.MaxTextBytes/2+1): "8 MiB", strings.Repeat("# a\n\n", 20_001): "20000 headings",
+		"---": "no text", "caf\xe9": "not UTF-8", strings.Repeat("a ", document.MaxTextBytes/2+1): "8 MiB", strings.Repeat("# a\n\n", 20_001): "20000 headings",
 	} {
 		if got := outline(t.Context(), "a.txt", file); !strings.HasPrefix(got, "error") || !strings.Contains(got, want) {
 			t.Errorf("got %.80q, want an error with %q", got, want)

@@ -77,9 +77,7 @@ func capitals(line string) bool {
 func headlike(text string) bool {
 	first, _ := utf8.DecodeRuneInString(text)
 	last, _ := utf8.DecodeLastRuneInString(text)
-	if numbered.MatchString(text) {
-		first = 'A'
-	} else if !unicode.IsUpper(first) || strings.Contains(text, ": ") {
+	if !numbered.MatchString(text) && (!unicode.IsUpper(first) || strings.Contains(text, ": ")) {
 		return false
 	}
 	return len(text) <= 70 && len(strings.Fields(text)) <= 7 && !strings.Contains(text, "\n") && !strings.ContainsRune(".,;:!?\"”", last)
