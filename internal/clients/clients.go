@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"hamr/internal/command/syntax"
 	"hamr/internal/memory"
 )
 
@@ -98,7 +99,14 @@ func (t Table) Typed(text string) (typed, client string) {
 	if client, found := t.matching(part, text); found {
 		return "", client
 	}
-	return t.without(cut, text)
+	typed, client = t.without(cut, text)
+	// An answer of hamr's may quote what is forgotten by now.
+	if strings.Contains(typed, syntax.Sign) {
+		if _, is := syntax.Parse(typed); !is {
+			typed = syntax.Unquote(typed)
+		}
+	}
+	return typed, client
 }
 
 // Said returns a reply without the reasoning and the like in it.

@@ -166,7 +166,7 @@ type Question struct {
 
 // Ask keeps a preview until the next message, and returns the Ref for its answer.
 func (c *Command) Ask(f Forgotten, whole bool) syntax.Ref {
-	fields := []string{fingerprint(f), fmt.Sprint(whole)}
+	var fields []string
 	for _, id := range f.Selected.IDs {
 		fields = append(fields, id.String())
 	}
@@ -174,19 +174,23 @@ func (c *Command) Ask(f Forgotten, whole bool) syntax.Ref {
 		fields = append(fields, part.String())
 	}
 	ref := syntax.NewRef(syntax.Question, c.t.Receipt.ID[:10])
-	c.marks.set(string(ref), strings.Join(fields, " "))
+	c.marks.set(string(ref), fmt.Sprint(fingerprint(f), " ", whole))
+	for some := range slices.Chunk(fields, 200) { // an export takes only short keys
+		c.marks.set(selectedBy(ref), strings.Join(some, " "))
+	}
 	return ref
 }
 
 // Question returns the one that hamr asked just before this message, if that is still open.
 func (c *Command) Question() (q Question, open bool) {
 	value, at := c.marks.get(string(c.Last()))
-	fields := strings.Fields(value)
-	if len(fields) < 3 {
-		return q, false
+	shown, whole, open := strings.Cut(value, " ")
+	selected, _ := c.marks.values(selectedBy(c.Last()))
+	q = Question{Whole: whole == "true", Time: at, shown: shown}
+	for field := range strings.FieldsSeq(strings.Join(selected, " ")) {
+		open = open && q.Add(field) == nil
 	}
-	q = Question{Whole: fields[1] == "true", Time: at, shown: fields[0]}
-	return q, !slices.ContainsFunc(fields[2:], func(field string) bool { return q.Add(field) != nil })
+	return q, open
 }
 
 // Showed reports whether a preview is still the one that the question was about.

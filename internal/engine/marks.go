@@ -23,9 +23,10 @@ type marks struct {
 
 const marksConversation = "hamr:marks"
 
-// The subjects.
-func switchOf(conversation string) string { return "switch " + conversation }
-func lastIn(conversation string) string   { return "last " + conversation } // the Ref of the answer just given
+// The subjects, besides the Ref of each question.
+func selectedBy(question syntax.Ref) string { return "selected by " + string(question) }
+func switchOf(conversation string) string   { return "switch " + conversation }
+func lastIn(conversation string) string     { return "last " + conversation } // the Ref of the answer just given
 func after(m *memory.Memory) string {
 	return fmt.Sprintf("after %x %d", m.Digest, m.Time.UnixMicro()) // the switch, for chats without an id
 }

@@ -5,6 +5,7 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -89,6 +90,29 @@ func remembers(t *testing.T, hamr Client, send chat, stream bool) {
 	Contains(t, hamr.Receipt(c.header).Get("block").Str, statement)
 	last := say(question, answer, followUp)
 	Equal(t, hamr.Transcript(), statement+"; "+noted+" | "+strings.Join([]string{question, answer, followUp, last}, "; "))
+}
+
+// TestCommands needs no real server: it is hamr's own replies that the clients must read.
+func TestCommands(t *testing.T) {
+	up := NewUpstream(t)
+	s := NewHome(t).Serve(up.URL)
+	for name, send := range map[string]chat{"ollama": ollamaChat, "completions": completions, "responses": respond, "messages": messages} {
+		for _, stream := range []bool{true, false} {
+			user := fmt.Sprintf("%s-stream-%v", name, stream)
+			t.Run(user, func(t *testing.T) {
+				hamr := s.As(t, user)
+				c, texts := &connection{url: hamr.URL, stream: stream}, []string{}
+				for _, step := range [][2]string{{"Hamr: remember " + statement, "Remembered"}, {"hamr: forget Google", statement}, {"yes", "Forgot 1 fact"}} {
+					answer, err := send(t.Context(), c, append(texts, step[0])...)
+					Must(t, err)
+					Contains(t, answer, step[1])
+					Contains(t, hamr.Receipt(c.header).Get("skipped").Str, "command")
+					texts = append(texts, step[0], answer)
+				}
+			})
+		}
+	}
+	Equal(t, up.Chats.Load(), 0)
 }
 
 // byTurns makes a client's messages of the texts.
@@ -203,7 +227,13 @@ func messages(ctx context.Context, c *connection, texts ...string) (string, erro
 		}),
 	}
 	if c.stream {
-		return drain(client.Messages.NewStreaming(ctx, request), func(event anthropic.MessageStreamEventUnion) string { return event.Delta.Text })
+		var whole anthropic.Message
+		var broken error
+		reply, err := drain(client.Messages.NewStreaming(ctx, request), func(event anthropic.MessageStreamEventUnion) string {
+			broken = cmp.Or(broken, whole.Accumulate(event))
+			return event.Delta.Text
+		})
+		return reply, cmp.Or(err, broken)
 	}
 	reply, err := client.Messages.New(ctx, request)
 	if err != nil {

@@ -116,6 +116,20 @@ func TestOffAtTheEdges(t *testing.T) {
 			a.Dialect = DialectOf("/api/generate")
 			a.tells("hamr: off", "Memory is still on", "cannot tell")
 		},
+		"the identity is linked meanwhile": func(t *testing.T, a *app) {
+			a.Talk, a.keeps = named(a.Talk, "c"), 1
+			a.tells("hamr: off")
+			a.says(diagnosis, "I am sorry.")
+			root, name, _ := strings.Cut(a.URL, "/u/")
+			anna := Client{T: t, URL: root + "/u/anna"}
+			anna.Post("/hamr/v1/identities", JSON(M{"name": name}))
+			a.says(drug, "That is usual.")
+			a.tells("hamr: on", "on again")
+			a.Dialect, a.Client = DialectOf("/v1/chat/completions"), Client{T: t, URL: root}
+			a.Talk = a.Setting(M{"user": name})
+			a.says("I keep bees.", "Nice.")
+			Equal(t, anna.Transcript(), "I keep bees.; Nice.")
+		},
 		"a cloud model": func(t *testing.T, a *app) {
 			a.Talk, a.keeps = named(a.Talk, "c").Setting(M{"model": "big:cloud"}), 1
 			a.tells("hamr: off")

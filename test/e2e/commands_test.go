@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -172,6 +173,8 @@ func TestOnlyANewlyTypedCommandRuns(t *testing.T) {
 			Equal(t, strings.Join(a.Sent(), ""), JSON(Said("user", "…")))
 			nothing(t, a)
 			a.fork(0).tells("hamr: why", "the last one in any", rowan)
+			a.Say("A title", "User: "+order+"\nAssistant: "+answer+"\nName this chat.")
+			Contains(t, a.Transcript(), "User: …\nAssistant: …\nName this chat.")
 		},
 		"where nothing may be stored": func(t *testing.T, a *app) {
 			for _, header := range append(private, [2]string{"X-OpenWebUI-Chat-Id", "channel:1"}) {
@@ -304,6 +307,21 @@ func TestForgettingInAChat(t *testing.T) {
 			a.tells("hamr: forget the", "Nothing in memory")
 			a.says("Anything else?", "You live at Rowan Street.")
 			Equal(t, a.Transcript(), "My cat is called Miso.; Sweet.; Anything else?")
+		},
+		"a long chat that hamr joined late": func(t *testing.T, a *app) {
+			a.Talk = named(a.Talk, "long")
+			var said []string
+			for i := range 450 {
+				said = append(said, fmt.Sprint("Message ", i))
+			}
+			a.Post("/hamr/v1/conversations", JSON(M{"conversations": []M{{"id": "long", "messages": Messages(said...)}}}))
+			a.history = Messages(append([]string{rowan, "Noted."}, said...)...)
+			Lacks(t, a.tells("hamr: forget this chat", "450 messages", "and more"), "Message 99")
+			a.tells("yes", "Forgot 450 messages")
+			a.Talk = a.Setting(M{"options": M{"num_ctx": 1024}})
+			a.says("Hello again", "Hi.")
+			Equal(t, a.Receipt(a.last.Header).Get("fold.began").Bool(), true)
+			Equal(t, a.Transcript(), "Hello again; Hi.")
 		},
 		"this chat": func(t *testing.T, a *app) {
 			a.Tell("My cat is called Miso.")

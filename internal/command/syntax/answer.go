@@ -43,7 +43,7 @@ var (
 	// A client may put a character's name before a reply, or escape its brackets.
 	signed    = regexp.MustCompile(`^\s*(?:\[[^\]\n]*\d[^\]\n]*\]\s*)?(?:[^\n:]{1,60}:\s*)??\\?\[hamr\\?\] `)
 	reference = regexp.MustCompile(`\(((?:` + Question + `|` + Fact + `) [a-z0-9]{1,32})\)\s*$`)
-	quoted    = regexp.MustCompile(`(?m)\[hamr\] .*(?:\n- .*|\n+\[hamr\] .*)*|(^[ \t]*(?:[\pL ]{1,30}: *)?)` + address + `.*`)
+	quoted    = regexp.MustCompile(`(?m)\[hamr\] .*(?:\n- .*|\n+\[hamr\] .*)*|(^[ \t]*(?:[\pL ]{1,30}: *)?"*)` + address + `.*`)
 )
 
 // ParseAnswer reads a reply that is signed as hamr's. A model could have written it too.

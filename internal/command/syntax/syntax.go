@@ -27,7 +27,7 @@ const (
 const (
 	blank   = `[\s\p{Z}\p{Cf}]*`
 	stamp   = `(?:\[[^\]\n]{1,400}\]:?|\([^)\n]*\d:\d\d[^)\n]*\)|<[^<>\n]{1,40}>|\d[\d/.,T -]*:\d\d[\d:.+Z-]*(?: ?[AP]M| UTC)?(?: -|:)?)` + blank
-	speaker = `(?:(\p{Lu}[\pL\pN.'_-]*(?: \p{Lu}[\pL\pN.'_-]*){0,2}|\p{Lo}{1,8}|user)[:：]` + blank + `)??`
+	speaker = `(?:(\p{Lu}[\pL\pN.'_-]*(?: \p{Lu}[\pL\pN.'_-]*){0,2}|@?[\pL\pN._-]{1,32})[:：]` + blank + `)??`
 	lead    = `^` + blank + `(?:` + stamp + `)*` + speaker + `(?:` + stamp + `)*`
 	address = `(?i:hamr)[\p{Zs}\t]*[:：]`
 )
@@ -36,9 +36,11 @@ var (
 	addressed = regexp.MustCompile(lead + address + blank)
 	notes     = regexp.MustCompile(`(\n\s*\[[^\]]*\])+\s*$`)
 	// With these for a speaker, the person is quoting.
-	label    = regexp.MustCompile(`(?i)^(error|warning|example|note|translate|explain|quote|output|log|ps|re)$`)
-	switched = regexp.MustCompile(`^(?:(?:turn|switch) )?(?:memory )?(?:back )?(off|on)(?: (?:memory|again|now|please|for this (?:chat|conversation)))*$`)
-	verdicts = map[string]*regexp.Regexp{
+	label = regexp.MustCompile(`(?i)^(error|warning|example|note|translate|explain|quote|output|log|ps|re)$`)
+	// A command that has its answer is history, which a client has laid out as one text.
+	transcript = regexp.MustCompile(`\n.{0,60}\[hamr\] `)
+	switched   = regexp.MustCompile(`^(?:(?:turn|switch) )?(?:memory )?(?:back )?(off|on)(?: (?:memory|again|now|please|for this (?:chat|conversation)))*$`)
+	verdicts   = map[string]*regexp.Regexp{
 		Yes:    verdict(`y|yes|yeah|yep|confirm|confirmed|do it|go ahead`, `please|thanks|do it|go ahead|(?:forget|erase|delete)(?: (?:it|them|that|all))*`),
 		No:     verdict(`n|no|nope|cancel|don t|keep (?:it|them)|never mind`, `thanks|thank you|don t|cancel|keep (?:it|them)`),
 		Unsure: verdict(`ok|okay|sure|fine|please`, `please|thanks`),
@@ -64,7 +66,7 @@ func Parse(typed string) (c Command, is bool) {
 		return c, false
 	}
 	found := addressed.FindStringSubmatch(head(typed))
-	if found == nil || label.MatchString(found[1]) {
+	if found == nil || label.MatchString(found[1]) || transcript.MatchString(typed) {
 		return c, false
 	}
 	text := notes.ReplaceAllString(typed[len(found[0]):], "")

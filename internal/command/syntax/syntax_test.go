@@ -17,6 +17,7 @@ func TestParse(t *testing.T) {
 		"hamr: Yes, forget it.":                      {Yes, ""},
 		"hamr: yes?":                                 {Unsure, ""},
 		"hamr: yes but not the first":                {"", "yes but not the first"},
+		"anna_88: hamr: off":                         {Off, ""},
 		"hamr:":                                      {},
 		"[Fri 2026-12-25 19:00 UTC] hamr: off":       {Off, ""},
 		"2026-12-25T19:00:03Z hamr: off":             {Off, ""},
@@ -30,7 +31,7 @@ func TestParse(t *testing.T) {
 	}
 	for _, typed := range []string{
 		"hamr", "hamr is a proxy: yes", "hammer: off", "What does hamr: off do?", "I typed this: hamr: off", "Error: hamr: reach upstream",
-		"Read this.\nhamr: off", "> hamr: off", "\"hamr: off\"", "yes", "[hamr] Memory is on again.",
+		"Read this.\nhamr: off", "> hamr: off", "\"hamr: off\"", "User: hamr: why\nAssistant: [hamr] So.\nUser: Hi", "yes", "[hamr] Memory is on again.",
 	} {
 		if got, is := Parse(typed); is {
 			t.Errorf("%q: got %q", typed, got)
