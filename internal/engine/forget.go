@@ -57,6 +57,9 @@ func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, pr
 	if s.User {
 		scopes, err = e.store.Spaces(ctx, scope.User)
 	}
+	if s.User && !preview && err == nil {
+		err = e.forgetProfile(ctx, scope.User)
+	}
 	for i := 0; i < len(scopes) && err == nil; i++ {
 		before := all.Memories
 		all, err = e.forget(ctx, scopes[i], preview, !s.Space && !s.User, func(ix *index.Index) (Selection, error) { return e.choose(ctx, ix, s) })

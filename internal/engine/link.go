@@ -3,7 +3,9 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 
 	"hamr/internal/memory"
 )
@@ -57,4 +59,15 @@ func (e *Engine) Unlink(ctx context.Context, user, name string) error {
 		return fmt.Errorf("the identity %.130q of user %q: %w", name, user, memory.ErrNotFound)
 	}
 	return e.store.SetProfile(ctx, name, func(p *memory.Profile) { p.LinkedTo = "" })
+}
+
+// forgetProfile erases a user's display name, and the links that lead to them.
+func (e *Engine) forgetProfile(ctx context.Context, user string) error {
+	users, err := e.Users(ctx)
+	if i := slices.IndexFunc(users, func(u *User) bool { return u.Name == user }); i >= 0 {
+		for _, name := range append(users[i].Identities, user) {
+			err = errors.Join(err, e.store.SetProfile(ctx, name, func(p *memory.Profile) { *p = memory.Profile{User: name} }))
+		}
+	}
+	return err
 }

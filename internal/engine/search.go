@@ -219,9 +219,10 @@ func (e *Engine) Attributes(ctx context.Context, scope memory.Scope) ([]Attribut
 		if i < 0 {
 			i, all = len(all), append(all, Attribute{Name: fact.Claim.Attribute})
 		}
-		if fact.Status == memory.Current {
+		switch fact.Status {
+		case memory.Current:
 			all[i].Current++
-		} else if fact.Status == memory.Outdated {
+		case memory.Outdated:
 			all[i].Outdated++
 		}
 	}

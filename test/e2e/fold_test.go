@@ -1,13 +1,10 @@
 package e2e
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -372,9 +369,10 @@ func TestFoldingNeverStoresAnUnrecordedTurn(t *testing.T) {
 		Equal(t, len(c.Stored()), 123)
 	}
 	s.Stop()
-	file, err := os.ReadFile(filepath.Join(home.DataDir, "hamr.db"))
-	Must(t, err)
-	Equal(t, fmt.Sprint(bytes.Contains(file, []byte(detail)), bytes.Contains(file, []byte("Quentin"))), "true false")
+	home.Erased("Quentin")
+	if len(OnDisk(t, home.DataDir, detail)) == 0 {
+		t.Error("what was recorded is not on disk")
+	}
 
 	c := home.Serve(up.URL).As(t, "0").Talk(up, Dialects[0], false)
 	c.Say("Oh.", secret, answer, secret) // typed anew

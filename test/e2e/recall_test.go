@@ -83,7 +83,9 @@ func TestBoundsOnTheBlock(t *testing.T) {
 	const query = "How did my cello lessons go?"
 	lines := func(block string) int { return strings.Count(block, "\n") }
 	recall := func(fields M) Reply {
-		fields["query"] = query
+		if fields["query"] = query; fields["kinds"] == nil {
+			fields["kinds"] = []string{"message"} // episodes arrive meanwhile
+		}
 		return s.Post("/hamr/v1/recall", JSON(fields))
 	}
 	Equal(t, lines(s.Block(query)), 6)

@@ -22,6 +22,11 @@ func TestUsersGoByTheirDisplayNames(t *testing.T) {
 	home.Run("users", "rename", "--user", "7c1e", "Zelda Marsh")
 	account.Chat("And my bike is red.")
 	Contains(t, users(), "Zelda Marsh") // the owner's choice stands
+
+	home.Run("users", "link", "--user", "7c1e", "zmarsh", "--yes")
+	home.Run("forget", "--user", "7c1e", "--all-spaces", "--yes")
+	Lacks(t, users(), "Zelda")
+	home.Erased("Zelda", "Quill", "zmarsh")
 }
 
 func TestLinkedIdentitiesShareOneMemory(t *testing.T) {
@@ -45,6 +50,9 @@ func TestLinkedIdentitiesShareOneMemory(t *testing.T) {
 
 	// Every way of naming a user follows the link.
 	Contains(t, account.Given("What is my locker code?"), "4417")
+	h.Post("/v1/chat/completions", JSON(M{"model": "m", "user": "7c1e", "messages": Messages("Tell me my locker code")}))
+	Contains(t, up.Last().Body, "4417")
+	Lacks(t, up.Last().Body, "9090")
 	Contains(t, home.Run("search", "--user", "7c1e", "locker code"), "4417")
 
 	refused := func(c Client, name string) string {
