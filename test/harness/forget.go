@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// OnDisk returns those of the words, which are in lower case, that some file in a folder has in any case.
+// OnDisk returns those of the words that some file in a folder has in any case.
 func OnDisk(t testing.TB, dir string, words ...string) (found []string) {
 	t.Helper()
 	files, err := os.ReadDir(dir)
@@ -17,7 +17,7 @@ func OnDisk(t testing.TB, dir string, words ...string) (found []string) {
 		data, _ := os.ReadFile(filepath.Join(dir, file.Name())) // it may be gone by now
 		data = bytes.ToLower(data)
 		for _, word := range words {
-			if bytes.Contains(data, []byte(word)) {
+			if bytes.Contains(data, bytes.ToLower([]byte(word))) {
 				found = append(found, word+" in "+file.Name())
 			}
 		}
@@ -25,7 +25,7 @@ func OnDisk(t testing.TB, dir string, words ...string) (found []string) {
 	return found
 }
 
-// Erased fails if the data directory has any of the words, which are in lower case.
+// Erased fails if the data directory has any of the words.
 func (h *Home) Erased(words ...string) {
 	h.t.Helper()
 	if found := OnDisk(h.t, h.DataDir, words...); found != nil {
