@@ -59,8 +59,8 @@ func whole(threads []memory.Thread) (batches []memory.Batch) {
 	return batches
 }
 
-// ImportFacts stores another program's saved memories, of which it takes the text, the
-// claim and the times. One with the words of an earlier one is skipped, even if that is forgotten.
+// ImportFacts stores another program's saved memories, of which it takes the key, the text,
+// the claim and the times. One with the key or the words of an earlier one is skipped, even if that is forgotten.
 func (e *Engine) ImportFacts(ctx context.Context, scope memory.Scope, facts []memory.Memory) (memory.Appended, error) {
 	var batches []memory.Batch
 	for some := range slices.Chunk(facts, appendMessages) {
@@ -69,7 +69,7 @@ func (e *Engine) ImportFacts(ctx context.Context, scope memory.Scope, facts []me
 	return e.appendAll(ctx, scope, batches, func(thread *memory.Thread, _ memory.ID) {
 		for i, saved := range thread.Messages {
 			fact := memory.Memory{
-				Kind: memory.Fact, Text: e.redact(saved.Text), Time: saved.Time, Expires: saved.Expires, Status: memory.Current,
+				Kind: memory.Fact, Key: saved.Key, Text: e.redact(saved.Text), Time: saved.Time, Expires: saved.Expires, Status: memory.Current,
 				Role: memory.User, Digest: e.digest("saved", saved.Text), Facets: memory.Facets{Own: true, Claim: saved.Claim},
 			}
 			if fact.Text != saved.Text { // the claim may have the secret

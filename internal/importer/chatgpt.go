@@ -3,6 +3,7 @@ package importer
 import (
 	"cmp"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -51,7 +52,7 @@ func takeChatGPT(r *reading, c gjson.Result) error {
 		case kind == "user_editable_context" || has(metadata, "user_context_message_data"):
 			memories = append(memories, instructions(content, metadata.Get("user_context_message_data"), at)...)
 		case recipient == "bio" && role == memory.Assistant:
-			memories = append(memories, bio(words, at)...)
+			memories = append(memories, bio(n.id, words, at)...)
 		case recipient != "all" || metadata.Get("is_visually_hidden_from_conversation").Bool():
 		case kind == "text" || kind == "multimodal_text" || kind == "":
 			message := said(cmp.Or(text(m["id"]), n.id), role, words, n.at)
@@ -90,11 +91,11 @@ func withoutMarkers(reply string) string {
 }
 
 // bio returns what a call saves. One that starts "Forget" takes a memory away, and does not say which.
-func bio(call string, at time.Time) (memories []saved) {
+func bio(id, call string, at time.Time) (memories []saved) {
 	if gjson.Valid(call) {
-		for _, added := range gjson.Get(call, "contents").Array() {
+		for i, added := range gjson.Get(call, "contents").Array() {
 			if strings.Contains(gjson.Get(call, "cmd").Raw, "add") {
-				memories = append(memories, saved{text: added.Str, at: at})
+				memories = append(memories, saved{id: id + strconv.Itoa(i), text: added.Str, at: at})
 			}
 		}
 		return memories
@@ -102,7 +103,7 @@ func bio(call string, at time.Time) (memories []saved) {
 	if strings.HasPrefix(strings.ToLower(strings.TrimSpace(call)), "forget ") {
 		return nil
 	}
-	return []saved{{text: call, at: at}}
+	return []saved{{id: id, text: call, at: at}}
 }
 
 var listedMemory = regexp.MustCompile(`(?m)^\d+\. (?:\[([\d-]+)\]\. )?(.+)`)

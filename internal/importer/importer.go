@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -91,6 +92,7 @@ type run struct {
 	pending   pending
 	taken     int            // conversations, memories and documents that were sound
 	left      map[string]int // what was left out on purpose or replaced, by its note
+	passed    []string       // files
 	bytesRead atomic.Int64
 	shown     time.Time
 	closers   []io.Closer
@@ -211,15 +213,20 @@ func (r *run) note(format string, args ...any) {
 const (
 	leftPrivate = "Conversations left out because they are marked as not to be remembered"
 	leftExpired = "Saved memories left out because they have expired"
-	leftFiles   = "Files passed over, such as images and an export's side files"
 	replaced    = "Documents that replaced an earlier one of their name"
 )
 
 func (r *run) noteLeft() {
-	for _, why := range []string{leftPrivate, leftExpired, leftFiles, replaced} {
+	for _, why := range []string{leftPrivate, leftExpired, replaced} {
 		if r.left[why] > 0 {
 			r.note("%s: %d.", why, r.left[why])
 		}
+	}
+	if n := len(r.passed); n > 0 {
+		if n > 3 {
+			r.passed = append(r.passed[:3], "…")
+		}
+		r.note("Files passed over, such as images and an export's side files: %d (%s).", n, strings.Join(r.passed, ", "))
 	}
 }
 

@@ -26,7 +26,11 @@ type unpickler struct {
 
 func unpickle(data string) (any, error) {
 	u := &unpickler{data: data, memo: map[uint64]any{}}
-	for u.err == nil {
+	const mostOps = 1 << 24 // a message takes about 14
+	for ops := 0; u.err == nil; ops++ {
+		if ops == mostOps {
+			return nil, fmt.Errorf("%w: the pickle has more than a million entries", ErrTooLarge)
+		}
 		op := byte(u.number(1))
 		if op == '.' {
 			return u.top(), u.err
@@ -89,10 +93,6 @@ func (u *unpickler) do(op byte) {
 	case 'c', 0x93, 'R', 'b', 'i', 'o', 0x81, 0x92, 0x82, 0x83, 0x84, 'P', 'Q': // GLOBAL, REDUCE, BUILD and their kin
 		u.err = errPickleCode
 	default:
-		u.fail()
-	}
-	const most = 1 << 20 // Python sets a thousand items at a time
-	if len(u.stack)+len(u.marks) > most {
 		u.fail()
 	}
 }

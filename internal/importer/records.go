@@ -99,13 +99,17 @@ func (s *splitter) records() iter.Seq[record] {
 				}
 			}
 		}
-		inList := false
+		inList, last := false, byte(0)
 		for s.at < len(s.buffer) || s.fill() {
 			rec := record{line: s.line, stray: s.stray}
-			switch c := s.buffer[s.at]; {
+			c, inner := s.buffer[s.at], last == ':' // a field of something damaged
+			if c > ' ' {
+				last = c
+			}
+			switch {
 			case c == '{':
 				rec.Result, rec.damage = s.object()
-				if s.stray = s.stray || rec.damage != nil; !yield(rec) {
+				if s.stray = s.stray || rec.damage != nil; !inner && !yield(rec) {
 					return
 				}
 				continue

@@ -21,7 +21,10 @@ func takeMem0(r *reading, m gjson.Result) error {
 		return err
 	}
 	last := m.Get("expiration_date")
-	s := saved{owner: text(m.Get("user_id")), text: m.Get("memory").Str, at: r.time(first(m, "created_at", "updated_at")), expires: r.time(last)}
+	s := saved{
+		id: text(m.Get("id")) + m.Get("updated_at").Str, owner: text(m.Get("user_id")), text: m.Get("memory").Str,
+		at: r.time(first(m, "created_at", "updated_at")), expires: r.time(last),
+	}
 	if len(last.Str) == len(time.DateOnly) && !s.expires.IsZero() { // it holds through that day
 		s.expires = s.expires.AddDate(0, 0, 1)
 	}

@@ -44,7 +44,7 @@ func (r *reading) keep(c conversation) {
 			continue
 		}
 		if c.id == "" {
-			c.id = derivedKey(m.Text, m.Key, at, c.title)
+			c.id = derivedKey(m.Text, m.Key, at.UnixMicro(), c.title)
 		}
 		if m.Key = lang.Clip(m.Key, maxKeyBytes); m.Key == "" || keys[m.Key] {
 			m.Key = fmt.Sprintf("%s#%d", m.Key, i+1)
@@ -62,16 +62,9 @@ func (r *reading) keep(c conversation) {
 	}
 }
 
-// derivedKey names a conversation that has no id. A key outlives forgetting, so
-// it has too little of the opening words to confirm a guess at them.
-func derivedKey(opening string, circumstances ...any) string {
-	for i, c := range circumstances {
-		if t, is := c.(time.Time); is {
-			circumstances[i] = t.UnixMicro()
-		}
-	}
-	words, rest := sha256.Sum256([]byte(opening)), sha256.Sum256(fmt.Appendln(nil, circumstances...))
-	return fmt.Sprintf("%x%x", rest[:8], words[:3])
+// derivedKey names a conversation that has no id. A key outlives forgetting, so it is a hash.
+func derivedKey(circumstances ...any) string {
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, circumstances...)))
 }
 
 // undated is the time of what has none: that of its file, if that is credible.
@@ -82,11 +75,11 @@ func (r *reading) undated() time.Time {
 	return r.file.modified
 }
 
-// saved is another program's memory. Its time may be missing.
+// saved is another program's memory. Its id and its time may be missing.
 type saved struct {
-	owner, text string
-	at, expires time.Time
-	claim       *memory.Claim // nil if it is about the user
+	id, owner, text string
+	at, expires     time.Time
+	claim           *memory.Claim // nil if it is about the user
 }
 
 var theUser = regexp.MustCompile(`^(?i:the user)\b`)
@@ -103,7 +96,7 @@ func (r *reading) save(s saved) {
 	if s.text == "" || len(s.text) > engine.MaxFactBytes {
 		spans = lang.Passages(s.text)
 	}
-	for _, span := range spans {
+	for i, span := range spans {
 		fact := memory.Memory{Text: span.In(s.text), Time: cmp.Or(s.at, r.undated()), Expires: s.expires}
 		if r.seen[[2]string{s.owner, fact.Text}] { // custom instructions are in every conversation
 			continue
@@ -111,7 +104,10 @@ func (r *reading) save(s saved) {
 		if len(r.seen)%10_000 == 0 {
 			r.seen = map[[2]string]bool{}
 		}
-		fact.Text = strings.Clone(fact.Text)
+		// An id may be kept through an edit. A byte of the words' hash mostly tells, and gives nothing away.
+		if fact.Text = strings.Clone(fact.Text); s.id != "" {
+			fact.Key = derivedKey(s.id, i, s.at.UnixMicro()) + derivedKey(fact.Text)[:2]
+		}
 		if r.seen[[2]string{s.owner, fact.Text}] = true; s.claim != nil {
 			fact.Claim = *s.claim
 		} else {

@@ -55,7 +55,7 @@ func (r *run) survey(input Input) ([]*file, error) {
 	var sound, others []*file
 	exports := map[string]bool{} // their folders
 	for _, f := range files {
-		if f.format != nil && f.format != documents {
+		if f.format != nil && f.format != documents && f.format != own || shard.MatchString(f.path) {
 			exports[path.Dir(f.name)] = true
 		}
 	}
@@ -70,20 +70,26 @@ func (r *run) survey(input Input) ([]*file, error) {
 		if len(others) == 1 && others[0].name == filepath.ToSlash(input.Name) {
 			return nil, others[0].err
 		}
-		if i := slices.IndexFunc(others, func(f *file) bool { return !errors.Is(f.err, ErrUnknown) }); i >= 0 {
+		if i := slices.IndexFunc(others, func(f *file) bool { return f.err != nil && !errors.Is(f.err, ErrUnknown) }); i >= 0 {
 			return nil, fmt.Errorf("%s: %w", others[i].path, others[i].err)
 		}
 		return nil, unknown()
 	}
 	for _, f := range others {
-		if f.err == nil || errors.Is(f.err, ErrUnknown) || errors.Is(f.err, errNoContent) {
-			r.left[leftFiles]++
-		} else {
+		switch foreign := errors.Is(f.err, ErrUnknown); {
+		case foreign && shard.MatchString(f.path):
+			r.problem(f.name, errors.New("no conversation can be found in it"))
+		case f.err == nil || foreign || errors.Is(f.err, errNoContent):
+			r.passed = append(r.passed, f.path)
+		default:
 			r.problem(f.name, f.err)
 		}
 	}
 	return sound, nil
 }
+
+// shard matches the files whose loss must not go unmentioned.
+var shard = regexp.MustCompile(`(^|/)conversations(-\d+)?\.json$`)
 
 // sideFile matches what exports hold beside their conversations: a viewer, attachments and generated files.
 var sideFile = regexp.MustCompile(`(?i)^(chat\.html|(readme|licen[cs]e)(\.\w+)?|file[-_].*|(user-[\w-]+|dalle-generations|textdocs|artifacts|[0-9a-f-]{36})/.*)$`)
@@ -160,7 +166,10 @@ const headBytes = 8 << 10
 // listStream leaves a live stream of hamr's own format as it is, and spools anything else.
 func (r *run) listStream(f *file, input Input) ([]*file, error) {
 	f.path = input.As
-	stream := bufio.NewReaderSize(r.interruptible(input.Stream), headBytes)
+	if input.Live {
+		input.Stream = r.interruptible(input.Stream)
+	}
+	stream := bufio.NewReaderSize(input.Stream, headBytes)
 	if input.Live && streamsOwn(stream) {
 		f.format, f.open = own, func() (io.ReadCloser, error) { return io.NopCloser(stream), nil }
 		return []*file{f}, nil
@@ -198,6 +207,8 @@ func (r *run) identify(f *file, head []byte) (*format, error) {
 	switch {
 	case len(bytes.TrimSpace(text)) == 0 && f.size <= headBytes:
 		return nil, fmt.Errorf("%w: the file is empty", errNoContent)
+	case string(bytes.TrimSpace(text)) == "[]":
+		return nil, fmt.Errorf("%w: the file's list is empty", errNoContent)
 	case isPickle(head):
 		return ollamaProxy, nil
 	case archive.Is(text):

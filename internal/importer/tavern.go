@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -31,15 +32,10 @@ func takeTavern(r *reading, line gjson.Result) error {
 
 func finishTavern(r *reading) error {
 	out := conversation{began: r.time(r.header.Get("create_date"))}
-	// Whatever follows this node is role-play, from which no facts are picked.
-	setting := said("setting", memory.Assistant, "", out.began)
-	setting.Status, setting.Playing = memory.Forgotten, true
-	out.messages = append(out.messages, setting)
-
 	var character string
 	repeats := map[string]int{}
 	for _, line := range r.lines {
-		// A message that is only hidden from the model is marked as the system's too, and has no type.
+		// A speaker's message counts as the system's too once it is hidden, as is done to shorten a long chat.
 		if line.Get("is_system").Bool() && !line.Get("is_user").Bool() && !has(line, "swipes") && !has(line, "gen_started") {
 			continue
 		}
@@ -56,19 +52,26 @@ func finishTavern(r *reading) error {
 		m.Key += fmt.Sprintf(".%d", repeats[m.Key])
 		out.messages = append(out.messages, m)
 	}
-	if len(out.messages) == 1 {
+	if len(out.messages) == 0 {
 		r.taken++
 		return nil
 	}
 	// A character greets every chat alike, so the user's opening tells them apart.
-	opening := out.messages[max(1, slices.IndexFunc(out.messages, func(m memory.Memory) bool { return m.Role == memory.User }))]
+	opening := out.messages[max(0, slices.IndexFunc(out.messages, func(m memory.Memory) bool { return m.Role == memory.User }))]
 	if out.id = derivedKey(opening.Text, opening.Key, character); character != "" {
 		out.title = "Chat with " + character
 	}
-	r.keep(out)
-	if story, err := r.engine.Story(r.ctx, r.Scope); err == nil && !story {
+	story, err := r.engine.Story(r.ctx, r.Scope)
+	if r.failure = cmp.Or(r.failure, err); !story {
+		// Role-play, from which no facts are picked, passes from a message to the next. A node with no text begins it.
+		out.messages = slices.Insert(out.messages, 0, said("setting", memory.Assistant, "", out.began))
+		out.messages[0].Status = memory.Forgotten
+		for i := range out.messages {
+			out.messages[i].Playing = true
+		}
 		r.note("SillyTavern's chats are marked as role-play, so no facts about you are taken from them. " +
 			"To give a story a memory of its own, import it into a space that is marked as a story: see \"hamr space --help\".")
 	}
+	r.keep(out)
 	return nil
 }

@@ -3,28 +3,26 @@ package sqlite
 import (
 	"cmp"
 	"database/sql"
+	"encoding/json"
 	"slices"
 
 	"hamr/internal/memory"
 )
 
 // merge stores an imported thread that names its parent: another program's record
-// of a conversation, any part of which may be stored already. Its facts, if it
-// has any, are that program's saved memories.
+// of a conversation, any part of which may be stored already. One of facts holds
+// that program's saved memories.
 func (a *appender) merge(conversation memory.ID, thread memory.Thread) error {
+	if thread.Messages[0].Kind == memory.Fact {
+		return a.savedFacts(conversation, thread.Messages)
+	}
 	before, err := a.findNode(`id = ?`, conversation, thread.Parent)
 	if err != nil {
 		return err
 	}
 	hushed, known, branched := before.erased && before.role == memory.User, a.lastID, false
 	for _, m := range thread.Messages {
-		if m.Conversation.ID = conversation; m.Kind == memory.Fact {
-			if err := a.savedFact(m); err != nil {
-				return err
-			}
-			continue
-		}
-		m.Parent = before.id
+		m.Conversation.ID, m.Parent = conversation, before.id
 		n, err := a.counterpart(&m, before)
 		if err == nil && n.id == 0 {
 			n.erased, err = a.erasedTwin(&m)
@@ -149,20 +147,37 @@ func (a *appender) followNewest(conversation memory.ID) error {
 	return nil
 }
 
-// savedFact stores a fact once. A forgotten fact is deleted, so a node beside it keeps its digest.
-func (a *appender) savedFact(fact memory.Memory) error {
-	var known bool
-	err := a.each(into(&known), `SELECT true FROM memories INDEXED BY memories_erased WHERE scope = ? AND erased > 0 AND digest = ? LIMIT 1`, a.id, fact.Digest[:])
-	if known || err != nil {
+// savedFacts stores each fact once. A forgotten fact is deleted, so a node beside it keeps
+// its digest and its key, which unlike the digest is exported.
+func (a *appender) savedFacts(conversation memory.ID, facts []memory.Memory) error {
+	var texts, held []string
+	for _, fact := range facts {
+		texts = append(texts, fact.Text)
+	}
+	asked, err := json.Marshal(texts)
+	if err == nil {
+		err = a.each(onto(&held), `SELECT text FROM memories WHERE scope = ? AND kind = 'fact' AND text IN (SELECT value FROM json_each(?))`, a.id, string(asked))
+	}
+	for i := 0; i < len(facts) && err == nil; i++ {
+		err = a.savedFact(conversation, facts[i], slices.Contains(held, facts[i].Text))
+	}
+	return err
+}
+
+func (a *appender) savedFact(conversation memory.ID, fact memory.Memory, held bool) error {
+	var traced bool
+	err := a.each(into(&traced), `SELECT true FROM memories INDEXED BY memories_erased WHERE scope = ?1 AND erased > 0 AND digest = ?2
+		UNION ALL SELECT true FROM memories WHERE scope = ?1 AND conversation = ?3 AND key = ?4 LIMIT 1`, a.id, fact.Digest[:], conversation, fact.Key)
+	if !traced && err == nil {
+		trace := fact
+		trace.Kind, trace.Status, trace.Conversation.ID = memory.Message, memory.Forgotten, conversation
+		_, err = a.insert(&trace)
+	}
+	if traced || held || err != nil {
 		a.Skipped++
 		return err
 	}
-	trace := fact
-	trace.Kind, trace.Status = memory.Message, memory.Forgotten
-	if _, err := a.insert(&trace); err != nil {
-		return err
-	}
-	fact.Conversation, fact.Digest = memory.Conversation{}, memory.Digest{}
+	fact.Key, fact.Digest = "", memory.Digest{}
 	id, err := a.insert(&fact)
 	a.cover(id)
 	return err

@@ -101,7 +101,7 @@ func TestImportOfNotes(t *testing.T) {
 	h.Write("notes/.obsidian/help.md", "Not a note.")
 	h.Write("notes/data.json", `{"a": 1}`)
 	h.Write("notes/empty.md", "")
-	Contains(t, h.Run("import", "notes"), "2 documents read", "side files: 2")
+	Contains(t, h.Run("import", "notes"), "2 documents read", "side files: 2 (notes/data.json, notes/empty.md)")
 	Equal(t, names(), `"document:notes/boiler.md" "document:notes/garden/README.md"`)
 	Contains(t, upload(s.Client, "notes.zip", zipOf(t, "notes/boiler.md", "Bleed the boiler in November.")).Get("notes").Raw, "replaced")
 	Lacks(t, h.Run("search", "boiler"), "October")
@@ -137,6 +137,14 @@ func TestImportSkipsAndNamesDamage(t *testing.T) {
 	out, _ = h.Answer("["+chat("a")+",", "import", "-")
 	Contains(t, out, "cut off")
 	Contains(t, h.Fail("import", h.Write("wreck", bad[:90])), "nothing in it could be read")
+
+	// The sound inside of a damaged chat must not pass for a chat of nobody's.
+	chats := `[{"id": "a", "user_id": "ines", "chat": ` + JSON(webUIChat("a", "", 1000, "Hers")["chat"]) + ` oops}, ` + JSON(webUIChat("b", "piet", 1000, "His")) + "]"
+	out, _ = h.Answer(chats, "import", "-")
+	Contains(t, out, "(a): its JSON is broken", "Imported 1 message ", `Written to user "piet"`)
+
+	out, _ = h.Answer(zipOf(t, "conversations-000.json", "["+chat("c")+"]", "conversations-001.json", "\x00\x00"), "import", "-")
+	Contains(t, out, "skipped standard input/conversations-001.json", "Imported 1 message ")
 
 	// A lost line does not take the messages before it along.
 	llama := strings.Replace(exported(t, "llamacpp.jsonl"), `"currNode":"a"`, `"currNode":"z"`, 1) +

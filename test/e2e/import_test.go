@@ -54,7 +54,7 @@ func TestImportOfEachFormat(t *testing.T) {
 	const proxy = "My crème brûlée split.; Lower the heat. | Good morning again."
 	for _, c := range []struct{ file, format, transcript, began, facts string }{
 		{"chatgpt.json", "ChatGPT", "I moved to Tromsø. Which tyres?; Studded ones, from Nokian. | Round we go?; And round.", "2023-11-14T22:13:24.5Z",
-			"I repair accordions. | User keeps bees. | User lives in Tromsø."},
+			"I repair accordions. | User keeps bees. | User lives in Norway."},
 		{"claude.json", "Claude", "Why is my rye loaf flat?; It is overproofed. | Name a knot.; The bowline.", "2024-03-01T10:00:00Z", ""},
 		{"claude-memories.json", "Claude", "", "", "Ines restores stained glass for churches around Ghent. | She is studying for a welding certificate this spring. | " +
 			"Cycles to work | The rose window is due in May. | Dislikes coriander"},
@@ -78,7 +78,7 @@ func TestImportOfEachFormat(t *testing.T) {
 			if c.began != "" {
 				Equal(t, user.Stored()[0].Get("time").Str, c.began)
 			}
-			user.Forget(M{"space": true})
+			user.Forget(M{"all": "space"})
 			Equal(t, upload(user, "forgotten", exported(t, c.file)).Get("stored").Raw, "{}")
 			Equal(t, user.Transcript()+savedFacts(user), "")
 		})
@@ -104,9 +104,27 @@ func TestImportKeepsDetails(t *testing.T) {
 	Contains(t, s.Block("Do I play the oboe?"), "Plays the oboe")
 
 	// A later saved memory retires an earlier one, and Piet's home is not the user's.
-	upload(s.Client, "later", `[{"id": "9", "memory": "User lives in Bergen.", "created_at": "2025-06-01"}]`)
+	upload(s.Client, "later", `[{"id": "9", "memory": "User lives in Peru.", "created_at": "2025-06-01"}]`)
 	s.Post("/hamr/v1/consolidate", "")
-	Equal(t, get("fact", "Tromsø", "status")+" "+get("fact", "Delft", "status"), "outdated current")
+	Equal(t, get("fact", "Norway", "status")+" "+get("fact", "Delft", "status"), "outdated current")
+
+	s.Forget(M{"ids": []string{s.IDOf("message", "Studded")}})
+	Equal(t, get("message", "Which tyres", "title"), "")
+}
+
+func TestImportKnowsWhatWasRestored(t *testing.T) {
+	s, _ := start(t)
+	files := []string{"chatgpt.json", "mem0.json", "mcp.jsonl", "sillytavern.jsonl"}
+	for _, name := range files {
+		upload(s.Client, name, exported(t, name))
+	}
+	s.Forget(M{"ids": []string{s.IDOf("fact", "oboe"), s.IDOf("fact", "Norway"), s.IDOf("message", "Round we")}})
+	other := NewHome(t).Serve(NewUpstream(t).URL)
+	upload(other.Client, "hamr", s.Get("/hamr/v1/export").Body)
+	for _, name := range files {
+		Equal(t, upload(other.Client, name, exported(t, name)).Get("stored").Raw, "{}")
+	}
+	Equal(t, other.Transcript()+savedFacts(other.Client), s.Transcript()+savedFacts(s.Client))
 }
 
 func TestImportedRolePlayGivesNoFacts(t *testing.T) {
