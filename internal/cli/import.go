@@ -125,7 +125,7 @@ func whatFollows(s *settings.Settings) string {
 
 // printableError cleans an error that may quote the names of files, a line for each of its causes.
 func printableError(err error) error {
-	joined, is := err.(interface{ Unwrap() []error }) //nolint:errorlint // only a join at the top has a line for each
+	joined, is := err.(interface{ Unwrap() []error })
 	switch refusal, refused := errors.AsType[*importer.Refusal](err); {
 	case is:
 		var lines []error
@@ -156,11 +156,12 @@ func digestNow(c *cobra.Command, e *engine.Engine, s *settings.Settings, scopes 
 	for i := 0; i < len(scopes) && err == nil; i++ {
 		done := make(chan error, 1)
 		background.Go(func() { done <- e.Consolidate(ctx, scopes[i]) })
-		show, most := patientProgress(c.ErrOrStderr(), "embedding"), 0
+		show, most := patientProgress(c.ErrOrStderr(), "embedding and consolidating"), 0
 		for waiting := true; waiting; {
 			if status, err := e.Status(ctx, scopes[i]); err == nil {
-				most = max(most, status.Waiting)
-				show(int64(most-status.Waiting), int64(most))
+				jobs := status.Jobs[memory.Embedding] + status.Jobs[memory.Consolidating]
+				most = max(most, jobs)
+				show(int64(most-jobs), int64(most))
 			}
 			select {
 			case err = <-done:

@@ -46,6 +46,6 @@ func (r *reading) keepLlama(session gjson.Result, messages []gjson.Result) error
 		}
 		out.messages = append(out.messages, m)
 	}
-	r.keep(out)
+	r.keep(out.withoutCommands())
 	return nil
 }

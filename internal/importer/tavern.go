@@ -72,6 +72,6 @@ func finishTavern(r *reading) error {
 		r.note("SillyTavern's chats are marked as role-play, so no facts about you are taken from them. " +
 			"To give a story a memory of its own, import it into a space that is marked as a story: see \"hamr space --help\".")
 	}
-	r.keep(out)
+	r.keep(out.withoutCommands())
 	return nil
 }

@@ -40,7 +40,7 @@ func takeWebUI(r *reading, c gjson.Result) error {
 		out.messages, err = append(out.messages, m), cmp.Or(err, failed)
 	}
 	if err == nil {
-		r.keep(out)
+		r.keep(out.withoutCommands())
 	}
 	return err
 }

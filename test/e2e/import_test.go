@@ -175,6 +175,21 @@ func TestImportDoesNotDoubleLiveChats(t *testing.T) {
 	Equal(t, s.As(t, "u1").Transcript(), "Hi; Hello.; yes; Stopped in the mid; yes; Again. | Later; Later reply.; Early; Early reply.; Last")
 }
 
+func TestImportHeedsChatCommands(t *testing.T) {
+	s, up := start(t)
+	texts := []string{"Hi"}
+	chat := s.With("X-OpenWebUI-Chat-Id", "a")
+	up.Says("Noted.")
+	for _, next := range []string{"hamr: off", "My secret is rhubarb", "HAMR: on", "Bye", ""} {
+		texts = append(texts, chat.Post("/api/chat", JSON(M{"model": "m", "stream": false, "messages": Messages(texts...)})).Get("message.content").Str, next)
+	}
+	export := JSON(webUIChat("a", "", time.Now().Unix(), texts...))
+	for _, c := range []Client{s.Client, s.As(t, "elsewhere")} {
+		upload(c, "chats", export)
+		Equal(t, c.Transcript(), "Hi; Noted.; Bye; Noted.")
+	}
+}
+
 func TestImportKeepsUsersApart(t *testing.T) {
 	t.Parallel()
 	h := NewHome(t)
