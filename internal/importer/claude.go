@@ -43,9 +43,6 @@ func takeClaude(r *reading, c gjson.Result) error {
 	out := conversation{id: text(c.Get("uuid")), title: c.Get("name").Str, began: r.time(c.Get("created_at"))}
 	for _, n := range branch(nodes, text(c.Get("current_leaf_message_uuid"))) {
 		role, words := memory.Role(n.message.Get("sender").Str), n.message.Get("text").Str
-		if role == "human" {
-			role = memory.User
-		}
 		if blocks := n.message.Get("content"); has(blocks, "0") { // the text then has the thinking too
 			words = paragraphs(blocks, textBlock)
 		}

@@ -170,7 +170,7 @@ func want(v gjson.Result, name, kind string) error {
 
 // need is want for a value that must be there.
 func need(v gjson.Result, name, kind string) error {
-	if v.Type == gjson.Null {
+	if v.Type == gjson.Null || v.Raw == `""` {
 		return errors.New(name + " is missing")
 	}
 	return want(v, name, kind)
@@ -209,6 +209,7 @@ func (r *reading) time(v gjson.Result) time.Time {
 			return t
 		}
 	}
+	r.note("Some times in %s could not be read. A neighbour's or the file's stands in for each.", r.file.name)
 	return time.Time{}
 }
 

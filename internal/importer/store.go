@@ -24,8 +24,13 @@ type conversation struct {
 
 // said returns a message as a format has it. Its key and its time may be missing.
 func said(key string, role memory.Role, text string, at time.Time) memory.Memory {
+	if role = memory.Role(strings.ToLower(strings.TrimSpace(string(role)))); role == "human" {
+		role = memory.User
+	}
 	return memory.Memory{Kind: memory.Message, Key: key, Role: role, Text: text, Time: at, Status: memory.Current, Importance: memory.DefaultImportance}
 }
+
+var otherRoles = []memory.Role{"system", "developer", "tool", "function"}
 
 const maxKeyBytes, maxTitleBytes, maxNameBytes = 1024, 200, 128
 
@@ -40,6 +45,9 @@ func (r *reading) keep(c conversation) {
 	keys := map[string]bool{}
 	for i, m := range c.messages {
 		at = cmp.Or(m.Time, at)
+		if !m.Role.Remembered() && !slices.Contains(otherRoles, m.Role) && m.Text != "" {
+			r.problem(fmt.Sprintf("%s, conversation %.80s, message %.80s", r.file.name, c.id, m.Key), fmt.Errorf("its speaker, %.40q, is unknown", m.Role))
+		}
 		if m.Text = strings.TrimSpace(m.Text); !m.Role.Remembered() || m.Text == "" && m.Status != memory.Forgotten {
 			continue
 		}

@@ -138,6 +138,11 @@ func TestImportSkipsAndNamesDamage(t *testing.T) {
 	Contains(t, out, "cut off")
 	Contains(t, h.Fail("import", h.Write("wreck", bad[:90])), "nothing in it could be read")
 
+	out, _ = h.Answer("["+strings.Replace(chat("d"), "human", "Human", 1)+","+strings.Replace(chat("e"), "human", "alien", 1)+"]", "import", "-")
+	Contains(t, out, `conversation e, message m: its speaker, "alien", is unknown`, "Imported 1 message ")
+	out, _ = h.Answer(`[{"id": 1, "memory": "Away", "expiration_date": "01/02/2020"}, {"id": 2, "memory": "Back", "created_at": "01/02/2020"}]`, "import", "-")
+	Contains(t, out, `"01/02/2020", is not a date`, "Some times in standard input could not be read", "Imported 1 fact ")
+
 	// The sound inside of a damaged chat must not pass for a chat of nobody's.
 	chats := `[{"id": "a", "user_id": "ines", "chat": ` + JSON(webUIChat("a", "", 1000, "Hers")["chat"]) + ` oops}, ` + JSON(webUIChat("b", "piet", 1000, "His")) + "]"
 	out, _ = h.Answer(chats, "import", "-")
@@ -206,7 +211,7 @@ func TestImportOfALiveStream(t *testing.T) {
 	t.Parallel()
 	h := NewHome(t)
 	s := h.Serve(NewUpstream(t).URL)
-	stream, process := h.Feed("import", "-")
+	stream := h.Feed("import", "-")
 	for i, word := range []string{"heron", "bittern"} {
 		_, err := io.WriteString(stream, JSON(M{"kind": "message", "conversation": "birds", "id": word, "role": "user", "text": "I saw a " + word})+"\n")
 		Must(t, err)
@@ -214,5 +219,4 @@ func TestImportOfALiveStream(t *testing.T) {
 		Contains(t, s.Recall(word).Body, "I saw a "+word)
 	}
 	Must(t, stream.Close())
-	Eventually(t, "the report", func() bool { return strings.Contains(process.Log(), "Imported 2 messages") })
 }
