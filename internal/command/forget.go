@@ -11,6 +11,7 @@ import (
 
 	"hamr/internal/command/syntax"
 	"hamr/internal/engine"
+	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
 
@@ -86,12 +87,36 @@ func (c *call) question(a answer, f engine.Forgotten, whole bool) answer {
 			list = append(list, "and more, which you can see at "+c.Inspector)
 			break
 		}
+		m.Text = cmp.Or(goingPart(f, m), m.Text)
 		list = append(list, c.line(m))
 	}
 	a = a.add("This would erase "+tally(all)+", in whole or in part:", list...)
 	a = remaining(a, f).add(deleting + "; only forgetting erases it here. Forget this for good? Answer yes or no.")
 	a.ref = c.conversation.Ask(f, whole)
 	return a
+}
+
+// goingPart returns the words that a message would lose, unless it is selected whole.
+func goingPart(f engine.Forgotten, m memory.Memory) string {
+	if slices.Contains(f.Selected.IDs, m.ID) {
+		return ""
+	}
+	var spans []lang.Span
+	for _, part := range f.Selected.Parts {
+		if part.Message == m.ID {
+			spans = append(spans, part.Span)
+		}
+	}
+	for _, fact := range f.Memories {
+		if source, states := fact.Source(m.ID); states && fact.Kind == memory.Fact && slices.Contains(f.Selected.IDs, fact.ID) {
+			spans = append(spans, source.Spans...)
+		}
+	}
+	var pieces []string
+	for _, span := range lang.Union(spans...) {
+		pieces = append(pieces, span.In(m.Text))
+	}
+	return strings.Join(pieces, " … ")
 }
 
 // line shows a memory in a list.

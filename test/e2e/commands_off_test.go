@@ -83,8 +83,8 @@ func TestWhatWasSaidWhileOffIsNeverStored(t *testing.T) {
 	}
 	all := map[string]func(*testing.T, *app){}
 	for name, test := range cases {
-		for suffix, id := range map[string]string{"": "", " with id": "c"} {
-			all[name+suffix] = func(t *testing.T, a *app) {
+		for _, id := range []string{"", "named"} {
+			all[name+" "+id] = func(t *testing.T, a *app) {
 				a.Talk = named(a.Talk, id)
 				a.says("My cat is called Miso.", "Sweet.")
 				a.tells("hamr: off")
@@ -111,7 +111,7 @@ func TestOffAtTheEdges(t *testing.T) {
 			a.says("I keep bees.", "Nice.")
 			Equal(t, a.Transcript(), "My cat is called Miso.; Sweet.; I keep bees.; Nice.")
 		},
-		"no history and no id": func(t *testing.T, a *app) {
+		"no history and no id": func(_ *testing.T, a *app) {
 			a.fork(0).tells("hamr: off", "only if your client sends this chat's history")
 			a.Dialect = DialectOf("/api/generate")
 			a.tells("hamr: off", "Memory is still on", "cannot tell")

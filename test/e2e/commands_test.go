@@ -338,6 +338,17 @@ func TestForgettingInAChat(t *testing.T) {
 	})
 }
 
+func TestAQuestionShowsThePartThatWouldGo(t *testing.T) {
+	t.Parallel()
+	up := NewUpstream(t)
+	a := &app{Talk: NewHome(t).WithEmbedder().Serve(up.URL).Talk(up, Dialects[0], true)}
+	a.Tell("My sister Ilka keeps bees. " + rowan)
+	a.Post("/hamr/v1/consolidate", "")
+	Lacks(t, a.tells("hamr: forget my address", "you: `I live at 14"), "Ilka")
+	a.tells("yes", "Forgot")
+	Equal(t, a.Transcript(), "My sister Ilka keeps bees.")
+}
+
 func TestCommandsSurviveARestart(t *testing.T) {
 	t.Parallel()
 	up, home := NewUpstream(t), NewHome(t)
