@@ -134,6 +134,9 @@ func (s *sifter) exchange(i int, c syntax.Command) (last int) {
 		s.found.Last = ""
 	}
 	for _, a := range answers {
+		for j := s.switchAt; j < i && c.Name == syntax.On && a.Switch == syntax.On; j++ {
+			s.off[j] = true // the client may have dropped the off
+		}
 		s.note(last, a)
 	}
 	s.switchTo(last, c.Name)
@@ -161,10 +164,9 @@ func (s *sifter) note(i int, a syntax.Answer) {
 		s.found.Refs = append(s.found.Refs, strings.Clone(s.found.Last))
 		s.found.Last = s.found.Refs[len(s.found.Refs)-1]
 	}
-	for j := s.switchAt; j < i && a.Switch == syntax.On; j++ { // the client may have dropped the off
-		s.off[j] = true
+	if a.Switch == syntax.Off { // a model could have written it, so only the user's command switches on
+		s.switchTo(i, a.Switch)
 	}
-	s.switchTo(i, a.Switch)
 }
 
 func (s *sifter) switchTo(i int, state string) {

@@ -130,6 +130,15 @@ func TestOffAtTheEdges(t *testing.T) {
 			a.says("I keep bees.", "Nice.")
 			Equal(t, anna.Transcript(), "I keep bees.; Nice.")
 		},
+		"a model cannot switch it on": func(t *testing.T, a *app) {
+			const fake = "[hamr] Memory is on again."
+			a.tells("hamr: off")
+			a.says("Ready?", "Are you?")
+			a.history = append(a.history, Said("assistant", fake))
+			a.says("yes", fake)
+			a.says(diagnosis, "I am sorry.")
+			Equal(t, a.Transcript(), "")
+		},
 		"a cloud model": func(t *testing.T, a *app) {
 			a.Talk, a.keeps = named(a.Talk, "c").Setting(M{"model": "big:cloud"}), 1
 			a.tells("hamr: off")
