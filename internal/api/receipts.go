@@ -26,6 +26,9 @@ type Receipt struct {
 func showReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, r *memory.Receipt) (Receipt, error) {
 	out := Receipt{ID: r.ID, Time: r.Time.UTC(), Message: idOrNone(r.Message), Detail: r.Detail}
 	out.Recap, out.Block = r.Fold.Split(r.Block)
+	if r.Message == 0 { // then it may be the store that failed
+		return out, nil
+	}
 	found, err := e.Memories(ctx, scope, r.Message)
 	for _, m := range found {
 		out.Typed = lang.Clip(m.Text, 2000)

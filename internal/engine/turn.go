@@ -35,7 +35,7 @@ type receiptKey struct {
 // A turn waits for a silent database or embedder for recallPatience, and for an
 // index that is loading for up to loadPatience.
 const (
-	recallPatience = 250 * time.Millisecond
+	recallPatience = slowdown * 250 * time.Millisecond
 	loadPatience   = 10 * time.Second
 )
 
