@@ -182,7 +182,9 @@ declare namespace Api {
     stored?: Counts;
     skipped: number;
     problems?: { name: string; cause: string }[];
+    damaged?: number;
     users?: string[];
+    notes?: string[];
     finished?: boolean;
     error?: string;
   }

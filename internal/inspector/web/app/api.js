@@ -32,7 +32,7 @@ export async function open(path, options) {
 }
 
 /**
- * Calls a route that changes nothing: with POST if there is a body.
+ * Calls a route, with POST if there is a body. Unlike write, it loads nothing else again.
  * @param {string} path
  * @param {object} [body]
  * @param {AbortSignal} [signal]
@@ -71,13 +71,17 @@ export const cause = (error) => (error instanceof Error ? error.message : String
 const root = location.origin + location.pathname.replace(/(\/u\/[^/]+)?(\/s\/[^/]+)?\/+hamr\/[^/]*$/, "");
 
 /**
+ * Escapes a name for a path, and so that a shell takes it as it is.
+ * @param {string} name
+ */
+const escaped = (name) => encodeURIComponent(name).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16)}`);
+
+/**
  * The address that a client is given for a scope.
  * @param {Api.Scope} scope
  */
 export const addressOf = ({ user, space }) =>
-  root +
-  (user === "default" ? "" : `/u/${encodeURIComponent(user)}`) +
-  (space === "main" ? "" : `/s/${encodeURIComponent(space)}`);
+  root + (user === "default" ? "" : `/u/${escaped(user)}`) + (space === "main" ? "" : `/s/${escaped(space)}`);
 
 /**
  * The address of a page of the inspector in any scope. There is none for the names

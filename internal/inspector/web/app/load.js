@@ -32,6 +32,7 @@ function useJob(key, job, { every, live }) {
     let timer = 0;
     let running = false;
     let missed = false;
+    let drawn = "";
     const run = async () => {
       missed = running;
       if (running) return;
@@ -44,7 +45,10 @@ function useJob(key, job, { every, live }) {
       );
       running = false;
       if (abort.signal.aborted) return;
-      setResult(outcome);
+      // The same answer is not drawn again within the minute, after which "just now" is no longer true.
+      const seen = JSON.stringify([outcome, new Date().getMinutes()]);
+      if (seen !== drawn) setResult(outcome);
+      drawn = seen;
       if (missed || every) timer = setTimeout(() => document.hidden || run(), missed ? 0 : every);
     };
     run();
@@ -80,10 +84,9 @@ export const useLoad = (path, options = {}) =>
  * @template {Api.Page} T
  * @param {string} path
  * @param {Freshness} [freshness]
- * @param {number} [later] The size of the pages after the first, if it is another.
  * @returns {Paged<T>}
  */
-export function usePages(path, freshness = { live: true }, later = undefined) {
+export function usePages(path, freshness = { live: true }) {
   const extending = useRef(false);
   /** @type {Loaded<T[]>} */
   const loaded = useJob(
@@ -92,10 +95,8 @@ export function usePages(path, freshness = { live: true }, later = undefined) {
       const pages = extending.current ? [...last] : [];
       const wanted = last.length + Number(extending.current);
       extending.current = false;
-      do {
-        const cursor = pages.at(-1)?.next;
-        pages.push(await read(query(path, { cursor, limit: cursor && later }), undefined, signal));
-      } while (pages.length < wanted && pages.at(-1)?.next);
+      do pages.push(await read(query(path, { cursor: pages.at(-1)?.next }), undefined, signal));
+      while (pages.length < wanted && pages.at(-1)?.next);
       return pages;
     },
     freshness,

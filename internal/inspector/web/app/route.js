@@ -32,13 +32,16 @@ export const link = (page, id = "", params = {}) => query(`#/${page}${id && `/${
 export const here = (changes) => link(route.value.page, route.value.id, { ...route.value.params, ...changes });
 
 /**
- * Changes parameters without a step in the browser's history.
- * @param {import("./api.js").Params} changes
+ * Goes to a place without a step in the browser's history.
+ * @param {string} hash
  */
-export function adjust(changes) {
-  history.replaceState(null, "", here(changes));
+export function replace(hash) {
+  history.replaceState(null, "", hash);
   route.set(parse());
 }
+
+/** @param {import("./api.js").Params} changes */
+export const adjust = (changes) => replace(here(changes));
 
 /** @param {string} hash */
 export const go = (hash) => location.assign(hash);

@@ -66,3 +66,12 @@ export const onFields = (use) => (/** @type {Event & {currentTarget: HTMLFormEle
   const form = event.currentTarget;
   use(Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)])), form);
 };
+
+/**
+ * Returns a field's ref, which gives it each new value once. A value attribute
+ * would undo what is being typed or dragged whenever the page is drawn again.
+ * @param {string | number} value
+ */
+export const holding = (value) => (/** @type {HTMLInputElement | null} */ input) => {
+  if (input && input.dataset.held !== `${value}`) input.value = input.dataset.held = `${value}`;
+};

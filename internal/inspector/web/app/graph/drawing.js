@@ -23,14 +23,14 @@ export async function draw(container, graph, select, signal) {
     layout: { name: "preset", fit: false },
     elements: {
       nodes: graph.nodes.map(({ id, kind, type, name, memories = [] }, i) => {
-        const size = kind === "self" ? 30 : Math.min(44, 9 + 5 * Math.sqrt(memories.length));
+        const size = kind === "self" ? 30 : Math.min(54, 6 + 9 * Math.sqrt(memories.length));
         return {
           data: { id, type, size, label: clip(name, 26), tint: kind === "self" ? kind : type },
           position: positions[i],
         };
       }),
       edges: graph.edges.map(({ from, to, label }, i) => ({
-        data: { id: `edge:${i}`, source: from, target: to, label },
+        data: { id: `edge:${i}`, source: from, target: to, label, line: 1 },
         classes: crowded && (from === "self" || to === "self") ? "spoke" : "",
       })),
     },
@@ -79,12 +79,14 @@ export async function draw(container, graph, select, signal) {
       const chosen = cy.getElementById(selected ?? "");
       const near = selected ? chosen.closedNeighborhood() : cy.nodes().filter((node) => ids.has(node.id()));
       cy.batch(() => {
+        cy.edges(".named").removeClass("named");
         cy.elements(".hidden, .faded, .near, .chosen").removeClass("hidden faded near chosen");
         cy.nodes()
           .filter((node) => node.id() !== "self" && hidden.includes(node.data("type")))
           .addClass("hidden");
         if (selected || found) cy.elements().not(near).addClass("faded");
         if (near.edges().length <= crowd) near.addClass("near");
+        if (near.edges().length <= 8) near.edges().addClass("named");
         chosen.addClass("chosen");
       });
       const visible = near.nodes().not(".hidden");
@@ -122,10 +124,12 @@ function label(cy) {
       return false;
     return placed.push({ x, y, half }) > 0;
   });
+  const line = Math.max(1, Math.round(0.8 / zoom)); // so that edges stay visible from afar
   cy.batch(() => {
     cy.nodes(".named").not(named).removeClass("named");
-    named.union(cy.edges(".near")).data({ font: fontSize / zoom, halo: 2.5 / zoom });
+    named.union(cy.edges(".named")).data({ font: fontSize / zoom, halo: 2.5 / zoom });
     named.addClass("named");
+    if (cy.data("line") !== line) cy.data("line", line).edges().data({ line });
   });
 }
 
@@ -162,7 +166,7 @@ function style(container) {
     {
       selector: "edge",
       style: {
-        width: 1.2,
+        width: "data(line)",
         "line-color": colour("edge"),
         "curve-style": "haystack",
         "haystack-radius": 0,
@@ -175,8 +179,8 @@ function style(container) {
     },
     { selector: ".spoke, .hidden", style: { display: "none" } },
     { selector: ".faded", style: { "background-opacity": 0.16, "line-opacity": 0.2 } },
-    { selector: "edge.near", style: { display: "element", width: 1.6, "line-color": colour("border") } },
-    { selector: "edge.near[font]", style: { ...text, color: colour("soft"), "text-rotation": "autorotate" } },
+    { selector: "edge.near", style: { display: "element", "line-color": colour("border") } },
+    { selector: "edge.named[font]", style: { ...text, color: colour("soft"), "text-rotation": "autorotate" } },
     { selector: ".chosen", style: { "border-width": 3, "border-color": colour("ink") } },
   ];
 }

@@ -15,26 +15,31 @@ export async function arrange(graph, aspect, signal) {
   const links = graph.edges
     .filter(({ from, to }) => !crowded || (from !== "self" && to !== "self"))
     .map(({ from, to }) => ({ source: from, target: to }));
-  const ticks = 160;
+  const linked = new Set(links.flatMap(({ source, target }) => [source, target]));
+  /** @param {number} strength */
+  const pull = (strength) => (/** @type {{index?: number}} */ node) =>
+    crowded || linked.has(nodes[node.index ?? 0].id) ? strength : 2.5 * strength;
+  const ticks = crowded ? 160 : 500;
   const simulation = forceSimulation(nodes)
     .stop()
+    .velocityDecay(crowded ? 0.4 : 0.12) // with little friction, nodes get past each other and untangle
     .alphaDecay(1 - 0.005 ** (1 / ticks))
     .force(
       "link",
       forceLink(links)
         .id((node) => nodes[node.index ?? 0].id)
-        .distance(crowded ? 40 : 90),
+        .distance(crowded ? 40 : 80),
     )
     .force(
       "repel",
       forceManyBody()
-        .strength(crowded ? -90 : -320)
+        .strength(crowded ? -90 : -520)
         .theta(1.2),
     )
-    .force("collide", forceCollide(crowded ? 18 : 36))
-    .force("x", forceX().strength(0.07 / aspect))
-    .force("y", forceY().strength(0.07 * aspect));
+    .force("x", forceX().strength(pull(0.07 / aspect)))
+    .force("y", forceY().strength(pull(0.07 * aspect)));
   for (let tick = 0, since = performance.now(); tick < ticks; tick++) {
+    if (tick === ticks / 2) simulation.force("collide", forceCollide(crowded ? 18 : 34));
     simulation.tick();
     if (performance.now() - since > 25) {
       await new Promise((resume) => setTimeout(resume));

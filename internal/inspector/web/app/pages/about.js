@@ -8,7 +8,7 @@ import { forget } from "../parts/forget.js";
 import { clip, marks } from "../parts/memory.js";
 import { button, empty, heading, loaded, searchField, showMore, tool } from "../parts/page.js";
 import { adjust, here } from "../route.js";
-import { h, html } from "../view.js";
+import { h, html, useState } from "../view.js";
 
 /** @param {import("../main.js").Context} context */
 export function About({ route: { params }, status }) {
@@ -73,18 +73,21 @@ function Matching({ filter, title, none }) {
 /** @param {{name: string, statuses: string}} props */
 function Attribute({ name, statuses }) {
   /** @type {import("../load.js").Paged<Api.Found>} */
-  const found = usePages(
-    query("search", { kind: "fact", attribute: name || "none", status: statuses, limit: 5 }),
-    { live: true },
-    50,
-  );
-  const facts = found.data?.flatMap((page) => page.memories) ?? [];
-  const rest = (found.data?.[0].total ?? 0) - facts.length;
+  const found = usePages(query("search", { kind: "fact", attribute: name || "none", status: statuses }));
+  const [shown, setShown] = useState(4);
+  /** @param {Api.Memory} m */
+  const ofOthers = (m) => Number(Boolean(m.claim?.subject));
+  const facts = found.data?.flatMap((page) => page.memories.toSorted((a, b) => ofOthers(a) - ofOthers(b))) ?? [];
+  const rest = (found.data?.[0].total ?? 0) - shown;
+  const more = () => {
+    setShown(shown + 25);
+    if (shown + 25 > facts.length) found.more?.();
+  };
   return html`<div class="attribute">
     <h3>${attributeName(name)}</h3>
     <div>
-      ${loaded(found, () => html`<ul class="list">${facts.map(fact)}</ul>`)}
-      ${found.more && button(count(rest, "more fact"), found.more, { look: "plain" })}
+      ${loaded(found, () => html`<ul class="list">${facts.slice(0, shown).map(fact)}</ul>`)}
+      ${rest > 0 && button(count(rest, "more fact"), more, { look: "plain" })}
     </div>
   </div>`;
 }
@@ -95,8 +98,8 @@ const fact = (m) =>
     <div>
       <a class="cover words" dir="auto" href=${here({ memory: m.id })}>${clip(m.text, 400)}</a>
       <div class="meta">
-        ${m.claim?.subject && html`<b>About <bdi>${capital(m.claim.subject)}</bdi></b>`}<span>${day(m.time)}</span>
-        ${m.kind === "fact" && m.sources.length > 1 && html`<span>Said ${m.sources.length} times</span>`}${marks(m)}
+        ${m.claim?.subject && html`<b>About <bdi>${capital(m.claim.subject)}</bdi></b>`}${marks(m)}
+        ${m.kind === "fact" && m.sources.length > 1 && html`<span>Said ${m.sources.length} times</span>`}<span>${day(m.time)}</span>
       </div>
     </div>
     <div class="tools">

@@ -12,12 +12,13 @@ import { html, useRef } from "../view.js";
 /**
  * For each client: what to do, what to copy for that, and what else to know.
  * @param {string} address
+ * @param {string} shared For clients with accounts. It names no user, since all their accounts would become that one.
  * @returns {Record<string, string[]>}
  */
-const clients = (address) => ({
+const clients = (address, shared) => ({
   "Open WebUI": [
     "Start it like this. If it has run before, also change the Ollama URL under Connections in its admin settings.",
-    `OLLAMA_BASE_URL=${address} ENABLE_FORWARD_USER_INFO_HEADERS=true open-webui serve`,
+    `OLLAMA_BASE_URL=${shared} ENABLE_FORWARD_USER_INFO_HEADERS=true open-webui serve`,
     "The second setting gives each account its own memory. In Docker, use host.docker.internal as the host; the manual's page on clients has the rest.",
   ],
   Ollama: [
@@ -27,7 +28,7 @@ const clients = (address) => ({
   ],
   LibreChat: [
     "Add a custom endpoint to librechat.yaml, with these lines.",
-    `baseURL: "${address}/v1"\nheaders:\n  X-Hamr-User: "{{LIBRECHAT_USER_ID}}"`,
+    `baseURL: "${shared}/v1"\nheaders:\n  X-Hamr-User: "{{LIBRECHAT_USER_ID}}"`,
     "The header gives each account its own memory.",
   ],
   SillyTavern: [
@@ -61,7 +62,7 @@ export function Connect({ route: { params }, directory }) {
   /** @type {import("../load.js").Loaded<Api.Status>} */
   const probed = useLoad("status?probe=true", { every: 5000 });
   const upstream = probed.data?.upstream;
-  const all = clients(addressOf(directory.current));
+  const all = clients(addressOf(directory.current), addressOf({ ...directory.current, user: "default" }));
   const client = Object.hasOwn(all, params.client) ? params.client : "Open WebUI";
   const [what, text, note] = all[client];
 
@@ -85,7 +86,7 @@ export function Connect({ route: { params }, directory }) {
         upstream?.error ? "Start your model server" : "Your model server",
         upstream ? (upstream.error ? "stuck" : "done") : "",
         html`<p class="soft" role="status">
-          ${!upstream ? "Looking for it…" : upstream.error ? sentence(upstream.error) : html`It answers at <code>${upstream.url}</code>. hamr calls it the upstream.`}
+          ${!upstream ? "Looking for it…" : upstream.error ? sentence(upstream.error) : html`This is the upstream, and it answers at <code>${upstream.url}</code>`}
         </p>`,
       )}
       ${step(

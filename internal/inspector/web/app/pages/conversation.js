@@ -6,7 +6,7 @@ import { forget } from "../parts/forget.js";
 import { clip, fullText, kindName, marks } from "../parts/memory.js";
 import { move } from "../parts/move.js";
 import { backLink, button, empty, heading, loaded, showMore } from "../parts/page.js";
-import { go, here } from "../route.js";
+import { here, replace } from "../route.js";
 import { html, useEffect } from "../view.js";
 
 /** @param {import("../main.js").Context} context */
@@ -14,7 +14,7 @@ export function Conversation({ route: { page, id, params }, directory }) {
   const isDocument = page === "documents";
   const [noun, kind, part] = isDocument ? ["document", "document", "section"] : ["conversation", "message", "message"];
   /** @type {import("../load.js").Paged<Api.Found>} */
-  const found = usePages(query("search", { conversation: id, kind, limit: 60 }), { live: true }, 300);
+  const found = usePages(query("search", { conversation: id, kind, limit: 100 }));
   /** @type {import("../load.js").Loaded<Api.Found>} */
   const summaries = useLoad(query("search", { conversation: id, kind: "episode", limit: 1000 }), { live: true });
   const all = found.data?.flatMap((page) => page.memories) ?? [];
@@ -27,7 +27,7 @@ export function Conversation({ route: { page, id, params }, directory }) {
     else if (params.at) found.more?.();
   }, [params.at, arrived, arrived || all.length]);
 
-  const leave = () => go(`#/${page}`);
+  const leave = () => replace(`#/${page}`);
   return html`${backLink(`#/${page}`, isDocument ? "Documents" : "Timeline")}
     ${loaded(found, ([{ total = 0 }]) => {
       if (total === 0) {

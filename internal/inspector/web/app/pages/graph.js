@@ -100,7 +100,7 @@ const nodeLink = (node, note) =>
 
 /** @param {{graph: Api.Graph, node: Api.Vertex}} props */
 function Selected({ graph, node }) {
-  const [shown, setShown] = useState(12);
+  const [shown, setShown] = useState(8);
   const nodes = useMemo(() => new Map(graph.nodes.map((n) => [n.id, n])), [graph]);
   const neighbours = graph.edges.flatMap(({ from, to, label }) => {
     const other = from === node.id ? nodes.get(to) : to === node.id && nodes.get(from);

@@ -5,7 +5,7 @@ import { explanation, injected } from "../parts/explanation.js";
 import { clip } from "../parts/memory.js";
 import { backLink, badge, empty, heading, loaded, showMore } from "../parts/page.js";
 import { here, link } from "../route.js";
-import { h, html } from "../view.js";
+import { h, html, useLayoutEffect } from "../view.js";
 
 /** How a turn that did not simply complete has ended: in a word, and in a sentence. */
 const outcomes = new Map(
@@ -32,6 +32,12 @@ export function Receipts({ route: { id } }) {
   // Without a choice, it follows the latest turn, passing over side tasks such as a chat's title.
   const shown = id || (all.find((r) => r.outcome !== "forwarded") ?? all[0])?.id;
   const listed = all.find((r) => r.id === shown);
+  useLayoutEffect(() => {
+    scrollTo(0, 0);
+    // On a phone, the list and the receipt take each other's place, and the link that had the focus is gone.
+    if (!document.activeElement?.getClientRects().length)
+      document.querySelector("main")?.focus({ preventScroll: true });
+  }, [id]);
   return html`
     ${heading("Receipts", "What your model was given for each message, and why.", !found.error && html`<span class="live">Live</span>`)}
     ${loaded(found, () =>

@@ -3,7 +3,7 @@ import { useLoad } from "../load.js";
 import { explanation } from "../parts/explanation.js";
 import { button, heading, loaded } from "../parts/page.js";
 import { go, link } from "../route.js";
-import { h, html, onFields, useState } from "../view.js";
+import { h, holding, html, onFields, useState } from "../view.js";
 
 const examples = [
   "What do you know about me?",
@@ -18,13 +18,9 @@ export function Try({ route: { params } }) {
   const question = params.q?.trim() ?? "";
   /** @param {Record<string, string>} fields */
   const submit = ({ q }) => (q.trim() === question ? setAsked(asked + 1) : go(link("try", "", { q: q.trim() })));
-  /** @param {HTMLInputElement | null} input */
-  const fill = (input) => {
-    if (input && input.dataset.question !== question) input.value = input.dataset.question = question;
-  };
   return html`${heading("Try a question", "See what a new chat would be given. Nothing is stored, and no model is asked.")}
     <form class="question" onSubmit=${onFields(submit)}>
-      <input name="q" ref=${fill} aria-label="Your question" placeholder="Ask as you would in a chat" required autocomplete="off" dir="auto" />
+      <input name="q" ref=${holding(question)} aria-label="Your question" placeholder="Ask as you would in a chat" required autocomplete="off" dir="auto" />
       ${button("Recall", "submit", { look: "primary" })}
     </form>
     ${

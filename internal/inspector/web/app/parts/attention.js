@@ -1,6 +1,7 @@
 // What the owner must not miss, at the top of every page.
 import { inspectorOf } from "../api.js";
 import { sentence, userName } from "../format.js";
+import { link } from "../route.js";
 import { html, useRef, useState } from "../view.js";
 import { icon } from "./icons.js";
 import { tool } from "./page.js";
@@ -35,9 +36,13 @@ export function Attention({ status, directory, reachable, page }) {
   const opened = useRef(/** @type {{turn?: string} | undefined} */ (undefined));
   if (!status || !directory) return null;
 
-  const latest = allScopes(directory)[0];
+  // With Open WebUI, every turn goes to an account's memory, and the one at /hamr/ stays empty.
+  const latest = allScopes(directory).find((scope) => scope.messages > 0);
   opened.current ??= { turn: latest?.last_turn };
-  const elsewhere = latest && !latest.current && latest.last_turn !== opened.current.turn;
+  const fresh = latest?.last_turn !== opened.current.turn;
+  const vacant = status.messages + status.facts + status.documents === 0;
+  const elsewhere =
+    latest && !latest.current && (fresh ? page === "receipts" || (vacant && page !== "connect") : vacant);
   const troubles = [...(status.advice ?? [])];
   if (status.failures.lost_turns > 0) troubles.push("some turns could not be stored; hamr's log says why");
   /** @param {string} text */
@@ -54,13 +59,12 @@ export function Attention({ status, directory, reachable, page }) {
     ${troubles.map((text) => (page === "data" ? advice(text) : !hidden.includes(text) && advice(text, hide(text))))}
     ${
       elsewhere &&
-      page === "receipts" &&
       !hidden.includes("elsewhere") &&
       html`<div class="notice">
       ${icon("person")}
       <p>
-        The latest turn went to another memory:${" "}
-        <a href=${inspectorOf(latest, "#/receipts")}><bdi>${userName(directory, latest.user)}</bdi>, space <bdi>${latest.space}</bdi></a>.
+        ${vacant ? "This memory is empty. The latest chats are in another: " : "The latest turn went to another memory: "}
+        <a href=${inspectorOf(latest, page === "connect" ? "#/" : link(page))}><bdi>${userName(directory, latest.user)}</bdi>, space <bdi>${latest.space}</bdi></a>.
       </p>
       ${tool("close", "Hide until the next visit", hide("elsewhere"))}
     </div>`

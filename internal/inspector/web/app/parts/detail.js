@@ -3,7 +3,7 @@ import { query } from "../api.js";
 import { capital, day, moment, speaker } from "../format.js";
 import { useLoad, usePages } from "../load.js";
 import { adjust, here, link } from "../route.js";
-import { h, html, onValue } from "../view.js";
+import { h, holding, html, onFields, onValue } from "../view.js";
 import { amend, edit, percent, pin, restore, retire } from "./amend.js";
 import { attributeName } from "./attributes.js";
 import { Dialog, tellFailure } from "./dialog.js";
@@ -70,12 +70,17 @@ function details(m) {
       }
       <dt><label for="importance">Importance</label></dt>
       <dd>
-        <input id="importance" type="range" min="0" max="1" step="0.05" value=${m.importance}
+        <input id="importance" type="range" min="0" max="1" step="0.05" ref=${holding(m.importance)}
           aria-valuetext=${percent(m.importance)} onChange=${onValue(rate)} />
         ${percent(m.importance)}
       </dd>
       <dt><label for="expires">Forget on</label></dt>
-      <dd><input id="expires" type="date" key=${m.id + expiry} defaultValue=${expiry} onBlur=${onValue((date) => date === expiry || expire(date))} /></dd>
+      <dd>
+        <form class="row" onSubmit=${onFields(({ date }) => date === expiry || expire(date))}>
+          <input id="expires" name="date" type="date" ref=${holding(expiry)} />${button("Set", "submit", { look: "plain" })}
+          ${expiry && button("Never", () => expire(""), { look: "plain" })}
+        </form>
+      </dd>
     </dl>
     ${m.kind === "topic" ? h(Episodes, { topic: m.id }) : quotes(m)} ${history(m)}`;
 }

@@ -24,7 +24,7 @@ export function Dialog({ title, look, close = dismiss, children }) {
   const onBackdrop = (event) => event.target === ref.current && close();
   return html`<dialog ref=${ref} class=${look} aria-label=${title} onCancel=${() => close()} onMouseDown=${onBackdrop}>
     <div class="sheet">
-      <header><h2>${title}</h2>${tool("close", "Close", close)}</header>
+      <div class="sheet-head"><h2 tabindex="-1">${title}</h2>${tool("close", "Close", close)}</div>
       ${children}
     </div>
     ${h(Toast, {})}
@@ -47,7 +47,7 @@ function Form({ title, body, confirm, look = "primary", act }) {
     { title },
     html`<form class="stack" onSubmit=${onFields((fields) => run(() => act(fields).then(dismiss)))}>
       ${body} ${failure(error)}
-      <footer>${button("Cancel", dismiss)} ${button(confirm, "submit", { look, busy })}</footer>
+      <div class="answers">${button("Cancel", dismiss)} ${button(confirm, "submit", { look, busy })}</div>
     </form>`,
   );
 }

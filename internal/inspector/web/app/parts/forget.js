@@ -1,5 +1,5 @@
 // Forgetting, which always shows first what would go.
-import { read, write } from "../api.js";
+import { edited, read } from "../api.js";
 import { count, counted, number, sentence } from "../format.js";
 import { useAction, useLoad } from "../load.js";
 import { h, html, useState } from "../view.js";
@@ -47,9 +47,10 @@ function Preview({ what, selection, after }) {
       throw new Error("nothing was forgotten, since the memory changed meanwhile. The list now shows what would go");
     }
     /** @type {Api.Forgetting} */
-    const { counts, pending } = await write("POST", "forget", chosen);
+    const { counts, pending } = await read("forget", chosen);
     dismiss();
     after?.();
+    edited(); // only now that nothing shows what is gone
     tell(`Forgot ${counted(counts) || "nothing"}.`);
     if (pending) stillOnDisk(pending);
   };
@@ -73,10 +74,10 @@ function Preview({ what, selection, after }) {
         <p class="soft">Your chat client keeps its own copy of each chat, which hamr cannot reach.</p>`;
     }),
     failure(error),
-    html`<footer>
+    html`<div class="answers">
       ${button(all ? "Keep" : "Close", dismiss)}
       ${all && button(busy ? "Forgetting…" : "Forget for good", () => run(erase), { look: "danger", busy })}
-    </footer>`,
+    </div>`,
   );
 }
 

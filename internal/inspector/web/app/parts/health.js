@@ -44,7 +44,8 @@ export function Health() {
     return html`<dl class="sizes card">
         ${
           /** @type {const} */ (["messages", "episodes", "facts", "topics", "documents"]).map(
-            (kind) => html`<div><dt>${kind}</dt><dd>${number(status[kind])}</dd></div>`,
+            (kind) =>
+              html`<div><dt>${status[kind] === 1 ? kind.slice(0, -1) : kind}</dt><dd>${number(status[kind])}</dd></div>`,
           )
         }
       </dl>

@@ -102,6 +102,8 @@ function report({ file, abort, progress, error, over }, key) {
     skipped = 0,
     problems = [],
     users = [],
+    notes = [],
+    damaged = problems.length,
   } = progress ?? {};
   const added = counted(stored);
   const summary = [
@@ -109,8 +111,8 @@ function report({ file, abort, progress, error, over }, key) {
       ? `${over ? "Added" : "So far"} ${added}${conversations ? ` from ${count(conversations, "conversation")}` : ""}.`
       : "",
     over && !added && !error ? "Nothing new was in it." : "",
-    skipped ? `Skipped ${number(skipped)} that hamr had already, or does not keep.` : "",
-    over || progress ? "" : "Sending the file…",
+    skipped ? `Skipped ${number(skipped)} that hamr had already, or that you had it forget.` : "",
+    over || progress ? "" : "Reading the file…",
   ];
   return html`<div class="import card" key=${key}>
     <div class="row">
@@ -129,10 +131,10 @@ function report({ file, abort, progress, error, over }, key) {
     ${
       problems.length > 0 &&
       html`<details open=${problems.length <= 5}>
-      <summary>${count(problems.length, "part")} could not be read</summary>
+      <summary>${count(damaged, "part")} could not be read</summary>
       <ul class="problems">${problems.map((p) => html`<li><b dir="auto">${p.name}</b> ${sentence(p.cause)}</li>`)}</ul>
     </details>`
     }
-    ${failure(error)}
+    ${notes.map((note) => html`<p class="small">${sentence(note)}</p>`)} ${failure(error)}
   </div>`;
 }

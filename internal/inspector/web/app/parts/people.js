@@ -1,7 +1,7 @@
 // The current user and space: their names, linked identities, and the story mark.
 import { read, write } from "../api.js";
 import { counted, userName } from "../format.js";
-import { html, onFields } from "../view.js";
+import { holding, html, onFields } from "../view.js";
 import { ask, tell, tellFailure } from "./dialog.js";
 import { button } from "./page.js";
 import { allScopes, chooseScope } from "./scope.js";
@@ -14,7 +14,7 @@ export function people(directory) {
   /** @param {Record<string, string>} fields */
   const rename = (fields) => write("PATCH", "user", fields).then(() => tell("Name saved."), tellFailure);
   return html`<form class="inline" onSubmit=${onFields(rename)}>
-      <label class="field grow">Display name<input name="display_name" defaultValue=${display_name} placeholder=${userName(directory, user)} autocomplete="off" /></label>
+      <label class="field grow">Display name<input name="display_name" ref=${holding(display_name)} placeholder=${userName(directory, user)} autocomplete="off" /></label>
       ${button("Save", "submit")}
     </form>
     <ul class="list card identities" aria-label="Identities">
@@ -82,8 +82,8 @@ export function thisSpace(directory) {
   return html`<ul class="list card identities">
     <li><span class="grow">You are in the space <b dir="auto">${directory.current.space}</b></span>${button("Switch user or space", () => chooseScope(directory))}</li>
     <li>
-      <span class="grow" id="story"><b>Story</b><small>For role-play and fiction: the model's words count as much as yours.</small></span>
-      <button class="switch" role="switch" aria-checked=${story} aria-labelledby="story" onClick=${mark} />
+      <span class="grow"><b>Story</b><small id="story">For role-play and fiction: the model's words count as much as yours.</small></span>
+      <button class="switch" role="switch" aria-checked=${story} aria-label="Story" aria-describedby="story" onClick=${mark} />
     </li>
   </ul>`;
 }
