@@ -211,7 +211,7 @@ func quoted(text string) string {
 		case open != "":
 		case mark != "" && !strings.Contains(bare[len(mark):], "`"):
 			line, open = bare, mark // at the margin it is a fence, whatever came before
-		default:
+		case strings.ContainsAny(line, "<!]#=-`~"): // spares most lines the patterns
 			line = heading.ReplaceAllString(reaching.ReplaceAllStringFunc(line, disarm), `$1\$2`)
 			line = innerFence.ReplaceAllString(line, `\$0`)
 		}
