@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"strings"
 	"sync"
 	"time"
@@ -53,12 +54,13 @@ It works whether or not a server is running.`,
 		}
 		return withMemory(c, flags, adding, func(e *engine.Engine, s *settings.Settings) error {
 			show := patientProgress(c.ErrOrStderr(), "importing")
+			limit := debug.SetMemoryLimit(200 << 20) // a soft one: without it, a very long conversation's garbage doubles the heap
 			report, err := importer.Run(c.Context(), e, inputs, importer.Options{
 				Scope:     s.Scope,
 				UserNamed: c.Flags().Changed("user") || s.Scope.User != memory.DefaultUser, SpaceNamed: c.Flags().Changed("space") || s.Scope.Space != memory.DefaultSpace,
 				Progress: func(r *importer.Report) { show(min(r.Done, r.Total-1), r.Total) },
 			})
-			if c.Context().Err() != nil {
+			if debug.SetMemoryLimit(limit); c.Context().Err() != nil {
 				err = errors.New("interrupted; the same command goes on from here")
 			} else {
 				show(report.Total, report.Total)

@@ -88,6 +88,9 @@ func readObjects(r *reading, content io.Reader) error {
 		if err != nil {
 			r.problem(fmt.Sprintf("%s, line %d%s", r.file.name, rec.line, label(rec.Result)), err)
 		}
+		if r.full() { // before another large one is read
+			r.flush()
+		}
 	}
 	r.close()
 	return s.failure()

@@ -162,7 +162,9 @@ func (s *splitter) object() (gjson.Result, error) {
 	case !utf8.Valid(data):
 		err = errNotUTF8
 	default:
-		s.skip(length)
+		if s.skip(length); length > maxRecordBytes/8 { // so much room is seldom needed again
+			s.buffer, s.at = slices.Clone(s.buffer[s.at:]), 0
+		}
 		return gjson.ParseBytes(data), nil
 	}
 	s.skip(1)

@@ -137,14 +137,18 @@ type pending struct {
 
 // queue makes room for some memories of an owner's.
 func (r *reading) queue(owner string, n int) *pending {
-	const most, mostBytes = 200, 4 << 20
 	scope := r.scopeOf(owner)
-	if p := &r.pending; scope != p.scope || p.count >= most || r.Done-p.since > mostBytes {
+	if scope != r.pending.scope || r.full() {
 		r.flush()
 	}
 	r.pending.scope = scope
 	r.pending.count += n
 	return &r.pending
+}
+
+func (r *run) full() bool {
+	const most, mostBytes = 200, 4 << 20
+	return r.pending.count >= most || r.Done-r.pending.since > mostBytes
 }
 
 func (r *run) flush() {
