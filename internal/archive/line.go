@@ -25,6 +25,7 @@ const (
 type line struct {
 	Kind    memory.Kind `json:"kind"`
 	Version int         `json:"version,omitempty"`
+	Several bool        `json:"several_users,omitempty"`
 	Lines   int         `json:"lines,omitempty"` // from the header to the trailer, with both
 	User    string      `json:"user,omitempty"`
 	Space   string      `json:"space,omitempty"`

@@ -13,7 +13,7 @@ import (
 )
 
 // Target says where to restore. A user or a space that is named overrides the one
-// in the file, and the others stand in where the file names none.
+// in the file, unless that has several users. The others stand in where the file names none.
 type Target struct {
 	Scope                 memory.Scope
 	UserNamed, SpaceNamed bool
@@ -82,6 +82,7 @@ type restorer struct {
 	last    int            // the number of the last
 	spaces  []memory.Scope // that have begun
 	damaged bool
+	several bool // users, who stay apart
 }
 
 func (x *restorer) take(ctx context.Context, n numbered) error {
@@ -110,7 +111,7 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 		if x.count > 0 {
 			x.problem(n.number, errors.New("another export begins, and the one before it is cut off"))
 		}
-		x.count, x.damaged = 1, false
+		x.count, x.damaged, x.several = 1, false, n.Several
 		return x.endSpaces(ctx, false)
 	case trailer:
 		if x.count > 0 && x.count < n.Lines {
@@ -137,7 +138,7 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 
 func (x *restorer) scopeOf(ctx context.Context, l *line) (memory.Scope, error) {
 	scope := x.into.Scope
-	if !x.into.UserNamed {
+	if !x.into.UserNamed || x.several {
 		scope.User = cmp.Or(l.User, scope.User)
 	}
 	if !x.into.SpaceNamed {

@@ -51,7 +51,7 @@ func Export(ctx context.Context, e *engine.Engine, s Selection, format Format, w
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	var out writer = &markdown{e: e, w: buffered}
 	if format == JSONL {
-		out = newLines(e, buffered)
+		out = newLines(e, buffered, s.User == "" && len(users) > 1)
 	}
 	for _, u := range users {
 		if err == nil && (s.User == "" || s.User == u.Name) {
@@ -80,9 +80,9 @@ type lines struct {
 	count   int
 }
 
-func newLines(e *engine.Engine, w *bufio.Writer) *lines {
+func newLines(e *engine.Engine, w *bufio.Writer, several bool) *lines {
 	l := &lines{e: e, w: w}
-	_ = l.write(line{Kind: header, Version: Version}) // w keeps its error
+	_ = l.write(line{Kind: header, Version: Version, Several: several}) // w keeps its error
 	return l
 }
 

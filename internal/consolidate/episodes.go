@@ -66,7 +66,7 @@ func (d *Draft) cuts(episode, before, m *index.Entry) bool {
 		return true
 	}
 	members := d.live(episode.Sources)
-	for _, said := range members[max(1, len(members)-2):max(1, len(members))] { // a decision that opens an episode is its subject
+	for _, said := range members[min(len(members), max(1, len(members)-2)):] { // a decision that opens an episode is its subject
 		if said.Role == memory.User && decides(said.Text) {
 			return true
 		}

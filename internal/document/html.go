@@ -31,6 +31,10 @@ func asDeclared(page []byte, notUTF8 error) ([]byte, error) {
 }
 
 func parseHTML(page string) (*html.Node, error) {
+	const maxTags = 500_000 // each takes about 300 bytes of memory
+	if strings.Count(page, "<") > maxTags {
+		return nil, fmt.Errorf("it has more than %d tags; split it", maxTags)
+	}
 	root, err := html.Parse(strings.NewReader(page))
 	if err != nil {
 		return nil, fmt.Errorf("its markup cannot be read: %w", err)

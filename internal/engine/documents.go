@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,13 +17,10 @@ type DocumentResult = memory.DocumentResult
 // index, and leaves scrubbing to the background, so that a large folder is quick.
 func (e *Engine) PutDocument(ctx context.Context, scope memory.Scope, name string, d document.Document, at time.Time) (DocumentResult, error) {
 	sections := e.sectionsOf(d, at)
-	store, can := e.store.(memory.Documents)
 	if len(sections) == 0 {
 		return DocumentResult{}, document.ErrEmpty
-	} else if !can {
-		return DocumentResult{}, fmt.Errorf("%w: this store keeps no documents", ErrRefused)
 	}
-	result, err := store.PutDocument(ctx, scope, memory.DocumentPrefix+name, sections)
+	result, err := e.store.PutDocument(ctx, scope, memory.DocumentPrefix+name, sections)
 	if result.Replaced {
 		e.eraseOpenBlocks(scope)
 	}

@@ -184,11 +184,7 @@ func (e *Engine) matching(ctx context.Context, ix *index.Index, query string) (s
 func (e *Engine) scrub(ctx context.Context) error {
 	e.scrubbing.Lock()
 	defer e.scrubbing.Unlock()
-	var err error
-	if store, can := e.store.(memory.Documents); can {
-		err = store.PruneDocuments(ctx)
-	}
-	if err = errors.Join(err, e.store.Scrub(ctx)); err != nil {
+	if err := errors.Join(e.store.PruneDocuments(ctx), e.store.Scrub(ctx)); err != nil {
 		return fmt.Errorf("erasure from the files is pending, and \"hamr serve\" keeps trying: %w", err)
 	}
 	return nil

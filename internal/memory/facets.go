@@ -114,6 +114,7 @@ func (m *Memory) Forget(now time.Time) {
 	*m = Memory{
 		ID: m.ID, Kind: m.Kind, Time: m.Time, Status: Forgotten, Erased: now,
 		Conversation: m.Conversation, Parent: m.Parent, Key: m.Key, Role: m.Role, Digest: m.Digest,
+		Facets: Facets{Playing: m.Playing}, // the messages after it still are
 	}
 }
 

@@ -14,6 +14,7 @@ var ErrNotFound = errors.New("not found")
 // that scope's change log. Reading an unknown scope finds nothing.
 type Store interface {
 	Directory
+	Documents
 	Receipts
 	Transfer
 
@@ -91,6 +92,8 @@ type Batch struct {
 	Threads []Thread
 	// Imported is set unless the messages were just typed. One is then skipped if
 	// it repeats an erased one, in the same conversation or at about the same time.
+	// A thread whose Parent is not Latest is then another program's record of a conversation,
+	// and is merged with what is stored of it; or it holds that program's facts.
 	Imported bool
 	// Statuses change those of stored messages, unless they are Forgotten.
 	Statuses map[ID]Status

@@ -27,7 +27,7 @@ func candidates(s *index.Search, r *Request, around neighbourhood) (found []*ind
 				return false
 			}
 			copies[e.Digest]++
-			return copies[e.Digest] <= 3
+			return e.Own || copies[e.Digest] <= 3
 		})...)
 	}
 	onDates := func(e *index.Entry) bool { return max(saidOn(e, r.Dates), toldOf(e, r.Dates)) > 0.5 }

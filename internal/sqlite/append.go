@@ -154,9 +154,7 @@ func (a *appender) insert(m *memory.Memory) (memory.ID, error) {
 		// It counts as erased after it was said: its chat may have the words from nowhere else.
 		m.Forget(m.Time.Add(time.Microsecond))
 	case m.Status == memory.Forgotten:
-		playing := m.Playing // for the messages after it
 		m.Forget(m.Time)
-		m.Playing = playing
 	default:
 		a.Stored++
 	}

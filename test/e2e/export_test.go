@@ -74,6 +74,11 @@ func TestAnExportHasOnlyWhatWasAskedFor(t *testing.T) {
 	next.Run("import", next.Write("all.jsonl", everyone))
 	Equal(t, next.Run("export", "--all-users"), everyone)
 	Contains(t, next.Run("space", "--space", "dragons"), "is a story")
+
+	named := NewHome(t)
+	named.Run("import", "--user", "carol", named.Write("all.jsonl", everyone))
+	Lacks(t, named.Run("export", "--user", "carol", "--all-spaces"), "cycling", "apples")
+	Contains(t, named.Run("export", "--user", "bob"), "cycling")
 }
 
 func TestAWipedSpaceIsRestoredOnlyOnPurpose(t *testing.T) {

@@ -308,3 +308,26 @@ func TestInAStoryBothSpeakersCount(t *testing.T) {
 	Equal(t, listed(story, "fact"), "")
 	Equal(t, story.Get("/hamr/v1/space").Get("story").Raw, "false")
 }
+
+func TestRolePlayOutlivesAForgottenMessage(t *testing.T) {
+	t.Parallel()
+	s := NewHome(t).WithEmbedder().Serve(NewUpstream(t).URL)
+	say := func(texts ...string) {
+		s.Post("/hamr/v1/conversations", JSON(M{"conversations": []M{{"id": "tale", "messages": Messages(texts...)}}}))
+		s.Post("/hamr/v1/consolidate", "")
+	}
+	say("Let's role-play. You are the innkeeper.", "Welcome.", "The password is heron.", "Enter.")
+	s.Forget(M{"query": "heron"})
+	say("I live in Porto.")
+	Equal(t, s.Status("facts").Int(), 0)
+}
+
+func TestAMessageAfterAnAbandonedEpisodeIsConsolidated(t *testing.T) {
+	t.Parallel()
+	s := NewHome(t).Serve(NewUpstream(t).URL)
+	const common = `"conversation": "c", "time": "2026-01-01T10:00:00Z", "status": "abandoned"`
+	s.Post("/hamr/v1/import", `{"kind": "message", "memory": "a1", "role": "user", "text": "The boiler needs a valve.", `+common+`}
+{"kind": "episode", "memory": "a2", "text": "The boiler needs a valve.", "sources": [{"memory": "a1"}], `+common+`}`)
+	s.Post("/hamr/v1/conversations", `{"conversations": [{"id": "c", "messages": [{"role": "user", "content": "The gutter leaks over the porch.", "time": "2026-01-01T10:01:00Z"}]}]}`)
+	Equal(t, s.Post("/hamr/v1/consolidate", "").Get("[messages,jobs.consolidate]").Raw, "[2,0]")
+}

@@ -1,4 +1,4 @@
-package engine
+package importer
 
 import (
 	"strings"
@@ -17,7 +17,7 @@ func TestWithoutCommands(t *testing.T) {
 		messages = append(messages, memory.Memory{Role: []memory.Role{memory.User, memory.Assistant}[i%2], Text: text})
 	}
 	var got []string
-	for _, m := range WithoutCommands(messages) {
+	for _, m := range (conversation{messages: messages}).withoutCommands().messages {
 		if m.Status == memory.Forgotten {
 			m.Text = "-"
 		}
