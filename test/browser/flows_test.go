@@ -4,6 +4,8 @@ package browser
 
 import (
 	"fmt"
+	"io"
+	"net/http"
 	"net/url"
 	"strings"
 	"testing"
@@ -207,6 +209,38 @@ func TestReceiptsAndTrying(t *testing.T) {
 	b.expect("status of 404")
 	b.visit(s.URL + "/hamr/#/receipts/gone")
 	b.sees("This receipt is not here")
+}
+
+func TestReceiptOfALongChatUnderWay(t *testing.T) {
+	up, finish := NewUpstream(t), make(chan struct{})
+	s := NewHome(t).Serve(up.URL, "--context", "2048")
+	b := open(t, s.URL+"/hamr/#/receipts")
+	up.Does(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-finish:
+			_, reply := Dialects[0].Reply("Noted.", true)
+			fmt.Fprint(w, reply)
+		case <-r.Context().Done():
+		}
+	})
+	var turns []string
+	for i := range 41 {
+		turns = append(turns, fmt.Sprintf("Day %d of the trip. ", i)+strings.Repeat("We walked along the coast. ", 12))
+	}
+	ended := make(chan error, 1)
+	go func() {
+		response, err := s.Open("POST", "/api/chat", strings.NewReader(Dialects[0].Request("m", true, turns...)))
+		if err == nil {
+			_, err = io.Copy(io.Discard, response.Body)
+			response.Body.Close()
+		}
+		ended <- err
+	}()
+	b.sees("The model is still replying", "outgrown the model's window of 2,048 tokens", "In place of the folded turns")
+	close(finish)
+	Must(t, <-ended)
+	b.misses("still replying")
+	b.sees("Day 40 of the trip")
 }
 
 // invented returns another name for each number below 1,728.

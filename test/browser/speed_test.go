@@ -57,16 +57,21 @@ func BenchmarkPages(b *testing.B) {
 		{"receipts", "receipts"}, {"try", "try?q=Where+does+" + invented(7) + "+live"}, {"graph", "graph"}, {"data", "data"},
 	} {
 		b.Run(p[0], func(b *testing.B) {
-			var drawn, longest []float64
+			figures := map[string][]float64{}
 			for b.Loop() {
 				tab.visit(s.URL + "/hamr/#/" + p[1])
-				drawn, longest = append(drawn, value[float64](tab, "await drawn")), append(longest, value[float64](tab, "longest"))
+				for unit, figure := range value[map[string]float64](tab, `({
+					"ms-to-draw": await drawn,
+					"ms-longest-task": longest,
+					"ms-slowest-call": Math.max(...performance.getEntriesByType("resource").filter((r) => r.initiatorType === "fetch").map((r) => r.responseStart - r.requestStart)),
+				})`) {
+					figures[unit] = append(figures[unit], figure)
+				}
 				Equal(b, value[int](tab, `shown("[role=alert], .empty").length`), 0)
 			}
-			slices.Sort(drawn)
-			slices.Sort(longest)
-			b.ReportMetric(drawn[len(drawn)/2], "ms-to-draw")
-			b.ReportMetric(longest[len(drawn)/2], "ms-longest-task")
+			for unit, all := range figures {
+				b.ReportMetric(slices.Sorted(slices.Values(all))[len(all)/2], unit)
+			}
 		})
 	}
 }

@@ -53,7 +53,7 @@ function App() {
   /** @type {import("./load.js").Loaded<Api.Status>} */
   const status = useLoad("status", { every: 4000, live: true });
   /** @type {import("./load.js").Loaded<Api.Users>} */
-  const directory = useLoad("users", { every: 1500 });
+  const directory = useLoad("users", { every: 2000 });
   const [now, users] = [status.data, directory.data];
   const size = now && [now.messages, now.facts, now.episodes, now.topics, now.documents];
   const spaces = users?.users.find((user) => user.name === users.current.user)?.spaces;

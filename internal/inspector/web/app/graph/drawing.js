@@ -6,6 +6,7 @@ import { arrange, crowd } from "./layout.js";
 /** @typedef {Awaited<ReturnType<typeof draw>>} Drawing */
 
 const fontSize = 12; // on the screen, at any zoom
+const batch = 200; // elements that are added in one frame
 const closest = 1.5; // that fitting zooms in
 
 /**
@@ -18,23 +19,20 @@ const closest = 1.5; // that fitting zooms in
 export async function draw(container, graph, select, signal) {
   const positions = await arrange(graph, Math.sqrt(container.clientWidth / container.clientHeight), signal);
   const crowded = graph.nodes.length > crowd;
+  const nodes = graph.nodes.map(({ id, kind, type, name, memories = [] }, i) => {
+    const size = kind === "self" ? 30 : Math.min(54, 6 + 9 * Math.sqrt(memories.length));
+    return {
+      data: { id, type, size, label: clip(name, 26), tint: kind === "self" ? kind : type },
+      position: positions[i],
+    };
+  });
+  const edges = graph.edges.map(({ from, to, label }) => ({
+    data: { source: from, target: to, label },
+    classes: crowded && (from === "self" || to === "self") ? "spoke" : "",
+  }));
   const cy = cytoscape({
     container,
-    layout: { name: "preset", fit: false },
-    elements: {
-      nodes: graph.nodes.map(({ id, kind, type, name, memories = [] }, i) => {
-        const size = kind === "self" ? 30 : Math.min(54, 6 + 9 * Math.sqrt(memories.length));
-        return {
-          data: { id, type, size, label: clip(name, 26), tint: kind === "self" ? kind : type },
-          position: positions[i],
-        };
-      }),
-      edges: graph.edges.map(({ from, to, label }, i) => ({
-        data: { id: `edge:${i}`, source: from, target: to, label, line: 1 },
-        classes: crowded && (from === "self" || to === "self") ? "spoke" : "",
-      })),
-    },
-    style: style(container),
+    style: style(container, crowded),
     minZoom: 0.05,
     maxZoom: 3,
     autoungrabify: true,
@@ -47,6 +45,14 @@ export async function draw(container, graph, select, signal) {
     clearTimeout(timer);
     cy.destroy();
   });
+  // All at once, a thousand would hold up the page for a second.
+  const elements = [...nodes, ...edges.filter((edge) => !edge.classes)];
+  fit(cy, positions);
+  for (let i = 0; i < elements.length; i += batch) {
+    cy.add(elements.slice(i, i + batch));
+    await new Promise((resume) => requestAnimationFrame(() => setTimeout(resume)));
+    signal.throwIfAborted();
+  }
   cy.on("tap", ({ target }) => select(target !== cy && target.isNode() ? target.id() : ""));
   cy.on("mouseover mouseout", "node", ({ type, target }) => {
     container.title = type === "mouseover" ? target.data("label") : "";
@@ -57,14 +63,17 @@ export async function draw(container, graph, select, signal) {
     timer = setTimeout(label, 120, cy);
   });
 
-  const fit = (elements = cy.nodes().not(".hidden")) => {
-    const { x1, y1, w, h } = elements.boundingBox({ includeLabels: false });
-    const zoom = Math.max(cy.minZoom(), Math.min(closest, (cy.width() - 110) / w, (cy.height() - 80) / h));
-    cy.viewport({ zoom, pan: { x: cy.width() / 2 - zoom * (x1 + w / 2), y: cy.height() / 2 - zoom * (y1 + h / 2) } });
-  };
+  const fitTo = (some = cy.nodes()) =>
+    fit(
+      cy,
+      some
+        .not(".hidden")
+        .nodes()
+        .map((node) => node.position()),
+    );
   return {
-    fit,
-    recolour: () => void cy.style(style(container)),
+    fit: () => fitTo(),
+    recolour: () => void cy.style(style(container, crowded)),
     /** @param {number} factor */
     zoom: (factor) =>
       cy.zoom({ level: cy.zoom() * factor, renderedPosition: { x: cy.width() / 2, y: cy.height() / 2 } }),
@@ -77,7 +86,12 @@ export async function draw(container, graph, select, signal) {
     show(hidden, selected, found) {
       const ids = new Set(found);
       const chosen = cy.getElementById(selected ?? "");
-      const near = selected ? chosen.closedNeighborhood() : cy.nodes().filter((node) => ids.has(node.id()));
+      const all = crowded && selected === "self";
+      cy.remove(".spoke");
+      if (!all)
+        cy.add(edges.filter(({ classes, data }) => classes && [data.source, data.target].includes(chosen.id())));
+      const near =
+        selected && !all ? chosen.closedNeighborhood() : cy.nodes().filter((node) => all || ids.has(node.id()));
       cy.batch(() => {
         cy.edges(".named").removeClass("named");
         cy.elements(".hidden, .faded, .near, .chosen").removeClass("hidden faded near chosen");
@@ -85,15 +99,31 @@ export async function draw(container, graph, select, signal) {
           .filter((node) => node.id() !== "self" && hidden.includes(node.data("type")))
           .addClass("hidden");
         if (selected || found) cy.elements().not(near).addClass("faded");
-        if (near.edges().length <= crowd) near.addClass("near");
+        near.edges().addClass("near");
         if (near.edges().length <= 8) near.edges().addClass("named");
         chosen.addClass("chosen");
       });
-      const visible = near.nodes().not(".hidden");
-      fit(visible.nonempty() ? visible : undefined);
+      fitTo(near.nodes().not(".hidden").nonempty() ? near.nodes() : undefined);
       label(cy);
     },
   };
+}
+
+/**
+ * Brings points into view, with room for their labels.
+ * @param {cytoscape.Core} cy
+ * @param {cytoscape.Position[]} points
+ */
+function fit(cy, points) {
+  /** @param {"x" | "y"} axis */
+  const reach = (axis) => {
+    const values = points.map((point) => point[axis]);
+    const [least, most] = [Math.min(...values), Math.max(...values)];
+    return { size: most - least, middle: (least + most) / 2 };
+  };
+  const [x, y] = [reach("x"), reach("y")];
+  const zoom = Math.max(cy.minZoom(), Math.min(closest, (cy.width() - 130) / x.size, (cy.height() - 100) / y.size));
+  cy.viewport({ zoom, pan: { x: cy.width() / 2 - zoom * x.middle, y: cy.height() / 2 - zoom * y.middle } });
 }
 
 /**
@@ -112,33 +142,30 @@ function label(cy) {
     .sort((a, b) => weight(b) - weight(a))
     .nodes();
   const air = candidates.length > crowd ? 14 : 2;
+  const line = fontSize + 2 + 1.5 * air;
   const named = candidates.filter((node) => {
     const { x, y: centre } = node.renderedPosition();
     const [y, half] = [centre + (zoom * node.data("size")) / 2, 0.3 * fontSize * node.data("label").length + air];
     if (x < 0 || x > width || y < 0 || y > height) return false;
-    if (
-      placed.some(
-        (other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < fontSize + 2 + 1.5 * air,
-      )
-    )
-      return false;
-    return placed.push({ x, y, half }) > 0;
+    const touches = placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < line);
+    if (!touches) placed.push({ x, y, half });
+    return !touches;
   });
-  const line = Math.max(1, Math.round(0.8 / zoom)); // so that edges stay visible from afar
+
   cy.batch(() => {
     cy.nodes(".named").not(named).removeClass("named");
     named.union(cy.edges(".named")).data({ font: fontSize / zoom, halo: 2.5 / zoom });
     named.addClass("named");
-    if (cy.data("line") !== line) cy.data("line", line).edges().data({ line });
   });
 }
 
 /**
  * The page's own colours, which a canvas cannot inherit.
  * @param {HTMLElement} container
+ * @param {boolean} crowded Then it is seen from afar, and needs thicker edges.
  * @returns {cytoscape.StylesheetJson}
  */
-function style(container) {
+function style(container, crowded) {
   const computed = getComputedStyle(container);
   /** @param {string} name */
   const colour = (name) => {
@@ -166,7 +193,7 @@ function style(container) {
     {
       selector: "edge",
       style: {
-        width: "data(line)",
+        width: crowded ? 3 : 1.2,
         "line-color": colour("edge"),
         "curve-style": "haystack",
         "haystack-radius": 0,
@@ -177,9 +204,9 @@ function style(container) {
       selector: "node.named",
       style: { ...text, color: colour("ink"), "text-valign": "bottom", "text-margin-y": 3, "z-index": 2 },
     },
-    { selector: ".spoke, .hidden", style: { display: "none" } },
+    { selector: ".hidden", style: { display: "none" } },
     { selector: ".faded", style: { "background-opacity": 0.16, "line-opacity": 0.2 } },
-    { selector: "edge.near", style: { display: "element", "line-color": colour("border") } },
+    { selector: "edge.near", style: { width: 1.4, "line-color": colour("border") } },
     { selector: "edge.named[font]", style: { ...text, color: colour("soft"), "text-rotation": "autorotate" } },
     { selector: ".chosen", style: { "border-width": 3, "border-color": colour("ink") } },
   ];

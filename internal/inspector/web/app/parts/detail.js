@@ -8,7 +8,7 @@ import { amend, edit, percent, pin, restore, retire } from "./amend.js";
 import { attributeName } from "./attributes.js";
 import { Dialog, tellFailure } from "./dialog.js";
 import { forget } from "./forget.js";
-import { caption, clip, fullText, inContext, memoryItem } from "./memory.js";
+import { caption, clip, fullText, memoryItem } from "./memory.js";
 import { button, loaded, showMore } from "./page.js";
 
 const close = () => adjust({ memory: "" });
@@ -28,6 +28,7 @@ export function Detail({ id }) {
 /** @param {Api.Detailed} m */
 function details(m) {
   const fact = m.kind === "fact";
+  const conversation = ["message", "episode"].includes(m.kind) && m.sources[0]?.conversation;
   const { subject, attribute, value } = m.claim ?? {};
   /** @param {string} text */
   const rate = (text) =>
@@ -62,12 +63,7 @@ function details(m) {
       ${attribute && html`<dt>${attributeName(attribute)}</dt><dd dir="auto">${value || "—"}</dd>`}
       ${m.successor && html`<dt>Replaced by</dt><dd><a href=${here({ memory: m.successor })}>A newer fact</a></dd>`}
       ${m.topic && html`<dt>Part of</dt><dd><a href=${here({ memory: m.topic })}>A topic</a></dd>`}
-      ${
-        !fact &&
-        m.kind !== "topic" &&
-        inContext(m) &&
-        html`<dt>Source</dt><dd><a href=${inContext(m)}>Open the ${m.kind === "document" ? "document" : "conversation"}</a></dd>`
-      }
+      ${conversation && html`<dt>Source</dt><dd><a href=${link("timeline", conversation, { at: m.kind === "message" && m.id })}>Open the conversation</a></dd>`}
       <dt><label for="importance">Importance</label></dt>
       <dd>
         <input id="importance" type="range" min="0" max="1" step="0.05" ref=${holding(m.importance)}

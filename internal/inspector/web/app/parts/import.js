@@ -43,7 +43,9 @@ async function send(job) {
     if (!job.progress?.finished)
       job.error = job.progress?.error ?? "the import broke off; drop the file again to go on";
   } catch (error) {
-    job.error = abort.signal.aborted ? "stopped. What was stored stays; drop the file again to go on" : cause(error);
+    job.error = abort.signal.aborted
+      ? "stopped. What was stored stays; drop the file again to go on"
+      : cause(error).replace(`${file.name}: `, "");
   }
   job.over = true;
   imports.set([...imports.value]);

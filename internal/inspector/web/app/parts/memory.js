@@ -1,6 +1,6 @@
 // A memory as lists show it.
 import { capital, day, number, speaker } from "../format.js";
-import { here, link } from "../route.js";
+import { here } from "../route.js";
 import { h, html, useState } from "../view.js";
 import { badge, button } from "./page.js";
 
@@ -58,13 +58,6 @@ export const memoryItem = (m, search = "") =>
   html`<li key=${m.id} class="item ${m.status}">
     ${caption(m)}<a class="cover" href=${here({ memory: m.id })}>${gist(m, search)}</a>
   </li>`;
-
-/**
- * A link to a message in its conversation, or to a section in its document.
- * @param {Api.Memory} m
- */
-export const inContext = (m) =>
-  m.sources[0] && link(m.kind === "document" ? "documents" : "timeline", m.sources[0].conversation, { at: m.id });
 
 /**
  * All of a text, in steps: a message may have megabytes.

@@ -57,7 +57,7 @@ export function loaded({ data, error, retry }, draw) {
  */
 export const button = (label, action, options = {}) =>
   html`<button
-    class="button ${options.look}" type=${action === "submit" ? action : "button"} aria-disabled=${options.busy}
+    class="button ${options.look ?? ""}" type=${action === "submit" ? action : "button"} aria-disabled=${options.busy}
     onClick=${() => action === "submit" || options.busy || action()}
   >${options.icon && icon(options.icon)}${label}</button>`;
 
