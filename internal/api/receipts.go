@@ -40,7 +40,7 @@ func showReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, r *m
 func ReadReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, id string) (Receipt, error) {
 	r, err := e.Receipt(ctx, scope, id)
 	if err != nil {
-		return Receipt{}, fmt.Errorf("receipt %.40q of user %q in space %q: %w", id, scope.User, scope.Space, err)
+		return Receipt{}, fmt.Errorf("receipt %.40s of user %q in space %q: %w", id, scope.User, scope.Space, err)
 	}
 	found, err := e.Memories(ctx, scope, each(r.Candidates, func(c memory.Candidate) memory.ID {
 		id, _ := memory.ParseID(c.Memory) // it was written from one

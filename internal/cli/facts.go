@@ -52,7 +52,7 @@ func factsCommand() *cobra.Command {
 
 func showCommand() *cobra.Command {
 	return viewing(&cobra.Command{
-		Use: "show ID", Short: "Show a memory whole, with its quotes and its history", Args: needs(1, "one id"),
+		Use: "show ID", Short: "Show a memory whole, with its quotes and its history", Args: needs("one id"),
 		Example: "  hamr show 4fk2m9x01c",
 	}, always(editing), func(v view) error {
 		return v.memory(func(id memory.ID) (memory.Memory, error) { return v.Get(v.ctx, v.Scope, id) })
@@ -106,7 +106,7 @@ func (v view) memory(get func(memory.ID) (memory.Memory, error)) error {
 
 func editCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "edit ID", Short: "Correct, pin, rate, restore or retire a memory", Args: needs(1, "one id"),
+		Use: "edit ID", Short: "Correct, pin, rate, restore or retire a memory", Args: needs("one id"),
 		Example: "  hamr edit 4fk2m9x01c --text \"I live in Porto\"\n  hamr edit 4fk2m9x01c --pin\n  hamr edit 4fk2m9x01c --wrong",
 	}
 	f := c.Flags()

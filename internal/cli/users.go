@@ -16,7 +16,7 @@ func usersCommand() *cobra.Command {
 		Example: "  hamr users\n  hamr users rename --user alice \"Alice Tamm\"\n  hamr users link --user alice default",
 	}, always(editing), view.users)
 	c.AddCommand(linkCommand(), viewing(&cobra.Command{
-		Use: "unlink IDENTITY", Short: "Give a linked name a memory of its own again", Args: needs(1, "the linked name"),
+		Use: "unlink IDENTITY", Short: "Give a linked name a memory of its own again", Args: needs("the linked name"),
 		Long:    "Give a linked name a memory of its own again, which starts empty. \"hamr move\" brings conversations back to it.",
 		Example: "  hamr users unlink --user alice default",
 	}, always(editing), func(v view) error {
@@ -25,7 +25,7 @@ func usersCommand() *cobra.Command {
 		}
 		return v.users()
 	}), viewing(&cobra.Command{
-		Use: "rename NAME", Short: "Set the name under which a user is shown", Args: needs(1, "one display name, which may be empty"),
+		Use: "rename NAME", Short: "Set the name under which a user is shown", Args: needs("one display name, which may be empty"),
 		Example: "  hamr users rename --user alice \"Alice Tamm\"",
 	}, always(adding), func(v view) error {
 		if _, err := v.Rename(v.ctx, v.Scope.User, v.args[0]); err != nil {
@@ -56,7 +56,7 @@ func (v view) users() error {
 
 func linkCommand() *cobra.Command {
 	c := &cobra.Command{
-		Use: "link IDENTITY", Short: "Make another name lead to a user's memory", Args: needs(1, "the other name"),
+		Use: "link IDENTITY", Short: "Make another name lead to a user's memory", Args: needs("the other name"),
 		Long:    "Make another name lead to the memory of --user, and move all that it holds there. It says what will move, and asks first.",
 		Example: "  hamr users link --user alice default",
 	}

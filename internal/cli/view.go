@@ -59,10 +59,10 @@ func (v view) none(things, hint string) {
 	v.say("%s", strings.TrimSpace(fmt.Sprintf("No %s for user %q in space %q. %s", things, v.Scope.User, v.Scope.Space, hint)))
 }
 
-// needs refuses any other number of arguments, with an example of the right one.
-func needs(n int, what string) cobra.PositionalArgs {
+// needs refuses all but one argument, and gives an example.
+func needs(what string) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
-		if len(args) == n {
+		if len(args) == 1 {
 			return nil
 		}
 		example, _, _ := strings.Cut(strings.TrimSpace(c.Example), "\n")
