@@ -10,20 +10,26 @@ import (
 	"testing"
 	"time"
 
-	"github.com/chromedp/cdproto/page"
-	"github.com/chromedp/chromedp"
-
 	. "hamr/test/harness"
 )
 
-// stopwatch notes when a page has nothing left to load, and the longest task that held it up.
-const stopwatch = `
-	window.longest = 0;
+// stopwatch follows a link, and times the page until it has nothing left to load and is painted.
+const stopwatch = `await new Promise((done) => {
+	let longest = 0;
 	new PerformanceObserver((tasks) => { longest = Math.max(longest, ...tasks.getEntries().map((task) => task.duration)) }).observe({type: "longtask"});
-	window.drawn = new Promise((done) => new MutationObserver(() => ` + settled + ` &&
-		requestAnimationFrame(() => setTimeout(() => done(performance.now())))).observe(document, {subtree: true, childList: true, attributes: true}));`
+	const [start, before] = [performance.now(), document.title];
+	const calls = () => performance.getEntriesByType("resource").filter((r) => r.initiatorType === "fetch" && r.startTime >= start);
+	const report = () => done({
+		"ms-to-draw": performance.now() - start,
+		"ms-slowest-call": Math.max(0, ...calls().map((r) => r.responseStart - r.requestStart)),
+		"ms-longest-task": longest,
+	});
+	new MutationObserver(() => document.title !== before && ` + settled + ` && requestAnimationFrame(() => setTimeout(report)))
+		.observe(document, {subtree: true, childList: true, attributes: true});
+	location.hash = %s;
+})`
 
-// BenchmarkPages loads each page afresh, from 100,000 messages and 1,000 entities.
+// BenchmarkPages opens each page of the inspector on 100,000 messages and 1,000 entities.
 func BenchmarkPages(b *testing.B) {
 	s := NewHome(b).Serve(NewUpstream(b).URL)
 	befriend(s.Client, 910)
@@ -50,8 +56,6 @@ func BenchmarkPages(b *testing.B) {
 	}
 
 	tab := open(b, s.URL+"/hamr/")
-	_, err := chromedp.Call(tab.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: stopwatch})
-	Must(b, err)
 	for _, p := range [][2]string{
 		{"about", "about"}, {"timeline", "timeline"}, {"search", "timeline?q=" + invented(3)}, {"conversation", "timeline/c2500"},
 		{"receipts", "receipts"}, {"try", "try?q=Where+does+" + invented(7) + "+live"}, {"graph", "graph"}, {"data", "data"},
@@ -59,15 +63,15 @@ func BenchmarkPages(b *testing.B) {
 		b.Run(p[0], func(b *testing.B) {
 			figures := map[string][]float64{}
 			for b.Loop() {
-				tab.visit(s.URL + "/hamr/#/" + p[1])
-				for unit, figure := range value[map[string]float64](tab, `({
-					"ms-to-draw": await drawn,
-					"ms-longest-task": longest,
-					"ms-slowest-call": Math.max(...performance.getEntriesByType("resource").filter((r) => r.initiatorType === "fetch").map((r) => r.responseStart - r.requestStart)),
-				})`) {
+				tab.visit(s.URL + "/hamr/#/nowhere")
+				tab.settles()
+				for unit, figure := range value[map[string]float64](tab, fmt.Sprintf(stopwatch, JSON("#/"+p[1]))) {
 					figures[unit] = append(figures[unit], figure)
 				}
 				Equal(b, value[int](tab, `shown("[role=alert], .empty").length`), 0)
+			}
+			if slices.Contains(figures["ms-slowest-call"], 0) {
+				b.Fatal("the watch stopped before the page had any answer")
 			}
 			for unit, all := range figures {
 				b.ReportMetric(slices.Sorted(slices.Values(all))[len(all)/2], unit)
