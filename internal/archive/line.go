@@ -48,6 +48,7 @@ type line struct {
 	Text         *string       `json:"text,omitempty"`
 	Partial      bool          `json:"partial,omitempty"`
 	Playing      bool          `json:"playing,omitempty"`
+	Moved        bool          `json:"moved,omitempty"`
 	Erased       time.Time     `json:"erased,omitzero"`
 	Importance   *float64      `json:"importance,omitempty"`
 
@@ -98,7 +99,7 @@ func (i *id) UnmarshalText(text []byte) error {
 func lineOf(scope memory.Scope, r *memory.Record) line {
 	l := line{
 		Kind: r.Kind, User: scope.User, Space: scope.Space, Memory: id(r.ID), Key: r.Key, Parent: id(r.Parent), Time: r.Time, Status: r.Status,
-		Role: r.Role, Name: r.Name, Model: r.Model, Title: r.Title, Partial: r.Partial, Playing: r.Playing, Erased: r.Erased,
+		Role: r.Role, Name: r.Name, Model: r.Model, Title: r.Title, Partial: r.Partial, Playing: r.Playing, Moved: r.Moved, Erased: r.Erased,
 		Claim: r.Claim, Successor: id(r.Successor), Keywords: r.Keywords, Topic: id(r.Topic), Refined: r.Refined, Setback: r.Setback,
 		Explicit: r.Own, Pinned: r.Pinned, Rating: r.Rating, Votes: r.Votes, Retired: r.Retired, Restored: r.Restored, Expires: r.Expires, Waits: r.Waits,
 	}
@@ -161,6 +162,6 @@ func (l *line) record() memory.Record {
 			r.Sources = append(r.Sources, in)
 		}
 	}
-	r.Playing = l.Playing && l.Kind == memory.Message
+	r.Playing, r.Moved = l.Playing && l.Kind == memory.Message, l.Moved && l.Kind == memory.Message && l.Status == memory.Forgotten
 	return r
 }

@@ -113,7 +113,7 @@ func (m *markdown) fact(r *memory.Record) {
 		notes = append(notes, "no longer true")
 	}
 	if r.Own {
-		notes = append(notes, "your own wording")
+		notes = append(notes, "explicit")
 	}
 	fmt.Fprintf(m.w, "- %s *(%s)*\n", inline(r.Attributed(r.Text)), strings.Join(append(notes, m.marks(r)...), ", "))
 }

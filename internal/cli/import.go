@@ -102,7 +102,7 @@ func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Sco
 	}
 	fmt.Fprintf(out, "Imported %s (%s).\n", stored, from)
 	if r.Skipped > 0 {
-		fmt.Fprintf(out, "Stored before, or forgotten since: %d.\n", r.Skipped)
+		fmt.Fprintf(out, "Memories passed over, because hamr has them or you have forgotten them: %d.\n", r.Skipped)
 	}
 	if r.Damaged > 0 {
 		fmt.Fprintf(out, "Damaged and skipped: %d.\n", r.Damaged)
@@ -111,7 +111,7 @@ func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Sco
 		fmt.Fprintln(out, printable(note))
 	}
 	for _, other := range r.Scopes {
-		if other != scope {
+		if other != scope && len(r.Stored) > 0 {
 			fmt.Fprintf(out, "Written to user %q, space %q.\n", other.User, other.Space)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 // Depart removes memories that go to another scope, with the episodes and facts that were made
 // from them alone, and the topics that have no other episodes. It returns what the other
 // scope is to get, by id: of a fact that stays too, the part that these messages state.
-func (d *Draft) Depart(ids []memory.ID) map[memory.ID]memory.Memory {
+// Unless the whole scope goes, messages leave nodes, so that no import or resent history refills them.
+func (d *Draft) Depart(ids []memory.ID, whole bool) map[memory.ID]memory.Memory {
 	leaving := map[memory.ID]memory.Memory{}
 	made, topics := map[memory.ID]bool{}, map[memory.ID]bool{}
 	for _, id := range ids {
@@ -46,7 +47,13 @@ func (d *Draft) Depart(ids []memory.ID) map[memory.ID]memory.Memory {
 	}
 	d.revision.Erased = append(sorted(gone), shared...)
 	for _, id := range sorted(gone) {
-		d.set(id, nil)
+		if e := d.Get(id); whole || e.Kind != memory.Message {
+			d.set(id, nil)
+		} else if e.Status != memory.Forgotten {
+			e.Forget(d.Now)
+			e.Moved, e.Passages, e.Traits = true, nil, nil
+			d.put(e)
+		}
 	}
 	for _, id := range sorted(gone) {
 		if leaving[id].Kind == memory.Fact {

@@ -37,21 +37,19 @@ func (e *Engine) sectionsOf(d document.Document, at time.Time) (sections []memor
 		at = e.Now()
 	}
 	title := e.redact(d.Title)
-	var whole strings.Builder
 	for _, s := range d.Sections {
 		name := e.redact(strings.Join(slices.Concat([]string{title}, s.Headings), memory.HeadingJoint))
 		s.Text = e.redact(s.Text)
-		whole.WriteString(name + "\x00" + s.Text + "\x00")
 		for _, part := range s.Split() {
 			sections = append(sections, memory.Memory{
 				Kind: memory.Document, Text: part.Text, Name: name, Time: at.Add(time.Duration(len(sections)) * time.Microsecond),
-				Status: memory.Current, Importance: memory.DefaultImportance, Facets: memory.Facets{Title: title},
+				Status: memory.Current, Importance: memory.DefaultImportance, Facets: memory.Facets{Title: title}, Digest: e.sectionDigest(name, part.Text),
 			})
 		}
 	}
-	version := e.digest("", whole.String())
-	for i := range sections {
-		sections[i].Digest = version
-	}
 	return sections
+}
+
+func (e *Engine) sectionDigest(name, text string) memory.Digest {
+	return e.digest(memory.Role(memory.Document), name+"\x00"+text)
 }

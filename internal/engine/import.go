@@ -70,7 +70,7 @@ func (e *Engine) ImportFacts(ctx context.Context, scope memory.Scope, facts []me
 		for i, saved := range thread.Messages {
 			fact := memory.Memory{
 				Kind: memory.Fact, Key: saved.Key, Text: e.redact(saved.Text), Time: saved.Time, Expires: saved.Expires, Status: memory.Current,
-				Role: memory.User, Digest: e.digest("saved", saved.Text), Facets: memory.Facets{Own: true, Claim: saved.Claim},
+				Role: memory.User, Digest: e.digest(memory.Role(memory.Fact), saved.Text), Facets: memory.Facets{Own: true, Claim: saved.Claim},
 			}
 			if fact.Text != saved.Text { // the claim may have the secret
 				fact.Claim = memory.Claim{Subject: e.redact(saved.Claim.Subject)}

@@ -69,6 +69,33 @@ func (m *marks) threads(t *Turn) (threads []memory.Thread) {
 	return threads
 }
 
+// of returns the nodes of the marks on some conversations and their messages, and the facts that were remembered in those.
+func (m *marks) of(conversations []string, messages []memory.ID) (nodes map[memory.ID]bool, remembered []memory.ID) {
+	if conversations == nil || m.none() {
+		return nil, nil
+	}
+	var subjects []string
+	for _, id := range messages {
+		subjects = append(subjects, after(&m.ix.Get(id).Memory))
+	}
+	for _, name := range conversations {
+		subjects = append(subjects, switchOf(name), lastIn(name))
+		refs, _ := m.values(lastIn(name))
+		for _, ref := range refs {
+			if fact := m.ix.Get(factIn(syntax.Ref(ref))); fact != nil && fact.Own && len(fact.Sources) == 0 {
+				remembered = append(remembered, fact.ID)
+			}
+		}
+	}
+	nodes = map[memory.ID]bool{}
+	for _, subject := range subjects {
+		for _, node := range m.ix.WithDigest(m.e.digest(marksConversation, subject)) {
+			nodes[node.ID] = true
+		}
+	}
+	return nodes, remembered
+}
+
 func (m *marks) wasOff(subject string) bool {
 	values, _ := m.values(subject)
 	return slices.Contains(values, syntax.Off)

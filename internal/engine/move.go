@@ -28,12 +28,14 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 		}
 		counts, run = map[memory.Kind]int{}, merge.New()
 		run.Trusted = true
-		leaving, copied := d.Depart(ids), e.copier(ctx, to, run, ix.Story)
+		marks, remembered := e.marksOf(ix).of(conversations, ids)
+		leaving, copied := d.Depart(append(ids, remembered...), conversations == nil), e.copier(ctx, to, run, ix.Story)
 		err = e.store.Walk(ctx, from, memory.ToRestore, func(r memory.Record) error {
 			m, leaves := leaving[r.ID]
 			switch tombstone := r.Status == memory.Forgotten && r.Conversation.ID == 0; {
 			case tombstone && conversations == nil:
 				d.Discard([]memory.ID{r.ID})
+			case marks[r.ID]: // they hold on both sides
 			case !leaves:
 				return nil
 			case r.Status != memory.Forgotten: // else it was forgotten just now, and the draft will be made again
@@ -69,7 +71,7 @@ func departing(ix *index.Index, conversations []string) (ids []memory.ID, err er
 	ix.Where(func(m *index.Entry) bool {
 		if name := m.AsSource().Names.Conversation; conversations == nil {
 			ids = append(ids, m.ID)
-		} else if known, wanted := byName[name]; wanted && (m.Kind == memory.Message || m.Kind == memory.Document) {
+		} else if known, wanted := byName[name]; wanted && !m.Moved && (m.Kind == memory.Message || m.Kind == memory.Document) {
 			byName[name] = append(known, m.ID)
 		}
 		return false

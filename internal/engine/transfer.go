@@ -93,7 +93,9 @@ func (r *Restoring) prepare(m *memory.Memory) {
 		m.Digest = e.digest("erased", m.ID.String())
 	case m.Kind == memory.Message:
 		m.Digest = e.digest(m.Role, said)
-	case m.Searchable():
+	case m.Kind == memory.Document:
+		m.Digest = e.sectionDigest(m.Name, said)
+	case m.Own:
 		m.Digest = e.digest(memory.Role(m.Kind), said)
 	}
 	m.Text, m.Title = e.redact(said), e.redact(m.Title)

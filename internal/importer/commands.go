@@ -25,6 +25,7 @@ func (c conversation) withoutCommands() conversation {
 			command, is := syntax.Parse(m.Text)
 			_, answered := answerAt(i + 1) // a bare yes or no
 			switched, ours = command.Name, is || answered
+			c.forgets = c.forgets || is && command.Name == "forget"
 		}
 		if switched == syntax.Off || switched == syntax.On {
 			state = switched

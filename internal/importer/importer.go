@@ -92,6 +92,7 @@ type run struct {
 	pending   pending
 	taken     int            // conversations, memories and documents that were sound
 	left      map[string]int // what was left out on purpose or replaced, by its note
+	replaced  []string       // documents
 	passed    []string       // files
 	bytesRead atomic.Int64
 	shown     time.Time
@@ -213,21 +214,23 @@ func (r *run) note(format string, args ...any) {
 const (
 	leftPrivate = "Conversations left out because they are marked as not to be remembered"
 	leftExpired = "Saved memories left out because they have expired"
-	replaced    = "Documents that replaced an earlier one of their name"
 )
 
 func (r *run) noteLeft() {
-	for _, why := range []string{leftPrivate, leftExpired, replaced} {
+	for _, why := range []string{leftPrivate, leftExpired} {
 		if r.left[why] > 0 {
 			r.note("%s: %d.", why, r.left[why])
 		}
 	}
-	if n := len(r.passed); n > 0 {
-		if n > 3 {
-			r.passed = append(r.passed[:3], "…")
+	name := func(what string, names []string) {
+		if n := len(names); n > 3 {
+			r.note("%s: %d (%s, …).", what, n, strings.Join(names[:3], ", "))
+		} else if n > 0 {
+			r.note("%s: %d (%s).", what, n, strings.Join(names, ", "))
 		}
-		r.note("Files passed over, such as images and an export's side files: %d (%s).", n, strings.Join(r.passed, ", "))
 	}
+	name("Documents that replaced an earlier one of their name", r.replaced)
+	name("Files passed over, such as images and an export's side files", r.passed)
 }
 
 // meter tells of each read, and fails it if told to.

@@ -50,7 +50,7 @@ func readDocument(r *reading, content io.Reader) error {
 		r.count(r.Scope, map[memory.Kind]int{memory.Document: result.Sections}, 0)
 	}
 	if result.Replaced {
-		r.left[replaced]++
+		r.replaced = append(r.replaced, r.file.path)
 	}
 	return nil
 }

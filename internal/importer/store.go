@@ -19,6 +19,7 @@ import (
 type conversation struct {
 	id, title, owner string
 	began            time.Time
+	forgets          bool            // it has a command to forget something
 	messages         []memory.Memory // see said
 }
 
@@ -37,7 +38,9 @@ const maxKeyBytes, maxTitleBytes, maxNameBytes = 1024, 200, 128
 // keep queues those of a conversation's messages that are the user's or the assistant's own words.
 func (r *reading) keep(c conversation) {
 	r.taken++
-	r.Conversations++
+	if r.Conversations++; c.forgets {
+		r.note("A chat has \"hamr: forget\" in it. That holds only in the memory where it was said; in another, forget the same again.")
+	}
 	at, thread := c.began, memory.Thread{}
 	if i := slices.IndexFunc(c.messages, func(m memory.Memory) bool { return !m.Time.IsZero() }); at.IsZero() && i >= 0 {
 		at = c.messages[i].Time

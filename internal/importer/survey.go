@@ -223,7 +223,7 @@ func (r *run) identify(f *file, head []byte) (*format, error) {
 	case !document.Is(f.path, head):
 		return nil, unknown()
 	case f.path == "":
-		return nil, fmt.Errorf("%w; if this is a document, give it a name", unknown())
+		return nil, fmt.Errorf("%w; if this is a document, give it a name, with --name or ?name=", unknown())
 	default:
 		return documents, nil
 	}

@@ -21,8 +21,8 @@ func (m *Memory) Headings() string {
 
 // Documents is the part of a Store that keeps documents.
 type Documents interface {
-	// PutDocument makes these the sections of the conversation with this key. Their
-	// Digest is that of the whole document; if a stored one has it, nothing is done.
+	// PutDocument makes these the sections of the conversation with this key. While
+	// any of the document is stored, a section with the Digest of a forgotten one is left out.
 	// Stored ones with the same Name and Text keep their ids, marks and vectors. The
 	// others are erased, as by a Revision, and a Scrubbing job is queued.
 	PutDocument(ctx context.Context, scope Scope, key string, sections []Memory) (DocumentResult, error)

@@ -21,6 +21,7 @@ type Facets struct {
 	Successor ID    `json:"successor,omitempty"` // the fact that made this one outdated
 
 	Playing bool `json:"playing,omitempty"` // a message is part of a role-play
+	Moved   bool `json:"moved,omitempty"`   // a Forgotten message's words are in another scope, and may come back
 
 	Title    string   `json:"title,omitempty"`
 	Keywords []string `json:"keywords,omitempty"` // an episode's most telling words, best first

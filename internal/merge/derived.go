@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"hamr/internal/lang"
@@ -102,7 +103,7 @@ func (r *Run) counterpart(m *memory.Memory, same memory.Memory) (have memory.Mem
 	case m.Kind == memory.Topic || m.Kind == memory.Fact && same.ID != 0 && (same.Text == m.Text || len(m.Sources) == 0):
 		return same, true
 	case m.Own && len(m.Sources) == 0:
-		return r.shelf.Like(m, 0), true
+		return r.sameWords(*m), true
 	}
 	made := slices.DeleteFunc(r.shelf.MadeFrom(m.Kind, m.Sources), func(made memory.Memory) bool {
 		return m.Kind == memory.Fact && !slices.ContainsFunc(m.Sources, func(s memory.Source) bool { return made.Quotes(s.Message, s.Spans[0]) })
@@ -116,6 +117,21 @@ func (r *Run) counterpart(m *memory.Memory, same memory.Memory) (have memory.Mem
 		return memory.Memory{}, true
 	}
 	return made[0], len(made) == 1
+}
+
+// sameWords returns the scope's copy of an explicit fact: one with its words and its time or, if both hold, any time.
+func (r *Run) sameWords(m memory.Memory) memory.Memory {
+	if m.Digest == (memory.Digest{}) { // format 3 gave it none
+		return memory.Memory{}
+	}
+	if have := r.shelf.Like(&m, 0); have.ID != 0 || !r.merging || m.Status != memory.Current {
+		return have
+	}
+	m.Time = time.Time{}
+	if have := r.shelf.Like(&m, 0); have.Status == memory.Current {
+		return have
+	}
+	return memory.Memory{}
 }
 
 // link returns the field by which a memory names one that may come after it.

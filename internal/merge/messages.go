@@ -72,7 +72,14 @@ func (r *Run) find(m *memory.Memory) (have memory.Memory, free bool) {
 // meet takes what a record adds to the scope's copy of it.
 func (r *Run) meet(have memory.Memory, m *memory.Memory) {
 	switch {
-	case m.ID == 0 || have.Status == memory.Forgotten:
+	case m.ID == 0 || m.Moved:
+		return
+	case have.Moved && r.Trusted: // it comes back
+		back := *m
+		back.ID, back.Conversation, back.Parent, back.Key, back.History = have.ID, have.Conversation, have.Parent, have.Key, r.history(m.History)
+		r.shelf.Revise(&memory.Revision{Put: []memory.Memory{back}, Erased: []memory.ID{have.ID}}) // indexes read it anew
+		return
+	case have.Status == memory.Forgotten:
 		return
 	case m.Status == memory.Forgotten && r.Trusted:
 		r.Outlived = append(r.Outlived, have.ID)

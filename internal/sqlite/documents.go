@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"database/sql"
 	"maps"
 	"slices"
 
@@ -13,40 +14,54 @@ func (t *tx) sectionsOf(sc *scope, key string) ([]memory.Memory, error) {
 		WHERE scope = ?1 AND conversation = (SELECT id FROM conversations WHERE scope = ?1 AND key = ?2)) ORDER BY m.time, m.id`, sc.id, key)
 }
 
-// PutDocument implements memory.Documents.
-func (s *Store) PutDocument(ctx context.Context, name memory.Scope, key string, sections []memory.Memory) (result memory.DocumentResult, err error) {
-	// Look before taking the write lock: most files of a folder have not changed.
-	err = s.read(ctx, name, func(t *tx, sc *scope) error {
-		stored, err := t.sectionsOf(sc, key)
-		same := slices.EqualFunc(stored, sections, func(a, b memory.Memory) bool { return a.Name == b.Name && a.Text == b.Text })
-		result = memory.DocumentResult{Sections: len(stored), Unchanged: same || len(stored) > 0 && stored[0].Digest == sections[0].Digest}
+// unforgotten returns the sections that have no tombstone, or are stored all the same.
+func (t *tx) unforgotten(sc *scope, stored, sections []memory.Memory) ([]memory.Memory, error) {
+	if len(stored) == 0 || sameSections(stored, sections) {
+		return sections, nil
+	}
+	gone := map[memory.Digest]bool{}
+	err := t.each(func(rows *sql.Rows) error {
+		var digest memory.Digest
+		var raw sql.RawBytes
+		err := rows.Scan(&raw)
+		copy(digest[:], raw)
+		gone[digest] = true
 		return err
-	})
-	if err != nil || result.Unchanged {
+	}, `SELECT digest FROM tombstones WHERE scope = ? AND kind = 'document'`, sc.id)
+	for _, m := range stored {
+		delete(gone, m.Digest)
+	}
+	return slices.DeleteFunc(slices.Clone(sections), func(m memory.Memory) bool { return gone[m.Digest] }), err
+}
+
+func sameSections(a, b []memory.Memory) bool {
+	return slices.EqualFunc(a, b, func(a, b memory.Memory) bool { return a.Name == b.Name && a.Text == b.Text })
+}
+
+// PutDocument implements memory.Documents.
+func (s *Store) PutDocument(ctx context.Context, name memory.Scope, key string, given []memory.Memory) (result memory.DocumentResult, err error) {
+	var stored, sections []memory.Memory
+	compare := func(t *tx, sc *scope) (err error) {
+		if stored, err = t.sectionsOf(sc, key); err == nil {
+			sections, err = t.unforgotten(sc, stored, given)
+		}
+		result = memory.DocumentResult{Sections: len(sections), Unchanged: sameSections(stored, sections)}
+		return err
+	}
+	// Look before taking the write lock: most files of a folder have not changed.
+	if err := s.read(ctx, name, compare); err != nil || result.Unchanged {
 		return result, err
 	}
 	err = s.change(ctx, name, func(t *tx, sc *scope) error {
-		stored, err := t.sectionsOf(sc, key)
-		if err != nil {
+		if err := compare(t, sc); err != nil || result.Unchanged {
 			return err
 		}
 		conversation, err := (&appender{tx: t, scope: sc}).conversation(memory.Conversation{Key: key})
 		if err != nil {
 			return err
 		}
-		result = memory.DocumentResult{Sections: len(sections), Replaced: len(stored) > 0}
-		r := replacement(stored, sections, conversation)
-		r.Number(sc.nextID)
-		for _, step := range []func(*scope, *memory.Revision) error{t.erase, t.putAll} {
-			if err := step(sc, r); err != nil {
-				return err
-			}
-		}
-		if err := t.queue(sc, r.Queued...); err != nil {
-			return err
-		}
-		return t.exec(`UPDATE memories INDEXED BY memories_by_conversation SET digest = ? WHERE scope = ? AND conversation = ? AND kind = 'document'`,
-			sections[0].Digest[:], sc.id, conversation)
+		result.Replaced = len(stored) > 0
+		return t.revise(sc, replacement(stored, sections, conversation))
 	})
 	return result, err
 }
@@ -68,7 +83,8 @@ func replacement(stored, sections []memory.Memory, conversation memory.ID) *memo
 		r.Put = append(r.Put, m)
 	}
 	if r.Removed = slices.Collect(maps.Keys(gone)); len(gone) > 0 {
-		r.Erased, r.Queued = r.Removed, []memory.Job{{Work: memory.Scrubbing}}
+		// They leave no tombstones: a later edition may have them again.
+		r.Erased, r.Moved, r.Queued = r.Removed, true, []memory.Job{{Work: memory.Scrubbing}}
 	}
 	return r
 }

@@ -177,7 +177,7 @@ func (a *appender) savedFact(conversation memory.ID, fact memory.Memory, held bo
 		a.Skipped++
 		return err
 	}
-	fact.Key, fact.Digest = "", memory.Digest{}
+	fact.Key = ""
 	id, err := a.insert(&fact)
 	a.cover(id)
 	return err

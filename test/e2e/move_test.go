@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	. "hamr/test/harness"
 )
 
@@ -72,4 +74,75 @@ func TestAMoveThatCannotBeMadeChangesNothing(t *testing.T) {
 	Contains(t, home.Fail("move", "apples"), "--to-user, --to-space or both")
 	Contains(t, home.Fail("move", "--to-space", "work"), "or --all")
 	Equal(t, s.Transcript()+s.At("/s/work").Transcript(), "apples")
+}
+
+func TestImportedFactsSurviveAMoveAndAreNotDoubled(t *testing.T) {
+	t.Parallel()
+	const graph = `{"type": "entity", "name": "Odile", "entityType": "person", "observations": ["Keeps bees", "Sails on Sundays", "Speaks Breton"]}`
+	here, there := NewHome(t), NewHome(t)
+	facts := func() int64 { return gjson.Get(here.Run("facts", "--json"), "total").Int() }
+	here.Run("import", here.Write("memory.jsonl", graph))
+	there.Run("import", there.Write("memory.jsonl", graph))
+	imported := facts()
+	here.Run("import", here.Write("export.jsonl", there.Run("export")))
+	Equal(t, facts(), imported)
+	here.Run("users", "link", "--user", "alice", "default", "--yes")
+	Equal(t, facts(), imported)
+	Contains(t, here.Run("facts", "--user", "alice"), "bees", "Sundays", "Breton")
+}
+
+func TestAnImportDoesNotUndoAMove(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t)
+	file := home.Write("chat.json", JSON(webUIChat("k", "", 1700000000, "I live on Wobble Lane.", "Noted.", "The fence is green.", "Fine.")))
+	home.Run("import", file)
+	older := home.Write("older.jsonl", home.Run("export"))
+	home.Run("forget", "--query", "Wobble", "--yes")
+	home.Run("move", "k", "--to-space", "w")
+	Contains(t, home.Run("import", file, older), "nothing new")
+	Contains(t, home.Run("move", "k", "--to-space", "w"), "Moved nothing")
+
+	// It can come back, also on another machine.
+	next := NewHome(t)
+	next.Run("import", next.Write("all.jsonl", home.Run("export", "--all-spaces")))
+	for _, h := range []*Home{home, next} {
+		h.Run("move", "k", "--space", "w", "--to-space", "main")
+		h.Run("move", "--all", "--space", "w", "--to-space", "main") // its nodes forget nothing
+		Contains(t, h.Run("search", "fence"), "The fence is green.")
+		h.Erased("Wobble")
+	}
+}
+
+func TestAMovedChatKeepsItsCommands(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t)
+	s := home.Serve(NewUpstream(t).URL)
+	chat := s.With("X-Hamr-Conversation", "k")
+	chat.Chat("The fence is green.")
+	chat.Chat("hamr: remember my cat is Mog")
+	chat.Chat("hamr: off")
+	home.Run("move", "k", "--to-space", "w")
+	chat.At("/s/w").Chat("I see Doctor Varga.")
+	chat.Chat("I see Doctor Varga on Mondays.")
+	home.Erased("Varga")
+	Contains(t, home.Run("facts", "--space", "w"), "Mog")
+	Lacks(t, home.Run("facts"), "Mog")
+}
+
+func TestAForgottenSectionOutlastsAnEditElsewhere(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t)
+	lease := func(rent string) string {
+		home.Run("import", home.Write("lease.md", "# Lease\n\n## Rent\n\nThe rent is "+rent+" a month.\n\n## Pets\n\nFerrets are allowed.\n"))
+		return home.Run("timeline", "--conversation", "document:lease.md")
+	}
+	lease("900")
+	home.Run("forget", "--query", "ferrets", "--yes")
+	for _, rent := range []string{"950", "900"} {
+		Contains(t, lease(rent), rent)
+		Lacks(t, lease(rent), "Ferrets")
+	}
+	home.Run("forget", "--conversation", "document:lease.md", "--yes")
+	lease("900")
+	Contains(t, lease("900"), "900", "Ferrets")
 }
