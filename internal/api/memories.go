@@ -48,7 +48,7 @@ func Show(m *memory.Memory, now time.Time) Memory {
 		Importance: math.Round(m.Weight(now)*1000) / 1000, Pinned: m.Pinned, Expires: m.Expires.UTC(), Title: m.Title, Topic: idOrNone(m.Topic),
 		Claim: m.Claim, Successor: idOrNone(m.Successor), Explicit: m.Own, Refined: m.Refined,
 	}
-	if m.Kind == memory.Message {
+	if m.Kind == memory.Message || m.Kind == memory.Document {
 		out.Sources = append(out.Sources, Source(m.AsSource().Names))
 	}
 	for _, s := range m.Sources {

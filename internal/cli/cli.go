@@ -51,7 +51,7 @@ func Main() int {
 	group("Run", serveCommand(), statusCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
 	group("Change", rememberCommand(), editCommand(), forgetCommand(), spaceCommand(), usersCommand())
-	group("Bring and take", append(importCommands(), exportCommands()...)...)
+	group("Bring and take", importCommand(), exportCommand(), moveCommand())
 	group("Measure", evalCommand(), benchCommand(), fitCommand())
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,

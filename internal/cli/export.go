@@ -15,8 +15,6 @@ import (
 	"hamr/internal/settings"
 )
 
-func exportCommands() []*cobra.Command { return []*cobra.Command{exportCommand(), moveCommand()} }
-
 func exportCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "export", Short: "Write memory to standard output, to keep or to read",

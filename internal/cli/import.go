@@ -20,7 +20,7 @@ import (
 	"hamr/internal/settings"
 )
 
-func importCommands() []*cobra.Command {
+func importCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "import FILE...", Short: "Bring in chats, saved memories and documents",
 		Long: `Import exports of ChatGPT, Claude, Open WebUI, llama.cpp's web UI, SillyTavern, mem0, the MCP memory
@@ -79,7 +79,7 @@ It works whether or not a server is running.`,
 			return printableError(err)
 		})
 	}
-	return []*cobra.Command{c}
+	return c
 }
 
 func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Scope) {

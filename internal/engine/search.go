@@ -136,6 +136,8 @@ func (e *Engine) Search(ctx context.Context, scope memory.Scope, s Search) (Page
 			places = append(places, place{int64(math.Round(float64(hit.Score) * 1000)), m.ID})
 		case s.Conversation != "":
 			places = append(places, place{-m.Time.UnixMicro(), -m.ID})
+		case s.Attribute != "" && m.Claim.Subject == "": // the user's own come before other people's
+			places = append(places, place{1<<60 + m.Time.UnixMicro(), m.ID})
 		default:
 			places = append(places, place{m.Time.UnixMicro(), m.ID})
 		}

@@ -63,3 +63,15 @@ func (b bringer) dropLoose(answer *index.Entry) {
 		}
 	}
 }
+
+// explainStale gives the truer reason for leaving out an old answer to the very question.
+func (r *Request) explainStale(ranking []Candidate) {
+	for i := range ranking {
+		c := &ranking[i]
+		for _, stale := range c.stale {
+			if c.Verdict == memory.Irrelevant && slices.Contains(r.asked, stale.Fact.Claim.Attribute) {
+				c.Verdict = memory.Untrue
+			}
+		}
+	}
+}

@@ -106,6 +106,7 @@ func (result *Result) Pack(r Request) {
 		result.withDerived(&r)
 	}
 	result.mergeDocuments(&r)
+	r.explainStale(result.Candidates)
 	n := 0
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool {
 		n++

@@ -113,7 +113,7 @@ func TestGraphAndFactsFromTheCommandLine(t *testing.T) {
 	t.Parallel()
 	home := NewHome(t).WithEmbedder()
 	h := home.Serve(NewUpstream(t).URL)
-	h.TellAt("2025-01-01T10:00:00Z", "My sister Odile lives in Lyon. Her husband Marc works at Renault.")
+	h.TellAt("2025-02-10T10:00:00Z", "My sister Odile lives in Lyon. Her husband Marc works at Renault.")
 	h.TellAt("2025-02-01T10:00:00Z", "I live in Tartu.")
 	h.TellAt("2025-03-01T10:00:00Z", "I moved to Porto last week.")
 	h.Post("/hamr/v1/consolidate", "")
@@ -125,6 +125,8 @@ func TestGraphAndFactsFromTheCommandLine(t *testing.T) {
 	Contains(t, around, "Odile → Marc: husband", "lives in Lyon")
 	Lacks(t, around, "Porto")
 
+	Equal(t, column(h.Get("/hamr/v1/search?attribute=home"), "memories.#.claim.value"), "Porto | Tartu | Lyon")
+	Contains(t, home.Run("search", "--explain", "Where do I live now?"), "user: I live in Tartu.\n      left out: no longer true")
 	Lacks(t, home.Run("facts"), "Tartu")
 	old := gjson.Get(home.Run("facts", "--outdated", "--json"), `memories.#(status=="outdated").id`).Str
 	Contains(t, home.Run("show", old), "replaced by", "quote", "I live in Tartu.")

@@ -27,6 +27,7 @@ func TestInspectorIsServed(t *testing.T) {
 		} {
 			Equal(t, page.Header.Get(name), want)
 		}
+		Equal(t, s.Get("/hamr/v1/export").Header.Get("Cross-Origin-Resource-Policy"), "same-origin")
 		Equal(t, s.With("If-None-Match", page.Header.Get("ETag")).Do("GET", "/hamr/", "").Status, http.StatusNotModified)
 	})
 

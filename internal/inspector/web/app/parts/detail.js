@@ -28,7 +28,7 @@ export function Detail({ id }) {
 /** @param {Api.Detailed} m */
 function details(m) {
   const fact = m.kind === "fact";
-  const conversation = ["message", "episode"].includes(m.kind) && m.sources[0]?.conversation;
+  const conversation = ["message", "episode", "document"].includes(m.kind) && m.sources[0]?.conversation;
   const { subject, attribute, value } = m.claim ?? {};
   /** @param {string} text */
   const rate = (text) =>
@@ -63,7 +63,7 @@ function details(m) {
       ${attribute && html`<dt>${attributeName(attribute)}</dt><dd dir="auto">${value || "—"}</dd>`}
       ${m.successor && html`<dt>Replaced by</dt><dd><a href=${here({ memory: m.successor })}>A newer fact</a></dd>`}
       ${m.topic && html`<dt>Part of</dt><dd><a href=${here({ memory: m.topic })}>A topic</a></dd>`}
-      ${conversation && html`<dt>Source</dt><dd><a href=${link("timeline", conversation, { at: m.kind === "message" && m.id })}>Open the conversation</a></dd>`}
+      ${conversation && html`<dt>Source</dt><dd><a href=${link(m.kind === "document" ? "documents" : "timeline", conversation, { at: m.kind !== "episode" && m.id })}>Open the ${m.kind === "document" ? "document" : "conversation"}</a></dd>`}
       <dt><label for="importance">Importance</label></dt>
       <dd>
         <input id="importance" type="range" min="0" max="1" step="0.05" ref=${holding(m.importance)}
