@@ -17,6 +17,7 @@ type Forgetting struct {
 	Preview   bool                `json:"preview" doc:"Nothing was changed"`
 	Counts    map[memory.Kind]int `json:"counts" doc:"The memories that go or lose words, by kind"`
 	Memories  []Memory            `json:"memories" nullable:"false" doc:"The first 1000 of them, in a preview"`
+	Left      map[string]string   `json:"left,omitempty" doc:"In a preview, what would stay of those messages that only lose some words, by id"`
 	Selected  []string            `json:"selected,omitempty" doc:"In the preview of a query, the ids of the memories and parts of messages that match. Give them as ids to forget just what was shown"`
 	Remaining *Remaining          `json:"remaining,omitempty" doc:"What stays, though it has names or numbers of what goes"`
 	Pending   string              `json:"pending,omitempty" doc:"Why the words are still in the files, though hamr no longer has them"`
@@ -30,10 +31,13 @@ type Remaining struct {
 
 // ShowForgotten returns a result in the API's shape.
 func ShowForgotten(f engine.Forgotten, s engine.Selection, preview bool) Forgetting {
-	out := Forgetting{Preview: preview, Counts: map[memory.Kind]int{}, Memories: []Memory{}}
+	out := Forgetting{Preview: preview, Counts: map[memory.Kind]int{}, Memories: []Memory{}, Left: map[string]string{}}
 	for i, m := range f.Memories {
 		if out.Counts[m.Kind]++; preview && i < maxPage {
 			out.Memories = append(out.Memories, Show(&m, time.Now()))
+			if left, partly := f.Left[m.ID]; partly {
+				out.Left[m.ID.String()] = left
+			}
 		}
 	}
 	if preview && s.Query != "" {

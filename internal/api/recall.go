@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,7 @@ type query struct {
 type Recalled struct {
 	Results     []Result       `json:"results" nullable:"false" doc:"Best first, whether or not they are relevant enough to inject"`
 	Block       string         `json:"block" doc:"What a new chat would be given"`
-	Explanation *memory.Detail `json:"explanation,omitempty" doc:"As in a receipt; its candidates are the results"`
+	Explanation *memory.Detail `json:"explanation,omitempty" doc:"As in a receipt; its candidates are those results that have a score of their own, and not one from their messages"`
 }
 
 // Result is a ranked memory.
@@ -52,6 +53,7 @@ func Recall(ctx context.Context, e *engine.Engine, scope memory.Scope, explain b
 	out := Present(result)
 	if explain {
 		var r memory.Receipt
+		result.Candidates = slices.DeleteFunc(result.Candidates, func(c recall.Candidate) bool { return !c.Searchable() })
 		result.Explain(&r)
 		r.Outcome, r.Budget, r.Millis = memory.Complete, *cmp.Or(q.Budget, &e.Config.Recall.Budget), float64(time.Since(start).Microseconds())/1000
 		out.Explanation = &r.Detail

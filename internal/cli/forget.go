@@ -52,7 +52,7 @@ func forgetCommand() *cobra.Command {
 				return fmt.Errorf("%w for user %q in space %q; \"hamr search\" prints ids, and --query forgets by words", err, set.Scope.User, set.Scope.Space)
 			}
 			if err == nil && !*preview && !*yes && len(f.Memories) > 0 {
-				printMemories(c.ErrOrStderr(), f.Memories, set.Zone)
+				printMemories(c.ErrOrStderr(), f, set.Zone)
 				if !confirm(c, remaining(f)+"Forget "+tally(f.Memories)+"? This cannot be undone.") {
 					return errors.New("nothing was forgotten; answer y, or give --yes")
 				}
@@ -69,7 +69,7 @@ func forgetCommand() *cobra.Command {
 			case len(f.Memories) == 0:
 				fmt.Fprintf(out, "Nothing to forget for user %q.\n", set.Scope.User)
 			case *preview:
-				printMemories(out, f.Memories, set.Zone)
+				printMemories(out, f, set.Zone)
 				fmt.Fprintf(out, "Would forget %s.\n%s", tally(f.Memories), remaining(f))
 			default:
 				fmt.Fprintf(out, "Forgot %s.\n%s", tally(f.Memories), remaining(f))
@@ -88,10 +88,14 @@ func remaining(f engine.Forgotten) string {
 		printable(strings.Join(f.Shared[:min(10, len(f.Shared))], ", ")), f.Remaining, printable(f.Shared[0]))
 }
 
-func printMemories(out io.Writer, memories []memory.Memory, zone *time.Location) {
+func printMemories(out io.Writer, f engine.Forgotten, zone *time.Location) {
 	const shown = 50
+	memories := f.Memories
 	for _, m := range memories[:min(shown, len(memories))] {
 		fmt.Fprintln(out, line(&m, m.Text, zone))
+		if left, partly := f.Left[m.ID]; partly {
+			fmt.Fprintln(out, "  this stays:", printable(left))
+		}
 	}
 	if len(memories) > shown {
 		fmt.Fprintf(out, "… and %d more\n", len(memories)-shown)

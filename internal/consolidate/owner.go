@@ -56,7 +56,7 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 	record := func(what string) { e.Record(memory.Event{Time: d.Now, What: what}) }
 	if a.Text != nil && *a.Text != e.Text {
 		e.Record(memory.Event{Time: d.Now, What: "edited", Was: e.Text})
-		e.Text, e.Claim, e.Own, e.Refined = *a.Text, d.Ontology.Explicit(*a.Text), true, false
+		d.reword(e, *a.Text)
 		d.revision.Erased = append(d.revision.Erased, e.Origins()...) // blocks with the old words must not be replayed
 		for _, s := range e.Sources {
 			d.set(s.Message, d.Get(s.Message))
@@ -71,7 +71,7 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 		record("rated")
 	}
 	if a.Helpful != nil {
-		e.Vote(*a.Helpful)
+		e.Vote(*a.Helpful, d.Now)
 		record(either(*a.Helpful, "marked helpful", "marked wrong"))
 	}
 	if a.Expires != nil && !a.Expires.Equal(e.Expires) {
@@ -79,7 +79,9 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 		record(either(e.Expires.IsZero(), "set not to expire", "set to expire"))
 	}
 	if a.Status != nil && *a.Status != e.Status {
-		if e.Retired, e.Successor = *a.Status == memory.Outdated, 0; !e.Retired {
+		if e.Retired, e.Successor = *a.Status == memory.Outdated, 0; e.Retired {
+			e.Restored = time.Time{} // what had replaced it does so again
+		} else {
 			e.Restored = d.Now
 		}
 		record(either(e.Retired, "retired", "restored"))
@@ -88,6 +90,19 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 		d.settle(e)
 	}
 	return nil
+}
+
+// reword gives a fact the owner's words or, if they undo that, those of its first source again.
+func (d *Draft) reword(fact *index.Entry, text string) {
+	claim, similar := d.Ontology.Explicit(text), false
+	for stem := range d.stems(text) {
+		similar = similar || d.stems(fact.Text)[stem]
+	}
+	if claim.Attribute == "" && similar { // the classifier found it, where rules find none
+		claim.Attribute = fact.Claim.Attribute
+	}
+	quoted := len(fact.Sources) > 0 && fact.Sources[0].Spans[0].In(d.Get(fact.Sources[0].Message).Text) == text
+	fact.Text, fact.Claim, fact.Own, fact.Refined, fact.Digest = text, claim, !quoted, false, memory.Digest{}
 }
 
 func either(first bool, a, b string) string {

@@ -41,8 +41,9 @@ func (s *Selection) Add(text string) error {
 
 // Forgotten is what forgetting took, or would take.
 type Forgotten struct {
-	Memories []memory.Memory // as they were
-	Selected Selection       // by IDs and Parts; the others follow from these
+	Memories []memory.Memory      // as they were
+	Left     map[memory.ID]string // what stays of the messages that only lose some words
+	Selected Selection            // by IDs and Parts; the others follow from these
 	// Remaining counts the user's other memories that have names or numbers of these, which are Shared.
 	Remaining int
 	Shared    []string
@@ -98,6 +99,12 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 		}
 		if f.Memories = erasure.Apply(); chase {
 			f.Remaining, f.Shared = erasure.Remaining()
+		}
+		f.Left = map[memory.ID]string{}
+		for _, m := range f.Memories {
+			if left := d.Get(m.ID); m.Kind == memory.Message && left.Text != "" {
+				f.Left[m.ID] = left.Text
+			}
 		}
 		return nil
 	}

@@ -61,8 +61,8 @@ func (e *Engine) Conversations(ctx context.Context, scope memory.Scope, kind mem
 			c.Episodes = append(c.Episodes, ix.Get(episode).Memory)
 		}
 		c.ID, c.Title = first.AsSource().Names.Conversation, cmp.Or(first.Title, headline(ix.Get(cmp.Or(c.opening, c.first)).Text))
-		if len(c.Episodes) > 0 {
-			c.Title = cmp.Or(first.Title, c.Episodes[0].Title, c.Title)
+		if len(c.Episodes) > 0 && first.Title == "" && strings.Count(c.Title, " ") < 3 { // it opens with a greeting
+			c.Title = cmp.Or(c.Episodes[0].Title, c.Title)
 		}
 		return c
 	})

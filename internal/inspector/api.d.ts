@@ -19,9 +19,10 @@ declare namespace Api {
     expires?: string;
     title?: string;
     topic?: string;
-    claim?: { subject?: string; attribute?: string; value?: string };
+    claim?: { subject?: string; attribute?: string; value?: string; entities?: { name?: string }[] };
     successor?: string;
     explicit?: boolean;
+    imported?: boolean;
     excerpt?: string;
   }
 
@@ -169,6 +170,7 @@ declare namespace Api {
   interface Forgetting {
     counts: Counts;
     memories: Memory[];
+    left?: Record<string, string>;
     selected?: string[];
     remaining?: { count: number; words: string[] };
     pending?: string;

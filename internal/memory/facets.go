@@ -130,13 +130,14 @@ const (
 	fadeHalfLife = 365 * 24 * time.Hour
 )
 
-// Vote marks the memory as helpful or wrong.
-func (f *Facets) Vote(helpful bool) {
+// Vote marks the memory as helpful or wrong. One that would change nothing is not
+// counted, or it would swallow the next one the other way.
+func (m *Memory) Vote(helpful bool, now time.Time) {
 	const most = 1 / voteStep
-	if helpful {
-		f.Votes = min(f.Votes+1, most)
-	} else {
-		f.Votes = max(f.Votes-1, -most)
+	if weight := m.Weight(now); helpful && weight < 1 {
+		m.Votes = min(m.Votes+1, most)
+	} else if !helpful && weight > 0 {
+		m.Votes = max(m.Votes-1, -most)
 	}
 }
 

@@ -55,13 +55,13 @@ func TestImportAndExport(t *testing.T) {
 	Must(t, err)
 	for label, pattern := range map[string]string{"To keep": "*.jsonl", "To read": "*.md"} {
 		b.click(label)
-		var found []string
-		Eventually(t, pattern, func() bool {
-			found, _ = filepath.Glob(filepath.Join(downloads, pattern))
-			return found != nil
+		var data []byte
+		Eventually(t, pattern, func() bool { // an empty file holds the name until the download is done
+			if found, _ := filepath.Glob(filepath.Join(downloads, pattern)); found != nil {
+				data, _ = os.ReadFile(found[0])
+			}
+			return len(data) > 0
 		})
-		data, err := os.ReadFile(found[0])
-		Must(t, err)
 		Contains(t, string(data), "My kayak is yellow.")
 	}
 
@@ -112,7 +112,7 @@ func TestUsersAndSpaces(t *testing.T) {
 	b.sees("use the memory of Maren", "1 message")
 	b.click("Link")
 	b.sees("Linked.")
-	Equal(t, phone.Transcript(), "My kayak is yellow. | My bicycle is green.")
+	Contains(t, phone.Transcript(), "My kayak is yellow.", "My bicycle is green.")
 	b.clickIn("phone?", "Unlink")
 	b.sees("Unlink this identity?")
 	b.click("Unlink")

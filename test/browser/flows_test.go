@@ -282,3 +282,40 @@ func TestGraph(t *testing.T) {
 	b.misses("friend")
 	b.sees("Besançon")
 }
+
+func TestTheReaderKeepsTheirPlace(t *testing.T) {
+	s := NewHome(t).Serve(NewUpstream(t).URL)
+	for i := range 20 {
+		s.Tell(fmt.Sprintf("This is note number %d of many.", i))
+	}
+	for _, text := range []string{"I am allergic to sesame.", "I am allergic to walnuts."} {
+		s.Post("/hamr/v1/memories", JSON(M{"text": text}))
+	}
+	s.Post("/hamr/v1/consolidate", "")
+	b := open(t, s.URL+"/hamr/#/timeline")
+	b.sees("note number 3 ")
+	b.until("the place to be noted", `return (scrollY === 600 || scrollTo(0, 600), history.state?.y === 600)`)
+	value[string](b, `location.hash = "#/about"`)
+	b.sees("sesame")
+	b.until("the top", `return scrollY === 0`)
+	value[bool](b, `(history.back(), true)`)
+	b.until("the old place", `return location.hash === "#/timeline" && scrollY === 600`)
+
+	b.click("About you")
+	b.clickIn("sesame", "Forget")
+	b.click("Forget for good")
+	b.misses("sesame")
+	b.until("the focus to stay in the list", `return document.activeElement.matches("main *") && document.activeElement.innerText.includes("walnuts")`)
+}
+
+func TestLinkingByDisplayName(t *testing.T) {
+	s := NewHome(t).Serve(NewUpstream(t).URL)
+	s.Tell("The dinghy is teal.")
+	s.With("X-OpenWebUI-User-Id", "7c1e").With("X-OpenWebUI-User-Name", "Zelda").Chat("My bicycle is red.")
+	b := open(t, s.URL+"/hamr/#/data")
+	b.fill("Link another identity", "zelda"+kb.Enter)
+	b.sees("2 messages", "Both will be shown as Zelda")
+	b.click("Link")
+	b.sees("Linked.")
+	Contains(t, s.Transcript(), "bicycle")
+}

@@ -102,7 +102,7 @@ func TestReceiptsNameTheirMemoriesUntilForgotten(t *testing.T) {
 	Contains(t, home.Run("receipts", "last"), "    [", "injected", "terms +", "× recency", id)
 
 	tried := h.Post("/hamr/v1/recall", `{"query": "What is my locker code?", "explain": true}`)
-	Equal(t, column(tried, "explanation.candidates.#.memory"), column(tried, "results.#.id"))
+	Equal(t, column(tried, "explanation.candidates.#.memory"), column(tried, `results.#(kind=="message")#.id`))
 	Contains(t, home.Run("search", "--explain", "What is my locker code?"), "Gate", "4417")
 
 	home.Run("forget", "--yes", "--query", "locker")

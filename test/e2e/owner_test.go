@@ -134,3 +134,30 @@ func TestABadAmendmentChangesNothing(t *testing.T) {
 	}
 	Equal(t, s.Get("/hamr/v1/memories").Body, before)
 }
+
+func TestCorrectionsCanBeTakenBack(t *testing.T) {
+	t.Parallel()
+	s := NewHome(t).WithEmbedder().Serve(NewUpstream(t).URL)
+	s.TellAt("2026-01-08T12:00:00Z", "I have a dog named Biscuit. I live in Tartu.")
+	s.TellAt("2026-03-08T12:00:00Z", "I moved to Porto.")
+	s.Settled()
+	patch := func(id string, change M) Reply { return s.Do("PATCH", "/hamr/v1/memories/"+id, JSON(change)) }
+	dog, home := s.IDOf("fact", "Biscuit"), s.IDOf("fact", "Tartu")
+
+	Equal(t, patch(dog, M{"text": "I have a dog named Max."}).Get("[explicit,claim.attribute]").Raw, `[true,"pet"]`)
+	Equal(t, patch(dog, M{"text": "I have a dog named Biscuit."}).Get("[explicit,claim.attribute]").Raw, `["pet"]`)
+	Contains(t, s.Block("What is my dog called?"), "Biscuit")
+	Lacks(t, s.Block("What is my dog called?"), "Max")
+
+	patch(home, M{"status": "current"})
+	Equal(t, patch(home, M{"status": "outdated"}).Get("successor").Str, s.IDOf("fact", "Porto"))
+
+	for range 8 {
+		patch(dog, M{"helpful": true})
+	}
+	if importance := patch(dog, M{"helpful": false}).Get("importance").Num; importance >= 1 {
+		t.Errorf("a memory that is marked wrong has the importance %v", importance)
+	}
+	preview := s.Forget(M{"ids": []string{home}, "preview": true})
+	Equal(t, preview.Get("left.@values").Raw, `["I have a dog named Biscuit."]`)
+}

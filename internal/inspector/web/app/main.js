@@ -18,6 +18,7 @@ import { DropAnywhere } from "./parts/import.js";
 import { empty, heading, loaded } from "./parts/page.js";
 import { scopeButton } from "./parts/scope.js";
 import { ThemeSwitch } from "./parts/theme.js";
+import { restoreScroll } from "./place.js";
 import { route } from "./route.js";
 import { h, html, render, useCell, useEffect, useLayoutEffect, useRef } from "./view.js";
 
@@ -115,7 +116,7 @@ function useArrivals(summary) {
 }
 
 /**
- * Starts the reader at the top of each new page, as a browser would. Returns the ref for its content.
+ * Starts the reader at the top of each new page, or where they left it, as a browser would. Returns the ref for its content.
  * @param {string} place
  */
 function useArrivalAt(place) {
@@ -124,7 +125,7 @@ function useArrivalAt(place) {
   useLayoutEffect(() => {
     if (last.current) {
       main.current?.focus({ preventScroll: true });
-      scrollTo(0, 0);
+      restoreScroll();
     }
     last.current = place;
   }, [place]);

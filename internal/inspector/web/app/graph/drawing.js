@@ -127,7 +127,7 @@ function fit(cy, points) {
 }
 
 /**
- * Names as many of the nodes in view as fit without touching, the weightiest first.
+ * Names as many of the nodes in view as fit without touching, below or else above, the weightiest first.
  * @param {cytoscape.Core} cy
  */
 function label(cy) {
@@ -143,19 +143,25 @@ function label(cy) {
     .nodes();
   const air = candidates.length > crowd ? 14 : 2;
   const line = fontSize + 2 + 1.5 * air;
+  /** @type {Set<string>} */
+  const above = new Set();
   const named = candidates.filter((node) => {
     const { x, y: centre } = node.renderedPosition();
-    const [y, half] = [centre + (zoom * node.data("size")) / 2, 0.3 * fontSize * node.data("label").length + air];
-    if (x < 0 || x > width || y < 0 || y > height) return false;
-    const touches = placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < line);
-    if (!touches) placed.push({ x, y, half });
-    return !touches;
+    const [radius, half] = [(zoom * node.data("size")) / 2, 0.3 * fontSize * node.data("label").length + air];
+    if (x < 0 || x > width || centre < 0 || centre > height) return false;
+    const y = [centre + radius, centre - radius - fontSize - 6].find(
+      (y) => !placed.some((other) => Math.abs(other.x - x) < other.half + half && Math.abs(other.y - y) < line),
+    );
+    if (y === undefined) return false;
+    if (y < centre) above.add(node.id());
+    placed.push({ x, y, half });
+    return true;
   });
 
   cy.batch(() => {
     cy.nodes(".named").not(named).removeClass("named");
     named.union(cy.edges(".named")).data({ font: fontSize / zoom, halo: 2.5 / zoom });
-    named.addClass("named");
+    named.addClass("named").forEach((node) => void node.toggleClass("above", above.has(node.id())));
   });
 }
 
@@ -204,6 +210,7 @@ function style(container, crowded) {
       selector: "node.named",
       style: { ...text, color: colour("ink"), "text-valign": "bottom", "text-margin-y": 3, "z-index": 2 },
     },
+    { selector: "node.above", style: { "text-valign": "top", "text-margin-y": -3 } },
     { selector: ".hidden", style: { display: "none" } },
     { selector: ".faded", style: { "background-opacity": 0.16, "line-opacity": 0.2 } },
     { selector: "edge.near", style: { width: 1.4, "line-color": colour("border") } },

@@ -1,11 +1,11 @@
 // About you: the facts, by attribute.
 import { query } from "../api.js";
-import { capital, count, day } from "../format.js";
+import { count, day } from "../format.js";
 import { useLoad, usePages } from "../load.js";
 import { edit, pin, remember, restore } from "../parts/amend.js";
 import { attributeName, byTheme } from "../parts/attributes.js";
 import { forget } from "../parts/forget.js";
-import { clip, marks } from "../parts/memory.js";
+import { clip, marks, subjectOf } from "../parts/memory.js";
 import { button, empty, heading, loaded, searchField, showMore, tool } from "../parts/page.js";
 import { adjust, here } from "../route.js";
 import { h, html, useState } from "../view.js";
@@ -75,9 +75,7 @@ function Attribute({ name, statuses }) {
   /** @type {import("../load.js").Paged<Api.Found>} */
   const found = usePages(query("search", { kind: "fact", attribute: name || "none", status: statuses }));
   const [shown, setShown] = useState(4);
-  /** @param {Api.Memory} m */
-  const ofOthers = (m) => Number(Boolean(m.claim?.subject));
-  const facts = found.data?.flatMap((page) => page.memories.toSorted((a, b) => ofOthers(a) - ofOthers(b))) ?? [];
+  const facts = found.data?.flatMap((page) => page.memories) ?? [];
   const rest = (found.data?.[0].total ?? 0) - shown;
   const more = () => {
     setShown(shown + 25);
@@ -98,7 +96,7 @@ const fact = (m) =>
     <div>
       <a class="cover words" dir="auto" href=${here({ memory: m.id })}>${clip(m.text, 400)}</a>
       <div class="meta">
-        ${m.claim?.subject && html`<b>About <bdi>${capital(m.claim.subject)}</bdi></b>`}${marks(m)}
+        ${m.claim?.subject && html`<b>About <bdi>${subjectOf(m)}</bdi></b>`}${marks(m)}
         ${m.kind === "fact" && m.sources.length > 1 && html`<span>Said ${m.sources.length} times</span>`}<span>${day(m.time)}</span>
       </div>
     </div>

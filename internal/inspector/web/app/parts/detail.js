@@ -8,7 +8,7 @@ import { amend, edit, percent, pin, restore, retire } from "./amend.js";
 import { attributeName } from "./attributes.js";
 import { Dialog, tellFailure } from "./dialog.js";
 import { forget } from "./forget.js";
-import { caption, clip, fullText, memoryItem } from "./memory.js";
+import { caption, clip, fullText, memoryItem, subjectOf } from "./memory.js";
 import { button, loaded, showMore } from "./page.js";
 
 const close = () => adjust({ memory: "" });
@@ -59,7 +59,7 @@ function details(m) {
       ${button("Forget", () => forget(`this ${m.kind === "document" ? "section" : m.kind}`, { ids: [m.id] }, close), { icon: "forget", look: "risky" })}
     </div>
     <dl class="facts">
-      ${subject && html`<dt>About</dt><dd dir="auto">${capital(subject)}</dd>`}
+      ${subject && html`<dt>About</dt><dd dir="auto">${subjectOf(m)}</dd>`}
       ${attribute && html`<dt>${attributeName(attribute)}</dt><dd dir="auto">${value || "—"}</dd>`}
       ${m.successor && html`<dt>Replaced by</dt><dd><a href=${here({ memory: m.successor })}>A newer fact</a></dd>`}
       ${m.topic && html`<dt>Part of</dt><dd><a href=${here({ memory: m.topic })}>A topic</a></dd>`}

@@ -68,6 +68,15 @@ export function tell(text, undo) {
 /** @param {unknown} error */
 export const tellFailure = (error) => tell(`That did not work. ${sentence(cause(error))}`);
 
+/** @param {() => Promise<unknown>} undo */
+const takeBack = (undo) => undo().then(() => tell("Undone."), tellFailure);
+
+addEventListener("keydown", (event) => {
+  const undo = toast.value?.undo;
+  const typing = document.activeElement?.matches("textarea, input:not([type=checkbox], [type=range])");
+  if (undo && event.key === "z" && (event.ctrlKey || event.metaKey) && !typing) void takeBack(undo);
+});
+
 /** Each dialog has one too, since all that is outside the top one is out of reach. */
 export function Toast() {
   const { text, undo } = useCell(toast) ?? {};
@@ -75,7 +84,7 @@ export function Toast() {
     ${
       text &&
       html`<div class="toast">
-      <span>${text}</span>${undo && button("Undo", () => undo().then(() => tell("Undone."), tellFailure))}
+      <span>${text}</span>${undo && button("Undo", () => takeBack(undo))}
     </div>`
     }
   </div>`;

@@ -74,7 +74,9 @@ const candidate = (c, m, scale) =>
         ${!injected(c) && badge(capital(c.verdict))} ${c.reason && badge(`Wanted: ${c.reason}`, "good")}
         ${m && html`<span>Importance ${percent(m.importance)}</span>`}
       </span>
-      ${m && button("Helpful", () => vote(m, true), { icon: "up", look: "plain" })}
-      ${m && button("Wrong", () => vote(m, false), { icon: "down", look: "plain" })}
+      <span class="votes">
+        ${m && button("Helpful", () => vote(m, true), { icon: "up", look: "plain" })}
+        ${m && button("Wrong", () => vote(m, false), { icon: "down", look: "plain" })}
+      </span>
     </div>
   </li>`;

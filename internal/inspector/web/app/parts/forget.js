@@ -5,7 +5,7 @@ import { useAction, useLoad } from "../load.js";
 import { h, html, useState } from "../view.js";
 import { ask, asking, Dialog, dismiss, tell } from "./dialog.js";
 import { icon } from "./icons.js";
-import { caption, gist } from "./memory.js";
+import { caption, clip, gist } from "./memory.js";
 import { button, failure, loaded, showMore } from "./page.js";
 
 /**
@@ -58,12 +58,12 @@ function Preview({ what, selection, after }) {
   return h(
     Dialog,
     { title: `Forget ${what}?`, look: "roomy" },
-    loaded(load, ({ memories, remaining, counts }) => {
+    loaded(load, ({ memories, remaining, counts, left }) => {
       if (!all) return html`<p>There is nothing of the kind to forget.</p>`;
       const unlisted = Object.values(counts).reduce((a, b) => a + b) - memories.length;
       return html`<p>This erases <b>${all}</b> from your disk, in whole or in part. It cannot be undone.</p>
         <div class="preview" tabindex="0" role="group" aria-label="What would go">
-          <ul class="list">${memories.slice(0, shown).map((m) => html`<li class="item">${caption(m)}${gist(m)}</li>`)}</ul>
+          <ul class="list">${memories.slice(0, shown).map((m) => html`<li class="item">${caption(m)}${gist(m)}${kept(left?.[m.id])}</li>`)}</ul>
           ${
             memories.length > shown
               ? showMore({ more: () => setShown(shown + 100) })
@@ -80,6 +80,9 @@ function Preview({ what, selection, after }) {
     </div>`,
   );
 }
+
+/** @param {string} [text] What stays of a message. */
+const kept = (text) => text && html`<p class="soft">Only in part. This stays: <q dir="auto">${clip(text, 320)}</q></p>`;
 
 /** @param {NonNullable<Api.Forgetting["remaining"]>} remaining */
 const stays = ({ count: n, words }) =>

@@ -10,11 +10,23 @@ const statuses = { outdated: "Outdated", abandoned: "Replaced in the chat", reje
 /** @param {Api.Memory} m */
 export const marks = (m) => [
   m.pinned && badge("Pinned", "good"),
-  m.status !== "current" && badge(statuses[m.status] ?? m.status, "warn"),
-  m.explicit && badge("Written by you"),
+  m.status !== "current" &&
+    badge(
+      m.status === "outdated" && m.kind !== "fact" ? "Has changed since" : (statuses[m.status] ?? m.status),
+      "warn",
+    ),
+  m.explicit && badge(m.imported ? "Imported" : "Written by you"),
   m.partial && badge("Cut off"),
   m.expires && badge(`Expires ${day(m.expires)}`),
 ];
+
+/**
+ * Whom a fact is about, as it spells them. Empty for the user.
+ * @param {Api.Memory} m
+ */
+export const subjectOf = ({ claim }) =>
+  claim?.entities?.find(({ name }) => name && name.toLowerCase() === claim.subject)?.name ??
+  capital(claim?.subject ?? "");
 
 /** @param {Api.Memory} m */
 export const kindName = (m) => (m.kind === "message" ? speaker(m.name || m.role) : capital(m.kind));

@@ -32,18 +32,25 @@ export function people(directory) {
 }
 
 /**
- * @param {string} name
+ * @param {string} typed An identity, or the name that it is shown under.
  * @param {Api.Users} directory
  * @param {HTMLFormElement} form
  */
-async function offerLink(name, directory, form) {
+async function offerLink(typed, directory, form) {
+  const shownAs = directory.users.filter(
+    ({ name }) => userName(directory, name).toLowerCase() === typed.trim().toLowerCase(),
+  );
+  const other = directory.users.find(({ name }) => name === typed) ?? (shownAs.length === 1 ? shownAs[0] : undefined);
+  const name = other?.name ?? typed;
+  const mine = directory.users.find((user) => user.name === directory.current.user);
   const me = userName(directory, directory.current.user);
   try {
     const all = counted((await read("identities", { name, preview: true })).counts);
     ask({
       title: "Link these two?",
       body: html`<p>From now on, chats as <b dir="auto">${userName(directory, name)}</b> use the memory of <b dir="auto">${me}</b>.</p>
-        <p>${all ? html`Its <b>${all}</b> move here, space by space. Unlinking later does not move them back.` : "It has no memories to move."}</p>
+        <p>${all ? html`Its <b>${all}</b> move here, space by space. Unlinking later does not move them back.` : other ? "It has no memories to move." : "Nobody has chatted under that name yet."}</p>
+        ${other?.display_name && !mine?.display_name && html`<p>Both will be shown as <b dir="auto">${other.display_name}</b>.</p>`}
         <p class="soft">Whoever chats under either identity is given the memories of both, so link only your own.</p>`,
       confirm: "Link",
       act: async () => {
