@@ -62,6 +62,7 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	register(routes, http.MethodPost, "/embeddings", "embed", "Embed texts, in OpenAI's shape", a.embed)
 	a.importRoutes(routes)
 	a.exportRoutes(routes)
+	a.noteRoutes(routes)
 	return checked(mux)
 }
 

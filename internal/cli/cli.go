@@ -48,9 +48,9 @@ func Main() int {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Run", serveCommand(), statusCommand())
+	group("Run", serveCommand(), mcpCommand(), statusCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
-	group("Change", rememberCommand(), editCommand(), forgetCommand(), spaceCommand(), usersCommand())
+	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), spaceCommand(), usersCommand())
 	group("Bring and take", importCommand(), exportCommand(), moveCommand())
 	group("Measure", evalCommand(), benchCommand(), fitCommand())
 	root.AddCommand(&cobra.Command{
