@@ -60,6 +60,7 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	register(routes, http.MethodPatch, "/space", "mark", "Mark the space as a story, or unmark it", a.mark)
 	register(routes, http.MethodGet, "/receipts/{id}", "receipt", "Show what was done for a chat request", a.receipt)
 	register(routes, http.MethodPost, "/embeddings", "embed", "Embed texts, in OpenAI's shape", a.embed)
+	register(routes, http.MethodGet, "/changes", "follow", "Stream the change log as server-sent events", (&feed{api: a}).open)
 	a.importRoutes(routes)
 	a.exportRoutes(routes)
 	a.noteRoutes(routes)

@@ -7,6 +7,8 @@ import (
 
 // Directory is the part of a Store that knows who has memories.
 type Directory interface {
+	Feed
+
 	// Spaces returns a user's scopes.
 	Spaces(ctx context.Context, user string) ([]Scope, error)
 

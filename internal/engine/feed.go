@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"hamr/internal/memory"
+)
+
+// Reset is the change that tells a reader that it has missed some, and must read the scope anew.
+const Reset = "reset"
+
+// Present is the position of a reader who wants only what is yet to come.
+const Present = -1
+
+// Follow gives deliver a scope's changes after a position, in order, and the position reached; also
+// when there are none, a few times a second. Other processes write too, so it asks the store.
+// No transaction is open while deliver runs. It ends with ctx, or with an error.
+func (e *Engine) Follow(ctx context.Context, scope memory.Scope, after int64, deliver func([]memory.Change, int64) error) error {
+	const batch, poll = 500, 200 * time.Millisecond
+	for {
+		changes, last, err := e.store.Changes(ctx, scope, after, batch)
+		switch pruned := errors.Is(err, memory.ErrPruned); {
+		case pruned && after == Present:
+			after = last
+		case pruned:
+			changes, after = []memory.Change{{Position: last, What: Reset}}, last
+		case err != nil:
+			return err
+		default:
+			after += int64(len(changes))
+		}
+		if err := deliver(changes, after); err != nil {
+			return err
+		}
+		if after == last && !sleep(ctx, poll, nil) {
+			return ctx.Err()
+		}
+	}
+}

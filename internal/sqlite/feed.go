@@ -1,0 +1,29 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+
+	"hamr/internal/memory"
+)
+
+// Changes implements memory.Store.
+func (s *Store) Changes(ctx context.Context, name memory.Scope, after int64, limit int) (found []memory.Change, last int64, err error) {
+	err = s.read(ctx, name, func(t *tx, sc *scope) error {
+		if found, last = nil, sc.lastChange; after >= last {
+			return nil
+		}
+		return t.each(func(rows *sql.Rows) error {
+			var c memory.Change
+			err := rows.Scan(&c.Position, &c.What, &c.Subject, &c.Kind)
+			found = append(found, c)
+			return err
+		}, `SELECT position, c.kind, subject, coalesce(m.kind, '') FROM changes c
+			LEFT JOIN memories m ON m.scope = c.scope AND m.id = subject AND m.status != 'forgotten'
+			WHERE c.scope = ? AND position > ? ORDER BY position LIMIT ?`, sc.id, after, limit)
+	})
+	if err == nil && after != last && (len(found) == 0 || found[0].Position != after+1) {
+		return nil, last, memory.ErrPruned
+	}
+	return found, last, err
+}
