@@ -242,5 +242,5 @@ func (e *Engine) expire(ctx context.Context, oldest time.Time) error {
 		})
 		err = errors.Join(err, failed)
 	}
-	return errors.Join(err, e.scrub(ctx))
+	return errors.Join(err, e.store.ExpireNotes(ctx, now), e.scrub(ctx))
 }

@@ -20,7 +20,7 @@ func (s *Store) Scopes(ctx context.Context) (all []memory.Usage, err error) {
 		}, `SELECT user, space, story,
 			(SELECT count(*) FROM memories WHERE scope = s.scope AND kind = 'message') -
 				(SELECT count(*) FROM memories WHERE scope = s.scope AND erased > 0 AND status = 'forgotten' AND kind = 'message'),
-			NOT EXISTS (SELECT true FROM memories WHERE scope = s.scope AND status != 'forgotten'),
+			NOT EXISTS (SELECT true FROM memories WHERE scope = s.scope AND status != 'forgotten') AND NOT EXISTS (SELECT true FROM notes WHERE scope = s.scope),
 			coalesce((SELECT max(time) FROM receipts WHERE scope = s.scope), 0)
 			FROM scopes s ORDER BY user, space`)
 	})

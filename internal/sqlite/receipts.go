@@ -32,13 +32,14 @@ func (t *tx) outrun(sc *scope, batch memory.Batch) (found bool, err error) {
 	return found, err
 }
 
+const eraseBlocksWhere = `UPDATE receipts SET block = '', detail = json_set(detail, '$.erased', json('true')) WHERE scope = ?1 AND `
+
 // eraseBlocks drops the blocks that quote these memories, or that were made for them.
 // The quotes stay: they tell who has seen what is left of a memory.
 func (t *tx) eraseBlocks(sc *scope, ids []memory.ID) error {
-	const erase = `UPDATE receipts SET block = '', detail = json_set(detail, '$.erased', json('true')) WHERE scope = ?1 AND `
 	for _, query := range []string{
-		erase + `id IN (SELECT receipt FROM quotes WHERE scope = ?1 AND memory IN (SELECT value FROM json_each(?2)))`,
-		erase + `(block != '' OR fresh) AND block != '' AND message IN (SELECT value FROM json_each(?2))`,
+		eraseBlocksWhere + `id IN (SELECT receipt FROM quotes WHERE scope = ?1 AND memory IN (SELECT value FROM json_each(?2)))`,
+		eraseBlocksWhere + `(block != '' OR fresh) AND block != '' AND message IN (SELECT value FROM json_each(?2))`,
 	} {
 		if err := t.exec(query, sc.id, list(ids)); err != nil {
 			return err
