@@ -47,7 +47,7 @@ func checked(mux *http.ServeMux) http.Handler {
 }
 
 func noRoute(w http.ResponseWriter, r *http.Request, mux *http.ServeMux) {
-	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPatch, http.MethodDelete} {
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete} {
 		if _, pattern := mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "" {
 			w.Header().Add("Allow", method)
 		}

@@ -29,6 +29,7 @@ var statuses = map[memory.Kind][]memory.Status{
 	memory.Fact:     {memory.Current, memory.Outdated, memory.Abandoned, memory.Rejected, memory.Forgotten},
 	memory.Episode:  {memory.Current, memory.Outdated, memory.Abandoned},
 	memory.Topic:    {memory.Current, memory.Abandoned},
+	memory.NoteKind: {memory.Forgotten},
 	memory.Document: {memory.Current, memory.Forgotten},
 }
 
@@ -55,10 +56,13 @@ func parse(data []byte, now time.Time) (l line, err error) {
 	switch {
 	case slices.Contains([]memory.Kind{header, user, space, trailer}, l.Kind):
 		return l, nil
+	case l.isNote():
+		err = l.checkNote(now)
+		return l, err
 	case l.Kind == "" && l.Role != "":
 		l.Kind = memory.Message
 	case statuses[l.Kind] == nil:
-		return l, fmt.Errorf("its kind is %.40q; expected message, fact, episode, topic or document", l.Kind)
+		return l, fmt.Errorf("its kind is %.40q; expected message, fact, episode, topic, document or note", l.Kind)
 	}
 	if l.Memory == 0 {
 		if err := l.complete(now); err != nil {

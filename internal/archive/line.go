@@ -3,6 +3,7 @@
 package archive
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 
@@ -51,6 +52,11 @@ type line struct {
 	Moved        bool          `json:"moved,omitempty"`
 	Erased       time.Time     `json:"erased,omitzero"`
 	Importance   *float64      `json:"importance,omitempty"`
+
+	Namespace string          `json:"namespace,omitempty"`
+	NoteKey   string          `json:"key,omitempty"`
+	Value     json.RawMessage `json:"value,omitempty"`
+	Agent     bool            `json:"agent,omitempty"`
 
 	Sources   []source       `json:"sources,omitempty"`
 	Claim     memory.Claim   `json:"claim,omitzero"`

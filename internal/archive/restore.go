@@ -53,7 +53,7 @@ func Restore(ctx context.Context, e *engine.Engine, into Target, r io.Reader, ea
 			if !more {
 				return cmp.Or(ctx.Err(), x.commit(ctx), x.unfinished())
 			}
-			if err = x.take(ctx, n); len(x.batch) == 1 {
+			if err = x.take(ctx, n); len(x.batch)+len(x.notes) == 1 {
 				due = time.After(linger)
 			}
 		case <-due:
@@ -75,6 +75,7 @@ type restorer struct {
 	scope   memory.Scope // of the batch
 	batch   []memory.Record
 	numbers []int
+	notes   []memory.Note
 	bytes   int
 
 	// Of the export that is being read.
@@ -129,8 +130,12 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 		x.runs[scope], x.spaces = x.e.Restore(scope), append(x.spaces, scope)
 		return x.runs[scope].Begin(ctx, n.Story)
 	}
-	x.batch, x.numbers, x.bytes = append(x.batch, n.record()), append(x.numbers, n.number), x.bytes+n.bytes
-	if len(x.batch) >= engine.RestoreRecords || x.bytes >= engine.RestoreBytes {
+	if x.bytes += n.bytes; !n.isNote() {
+		x.batch, x.numbers = append(x.batch, n.record()), append(x.numbers, n.number)
+	} else if n.Expires.IsZero() || n.Expires.After(x.e.Now()) {
+		x.notes = append(x.notes, n.note())
+	}
+	if len(x.batch)+len(x.notes) >= engine.RestoreRecords || x.bytes >= engine.RestoreBytes {
 		return x.commit(ctx)
 	}
 	return nil
@@ -170,7 +175,7 @@ func (x *restorer) user(ctx context.Context, n *numbered) error {
 
 func (x *restorer) commit(ctx context.Context) error {
 	if len(x.batch) == 0 {
-		return nil
+		return x.commitNotes(ctx)
 	}
 	if x.runs[x.scope] == nil {
 		x.runs[x.scope] = x.e.Restore(x.scope)
@@ -192,7 +197,7 @@ func (x *restorer) commit(ctx context.Context) error {
 	}
 	x.batch, x.numbers, x.bytes = nil, nil, 0
 	x.each(step)
-	return nil
+	return x.commitNotes(ctx)
 }
 
 func (x *restorer) problem(number int, why error) {

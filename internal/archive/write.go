@@ -3,6 +3,7 @@ package archive
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -110,6 +111,11 @@ func (l *lines) space(ctx context.Context, scope memory.Usage) (err error) {
 		}
 		return l.write(lineOf(scope.Scope, &r))
 	})
+	if err == nil {
+		err = l.e.EachNote(ctx, scope.Scope, everyNote, func(n memory.Note) error {
+			return cmp.Or(begin(), l.write(noteLine(scope.Scope, &n)))
+		})
+	}
 	if err == nil && scope.Story {
 		err = begin()
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -112,7 +113,7 @@ func tally(memories []memory.Memory) string {
 
 func counted(counts map[memory.Kind]int) string {
 	var parts []string
-	for _, kind := range kindNames {
+	for _, kind := range append(slices.Clip(kindNames), string(memory.NoteKind)) {
 		if n := counts[memory.Kind(kind)]; n > 0 {
 			parts = append(parts, count(n, strings.Replace(kind, "document", "document section", 1)))
 		}

@@ -54,6 +54,10 @@ func commands() []command {
 			"forget this chat", "does so for this conversation",
 		}, erases, forget},
 		{[]string{syntax.Yes, syntax.No, syntax.Unsure}, nil, erases, confirm},
+		{[]string{"set"}, []string{"set KEY VALUE", "keeps an exact value, which the model is told when it changes"}, stores, setNote},
+		{[]string{"get"}, []string{"get KEY", "shows that note"}, reads, getNote},
+		{[]string{"list", "notes"}, []string{"list", "shows all notes, or those that start with a word that you add"}, reads, listNotes},
+		{[]string{"delete", "unset"}, []string{"delete KEY", "removes a note"}, erases, deleteNote},
 		{[]string{"why"}, []string{"why", "tells what the model was reminded of for its last reply"}, reads, why},
 		{[]string{syntax.Off}, []string{"off", "stops recalling and storing in this conversation"}, switches, off},
 		{[]string{syntax.On}, []string{"on", "starts again"}, switches, on},
@@ -178,6 +182,10 @@ func help(c *call) (answer, error) {
 	return answer{}.add(line, list...).add(deleting + ": say `hamr: forget this chat` first. See and edit all that it knows at " + c.Inspector), nil
 }
 
+func refused(err error) answer {
+	return say("Nothing was stored: %s.", strings.TrimPrefix(err.Error(), engine.ErrRefused.Error()+": "))
+}
+
 func remember(c *call) (answer, error) {
 	text := c.Command.Rest
 	if first, rest, _ := strings.Cut(text, " "); slices.Contains([]string{"that", "this:", "that:", "that,"}, strings.ToLower(first)) && len(strings.Fields(rest)) > 1 {
@@ -188,7 +196,7 @@ func remember(c *call) (answer, error) {
 	}
 	fact, err := c.engine.Remember(c.ctx, c.Scope, text, engine.Amendment{})
 	if errors.Is(err, engine.ErrRefused) {
-		return say("Nothing was stored: %s.", strings.TrimPrefix(err.Error(), engine.ErrRefused.Error()+": ")), nil
+		return refused(err), nil
 	} else if err != nil {
 		return answer{}, err
 	}

@@ -45,8 +45,10 @@ func forget(c *call) (answer, error) {
 }
 
 func (c *call) forgetChat() (answer, error) {
-	s := c.conversation.Whole()
+	s, err := c.conversation.Whole(c.ctx)
 	switch {
+	case err != nil:
+		return answer{}, err
 	case s.Valid():
 	case c.Chat.Commands.Lone && c.Chat.Conversation == "":
 		return say("Nothing was erased: this message came with no history and no id, so hamr cannot tell which conversation you mean. "+
@@ -76,12 +78,12 @@ func (c *call) question(a answer, f engine.Forgotten, whole bool) answer {
 	const most = 12
 	// What the user said comes first: the rest follows from it.
 	rank := func(m memory.Memory) int {
-		return slices.Index([]bool{m.Searchable() && m.Role != memory.Assistant, m.Kind == memory.Message, true}, true)
+		return slices.Index([]bool{m.Kind == memory.NoteKind || m.Searchable() && m.Role != memory.Assistant, m.Kind == memory.Message, true}, true)
 	}
 	all := slices.SortedStableFunc(slices.Values(f.Memories), func(a, b memory.Memory) int { return cmp.Compare(rank(a), rank(b)) })
 	var list []string
 	for _, m := range all {
-		if !m.Searchable() && len(list) > 0 {
+		if !m.Searchable() && m.Kind != memory.NoteKind && len(list) > 0 {
 			break
 		} else if len(list) == most {
 			list = append(list, "and more, which you can see at "+c.Inspector)
@@ -142,7 +144,7 @@ func tally(memories []memory.Memory) string {
 		counts[m.Kind]++
 	}
 	var parts []string
-	for _, kind := range []memory.Kind{memory.Message, memory.Fact, memory.Episode, memory.Topic, memory.Document} {
+	for _, kind := range []memory.Kind{memory.Message, memory.Fact, memory.Episode, memory.Topic, memory.Document, memory.NoteKind} {
 		if n := counts[kind]; n > 0 {
 			parts = append(parts, count(n, strings.Replace(string(kind), "document", "document section", 1)))
 		}

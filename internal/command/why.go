@@ -68,10 +68,10 @@ func blockLines(block string) (list []string) {
 	const most = 8
 	lines := strings.Split(strings.TrimSpace(block), "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool {
-		return line == "" || line == memory.BlockHeading || line == memory.StoryHeading
+		return line == "" || line == memory.BlockHeading || line == memory.StoryHeading || line == memory.NotesHeading
 	})
 	for _, line := range lines[:min(most, len(lines))] {
-		list = append(list, syntax.Quote(strings.Replace(strings.TrimPrefix(line, "["), "] ", " ", 1)))
+		list = append(list, syntax.Quote(strings.Replace(strings.TrimPrefix(strings.TrimPrefix(line, "- "), "["), "] ", " ", 1)))
 	}
 	if len(lines) > most {
 		list = append(list, "and "+count(len(lines)-most, "more line"))

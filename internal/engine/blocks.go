@@ -29,6 +29,8 @@ type filler struct {
 	blocks map[int]string // of earlier messages, by position
 	own    string         // that the newest message got before
 	again  bool           // it was sent before, and is to get the same
+	notes  []chatNote
+	noted  noteSection // of the last search, or of its own block
 }
 
 // fill folds a turn if need be, and gives it its blocks. Earlier ones go back where
@@ -55,6 +57,11 @@ func (e *Engine) fill(ctx context.Context, t *Turn, refused bool) (err error) {
 	}
 	if t.off { // it is still folded, or it could not go on
 		f.blocks, f.own, f.again, t.recap = map[int]string{}, "", true, ""
+	} else if err := f.findNotes(ctx); err != nil {
+		return err
+	} else if f.again && !t.chat.Resumed && f.packNotes(lastSaid(f.blocks, f.own), f.Config.Recall.Budget).text != "" {
+		// A regeneration gets the notes as they are now.
+		f.own, f.again, stale = "", false, stale || t.Receipt.Fold != nil && t.Receipt.Fold.Began
 	}
 	at := t.Folded()
 	if next := t.nextFold(); next > at && (refused || stale && at == 0 || f.outgrown(ctx)) {
@@ -102,6 +109,7 @@ func (f *filler) resume(ctx context.Context) (stale bool, err error) {
 		recap, block := b.Fold.Split(b.Text)
 		if position == typed {
 			f.own, f.again, f.Turn.Receipt.Fresh = block, f.again || block != "" || b.Fold != nil, b.Fresh
+			f.noted.shown = b.Notes
 		} else if replaying && block != "" && position >= f.chat.Room.Trimmed {
 			f.blocks[position] = block
 		}
@@ -127,17 +135,21 @@ func (f *filler) give(ctx context.Context) {
 		if receipt.Block, receipt.Tokens, receipt.Repeated = f.own, lang.Tokens(f.own), true; tokens(f.blocks)+receipt.Tokens > room.Free {
 			dropEarlier()
 		}
+		if f.own != "" {
+			receipt.Notes = f.noted.shown
+		}
 	} else {
 		limit := min(room.Quarter, room.Free)
 		result := f.search(ctx, limit)
-		if len(f.blocks) > 0 && (tokens(f.blocks)+result.Tokens() > limit && result.Block != "" || tokens(f.blocks) > room.Free) {
+		if len(f.blocks) > 0 && (tokens(f.blocks)+result.Tokens() > limit && result.Block != "" || tokens(f.blocks) > room.Free || f.noted.uncorrected) {
 			dropEarlier()
 			result = f.search(ctx, limit)
 		}
 		quoted := receipt.Quoted // by the recap
 		result.Explain(receipt)
+		f.noted.explain(receipt)
 		receipt.Quoted = slices.Compact(slices.Sorted(slices.Values(append(quoted, receipt.Quoted...))))
-		if receipt.Budget = f.query.Budget; room.Free < smallestBlock && f.nextFold() <= f.Folded() {
+		if receipt.Budget = f.query.Budget + f.noted.tokens(); room.Free < smallestBlock && f.nextFold() <= f.Folded() {
 			receipt.Skipped = "the request leaves no room in the model's window"
 			f.Advise(f.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
 				"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
@@ -182,7 +194,13 @@ func (f *filler) search(ctx context.Context, limit int) recall.Result {
 	for _, digest := range f.history[max(f.Folded(), f.chat.Room.Trimmed):] {
 		r.Visible[digest] = true
 	}
-	return f.recall(ctx, f.state, f.ix, r, recallPatience)
+	f.noted = f.packNotes(lastSaid(f.blocks), r.Budget)
+	r.Budget -= f.noted.tokens()
+	result := f.recall(ctx, f.state, f.ix, r, recallPatience)
+	if f.noted.text != "" {
+		result.Block = strings.TrimSpace(result.Block + "\n\n" + f.noted.text)
+	}
+	return result
 }
 
 func tokens(blocks map[int]string) (n int) {

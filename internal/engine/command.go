@@ -101,8 +101,42 @@ func (c *Command) Said() (ids []memory.ID) {
 	return ids
 }
 
-// Whole selects the conversation, with the facts that were remembered in it.
-func (c *Command) Whole() Selection {
+// Name returns the conversation's id as sources give it; none if the client sends none, and nothing of it is stored.
+func (c *Command) Name() string {
+	if c.t.chat.Conversation != "" || len(c.earlier) == 0 {
+		return c.t.chat.Conversation
+	}
+	return nameOf(c.earlier[len(c.earlier)-1].Conversation)
+}
+
+// Set reports whether the history shows that a note was set in this chat.
+func (c *Command) Set(note memory.ID) bool {
+	return slices.Contains(c.t.chat.Commands.Refs, string(syntax.NewRef(syntax.Note, note.String())))
+}
+
+func (c *Command) ownNotes(ctx context.Context) ([]chatNote, error) {
+	return c.e.notesOf(ctx, c.t, []string{c.Name()}, nil)
+}
+
+// Notes returns the conversation's, and then those of the whole scope that they do not hide.
+func (c *Command) Notes(ctx context.Context) (notes []memory.Note, err error) {
+	own, err := c.ownNotes(ctx)
+	hidden := map[string]bool{}
+	for _, n := range own {
+		notes, hidden[n.Name()] = append(notes, n.Note), true
+	}
+	slices.SortFunc(notes, func(a, b memory.Note) int { return cmp.Compare(a.Name(), b.Name()) })
+	err = cmp.Or(err, c.e.EachNote(ctx, c.t.scope, memory.NoteFilter{Limit: 1000}, func(n memory.Note) error {
+		if !hidden[n.Name()] {
+			notes = append(notes, n)
+		}
+		return nil
+	}))
+	return notes, err
+}
+
+// Whole selects the conversation, with its notes and the facts that were remembered in it.
+func (c *Command) Whole(ctx context.Context) (Selection, error) {
 	var ids []memory.ID
 	for _, m := range c.messages() {
 		ids = append(ids, m.ID)
@@ -115,11 +149,20 @@ func (c *Command) Whole() Selection {
 	for _, ref := range refs {
 		ids = append(ids, factIn(syntax.Ref(ref)))
 	}
-	return c.Existing(ids...)
+	s := c.Existing(ids...)
+	notes, err := c.ownNotes(ctx)
+	for _, n := range notes {
+		if n.Conversation == c.Name() || c.t.chat.Conversation == "" { // a copy of a chat leaves the original's alone
+			s.IDs = append(s.IDs, n.ID)
+		}
+	}
+	return s, err
 }
 
-func factIn(ref syntax.Ref) (id memory.ID) {
-	if text, is := ref.Of(syntax.Fact); is {
+func factIn(ref syntax.Ref) memory.ID { return idIn(ref, syntax.Fact) }
+
+func idIn(ref syntax.Ref, kind string) (id memory.ID) {
+	if text, is := ref.Of(kind); is {
 		id, _ = memory.ParseID(text) // else it is none
 	}
 	return id
@@ -131,6 +174,8 @@ func (c *Command) Previous() Selection {
 	switch fact := factIn(c.Last()); {
 	case fact != 0:
 		return c.Existing(fact)
+	case idIn(c.Last(), syntax.Note) != 0:
+		return Selection{IDs: []memory.ID{idIn(c.Last(), syntax.Note)}}
 	case chat.Commands.Lone && chat.Conversation == "":
 		for _, m := range c.marks.ix.Where(func(m *index.Entry) bool { return m.Kind == memory.Message && m.Role == memory.User }) {
 			said = append(said[:0], m.ID)
@@ -200,7 +245,7 @@ func (q Question) Showed(f Forgotten) bool { return q.shown == fingerprint(f) }
 func fingerprint(f Forgotten) string {
 	var all []string
 	for _, m := range f.Memories {
-		if m.Searchable() {
+		if m.Searchable() || m.Kind == memory.NoteKind {
 			all = append(all, fmt.Sprint(m.ID, len(m.Text)))
 		}
 	}

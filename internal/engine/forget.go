@@ -21,6 +21,9 @@ type Selection struct {
 	Conversation string // the caller's id for it, or ours
 	Query        string // all that matches
 	Space, User  bool   // all of the scope; all of its user's scopes
+
+	notes []trace // once it is chosen
+	sweep bool    // the files are scrubbed in any case, since deleted notes may be left in them
 }
 
 // Valid reports whether just one field is set.
@@ -63,7 +66,18 @@ func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, pr
 	}
 	for i := 0; i < len(scopes) && err == nil; i++ {
 		before := all.Memories
-		all, err = e.forget(ctx, scopes[i], preview, !s.Space && !s.User, func(ix *index.Index) (Selection, error) { return e.choose(ctx, ix, s) })
+		all, err = e.forget(ctx, scopes[i], preview, !s.Space && !s.User, func(ix *index.Index) (Selection, error) {
+			rest := s
+			notes, err := e.chooseNotes(ctx, scopes[i], ix, &rest)
+			if err != nil {
+				return rest, err
+			}
+			if rest, err = e.choose(ctx, ix, rest); s.Conversation != "" && len(notes) > 0 { // it may have nothing else
+				err = nil
+			}
+			rest.notes, rest.sweep = notes, (s.Space || s.User) && ix.Position() > 0
+			return rest, err
+		})
 		all.Memories = append(before, all.Memories...)
 	}
 	if !preview && (err == nil || len(all.Memories) > 0) {
@@ -87,6 +101,17 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 				}
 			}
 		}
+		noteIDs, notes := distinct(f.Selected.notes)
+		if chase && len(notes) > 0 {
+			shown, err := e.store.Shown(ctx, scope, noteIDs)
+			if err != nil {
+				return err
+			}
+			for _, t := range f.Selected.notes {
+				erasure.Quoted(&index.Entry{Memory: memory.Memory{Text: t.value}})
+			}
+			erasure.Chase(shown)
+		}
 		// A reply that repeats the words may have been quoted in its turn.
 		for chased := 0; chase && len(erasure.Touched()) > chased; {
 			touched := erasure.Touched()
@@ -100,6 +125,7 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 		if f.Memories = erasure.Apply(); chase {
 			f.Remaining, f.Shared = erasure.Remaining()
 		}
+		f.Memories, f.Selected.IDs = append(notes, f.Memories...), slices.Concat(f.Selected.IDs, noteIDs)
 		f.Left = map[memory.ID]string{}
 		for _, m := range f.Memories {
 			if left := d.Get(m.ID); m.Kind == memory.Message && left.Text != "" {
@@ -116,6 +142,9 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 		return f, err
 	}
 	revision, err := e.revise(ctx, scope, e.embedder.Load(), plan)
+	if err == nil && (len(f.Selected.notes) > 0 || f.Selected.sweep) {
+		err = e.eraseNotes(ctx, scope, f.Selected.notes, false)
+	}
 	if err != nil {
 		return Forgotten{}, err
 	}

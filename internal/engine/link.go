@@ -39,6 +39,12 @@ func (e *Engine) Link(ctx context.Context, user, name string, preview bool) (map
 	spaces, err := e.store.Spaces(ctx, name)
 	for i := 0; i < len(spaces) && err == nil; i++ {
 		var counts memory.Counts
+		var notes []memory.Note
+		if notes, err = e.notesIn(ctx, spaces[i], nil); err != nil {
+			break
+		} else if len(notes) > 0 {
+			all[memory.NoteKind] += len(notes)
+		}
 		if counts, err = e.store.Count(ctx, spaces[i]); err == nil && !preview {
 			_, err = e.Move(ctx, spaces[i], memory.Scope{User: user, Space: spaces[i].Space}, nil)
 		}

@@ -20,9 +20,13 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 	} else if from == to {
 		return nil, fmt.Errorf("%w: that is where they are, with user %q in space %q; name another user or space", ErrRefused, to.User, to.Space)
 	}
+	notes, err := e.notesIn(ctx, from, conversations)
+	if err != nil {
+		return nil, err
+	}
 	var run *merge.Run
 	_, err = e.revise(ctx, from, e.embedder.Load(), func(ix *index.Index, d *consolidate.Draft) error {
-		ids, err := departing(ix, conversations)
+		ids, err := departing(ix, conversations, notes)
 		if err != nil {
 			return err
 		}
@@ -51,6 +55,9 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 		}
 		return copied.end()
 	})
+	if err == nil && len(notes) > 0 {
+		counts[memory.NoteKind], err = len(notes), e.moveNotes(ctx, from, to, notes)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +70,7 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 }
 
 // departing returns the messages and sections of conversations, the Forgotten too.
-func departing(ix *index.Index, conversations []string) (ids []memory.ID, err error) {
+func departing(ix *index.Index, conversations []string, notes []memory.Note) (ids []memory.ID, err error) {
 	byName := map[string][]memory.ID{}
 	for _, name := range conversations {
 		byName[name] = nil
@@ -77,7 +84,7 @@ func departing(ix *index.Index, conversations []string) (ids []memory.ID, err er
 		return false
 	})
 	for _, name := range conversations {
-		if byName[name] == nil {
+		if byName[name] == nil && !slices.ContainsFunc(notes, func(n memory.Note) bool { return n.Conversation == name }) {
 			return nil, fmt.Errorf("conversation %.80q: %w", name, memory.ErrNotFound)
 		}
 		ids = append(ids, byName[name]...)

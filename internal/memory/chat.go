@@ -9,6 +9,9 @@ const StoryHeading = "What has happened in the story so far:"
 // RecapHeading opens the block that stands in for folded turns.
 const RecapHeading = "What you remember of the earlier part of this conversation:"
 
+// NotesHeading opens the part of a block that has notes, which is its last.
+const NotesHeading = "Notes, with their exact values as of now:"
+
 // Chat is what memory needs of a chat request, in any dialect.
 type Chat struct {
 	Model        string

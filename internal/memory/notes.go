@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -65,6 +66,25 @@ func (n *Note) Check() error {
 		return errors.New("the conversation's id is longer than 1024 bytes, or is not UTF-8")
 	}
 	return nil
+}
+
+// Raw returns the value as JSON.
+func (n *Note) Raw() json.RawMessage {
+	if n.JSON {
+		return json.RawMessage(n.Value)
+	}
+	var raw strings.Builder
+	encoder := json.NewEncoder(&raw)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(n.Value) // strings always encode
+	return json.RawMessage(strings.TrimSpace(raw.String()))
+}
+
+// SetRaw is the inverse of Raw, for valid JSON.
+func (n *Note) SetRaw(raw json.RawMessage) {
+	if n.Value, n.JSON = string(raw), len(raw) == 0 || raw[0] != '"'; !n.JSON {
+		_ = json.Unmarshal(raw, &n.Value)
+	}
 }
 
 // Name returns the note's name as people type it.

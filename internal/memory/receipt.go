@@ -61,12 +61,20 @@ type Detail struct {
 	Keywords   bool               `json:"keywords_only,omitempty" doc:"The embedder was not available"`
 	Gate       map[string]float64 `json:"gate,omitempty" doc:"What spoke for and against a block; there is one if the sum is positive"`
 	Candidates []Candidate        `json:"candidates,omitempty" doc:"The best memories, best first"`
+	Notes      []ShownNote        `json:"notes,omitempty" doc:"The notes in the block, in the order of their lines"`
+}
+
+// ShownNote is a note that went into a block.
+type ShownNote struct {
+	Note   string `json:"note,omitempty" doc:"Its id, unless it is deleted"`
+	Reason string `json:"reason" enum:"changed,deleted,named,conversation"`
 }
 
 // Block is what one of the user's messages was last given.
 type Block struct {
 	Text  string
-	Fresh bool  // those of the messages before it were dropped
+	Fresh bool // those of the messages before it were dropped
+	Notes []ShownNote
 	Fold  *Fold // if the conversation was folded at this turn
 }
 

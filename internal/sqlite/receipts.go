@@ -115,15 +115,18 @@ func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory
 		return t.each(func(rows *sql.Rows) error {
 			var id memory.ID
 			var b memory.Block
-			var fold []byte
-			err := rows.Scan(&id, &b.Text, &b.Fresh, &fold)
+			var fold, notes []byte
+			err := rows.Scan(&id, &b.Text, &b.Fresh, &fold, &notes)
+			if err == nil && notes != nil {
+				err = json.Unmarshal(notes, &b.Notes)
+			}
 			if err == nil && fold != nil {
 				err = json.Unmarshal(fold, &b.Fold)
 			}
 			blocks[id] = b
 			return err
-		}, `SELECT message, block, fresh, iif(fresh AND detail ->> '$.fold.began', detail -> '$.fold', NULL)
+		}, `SELECT message, block, fresh, iif(fresh AND detail ->> '$.fold.began', detail -> '$.fold', NULL), iif(instr(block, ?3), detail -> '$.notes', NULL)
 			FROM receipts INDEXED BY receipts_by_message
-			WHERE scope = ? AND message IN (SELECT value FROM json_each(?)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, list(messages))
+			WHERE scope = ?1 AND message IN (SELECT value FROM json_each(?2)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, list(messages), memory.NotesHeading)
 	})
 }

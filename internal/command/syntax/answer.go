@@ -22,6 +22,7 @@ const (
 const (
 	Question = "question"
 	Fact     = "fact"
+	Note     = "note"
 )
 
 // Ref names what an answer asks or has made, as "KIND ID". The answer ends with it, in parentheses.
@@ -42,7 +43,7 @@ type Answer struct {
 var (
 	// A client may put a character's name before a reply, or escape its brackets.
 	signed    = regexp.MustCompile(`^\s*(?:\[[^\]\n]*\d[^\]\n]*\]\s*)?(?:[^\n:]{1,60}:\s*)??\\?\[hamr\\?\] `)
-	reference = regexp.MustCompile(`\(((?:` + Question + `|` + Fact + `) [a-z0-9]{1,32})\)\s*$`)
+	reference = regexp.MustCompile(`\(((?:` + Question + `|` + Fact + `|` + Note + `) [a-z0-9]{1,32})\)\s*$`)
 	quoted    = regexp.MustCompile(`(?m)\[hamr\] .*(?:\n- .*|\n+\[hamr\] .*)*|(^[ \t]*(?:[\pL ]{1,30}: *)?"*)` + address + `.*`)
 )
 
@@ -73,8 +74,10 @@ func Unquote(text string) string { return quoted.ReplaceAllString(text, "${1}…
 var inert = strings.NewReplacer("`", "'", "<", "‹", ">", "›", "[", "⟦", "]", "⟧", "{{", "{ {")
 
 // Quote returns a short line of stored text, which stays text in a terminal and in Markdown.
-func Quote(text string) string {
-	const most = 160
+func Quote(text string) string { return QuoteUpTo(text, 160) }
+
+// QuoteUpTo is Quote for a line of up to so many bytes.
+func QuoteUpTo(text string, most int) string {
 	short := lang.Clip(text, most)
 	if len(short) < len(text) {
 		short += "…"
