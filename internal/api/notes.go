@@ -46,6 +46,7 @@ type Note struct {
 	Namespace    string          `json:"namespace"`
 	Key          string          `json:"key"`
 	Value        json.RawMessage `json:"value"`
+	Text         string          `json:"text" doc:"The value as a block has it: a string itself, and else its JSON"`
 	Conversation string          `json:"conversation,omitempty" doc:"Absent if the note holds for the whole scope"`
 	Version      string          `json:"version" doc:"The ETag, without its quotation marks"`
 	Agent        bool            `json:"agent,omitempty" doc:"An agent wrote it"`
@@ -55,7 +56,7 @@ type Note struct {
 
 // ShowNote returns a note in the API's shape.
 func ShowNote(n memory.Note) Note {
-	return Note{n.ID.String(), n.Namespace, n.Key, n.Raw(), n.Conversation, n.Version, n.Agent, n.Time, n.Expires}
+	return Note{n.ID.String(), n.Namespace, n.Key, n.Raw(), n.Value, n.Conversation, n.Version, n.Agent, n.Time, n.Expires}
 }
 
 // Notes is a page of them.

@@ -180,7 +180,7 @@ func TestDamagedLinesAreNamedAndSkipped(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"kind":"message"`:          "not JSON",
 		`[1]`:                        "a line cannot be a JSON array",
-		`{"kind":"note","text":"x"}`: `its kind is "note"`,
+		`{"kind":"memo","text":"x"}`: `its kind is "memo"`,
 		`{"kind":"fact","text":7}`:   "text cannot be a JSON number",
 		`{"kind":"fact"}`:            "no text",
 		`{"kind":"fact","text":"x","time":"soon"}`:                     "RFC 3339",

@@ -1,6 +1,6 @@
 // The replies of hamr's API, as far as the inspector reads them. /hamr/openapi.json has every field.
 declare namespace Api {
-  type Kind = "message" | "episode" | "fact" | "topic" | "document";
+  type Kind = "message" | "episode" | "fact" | "topic" | "document" | "note";
   type Counts = Partial<Record<Kind, number>>;
 
   interface Memory {
@@ -57,6 +57,23 @@ declare namespace Api {
   interface Conversations extends Page {
     conversations: Conversation[];
     models: string[];
+  }
+
+  interface Note {
+    id: string;
+    namespace: string;
+    key: string;
+    value: unknown;
+    text: string;
+    version: string;
+    time: string;
+    conversation?: string;
+    expires?: string;
+    agent?: boolean;
+  }
+
+  interface Notes extends Page {
+    notes: Note[];
   }
 
   interface Documents {

@@ -7,6 +7,7 @@ import { Conversation } from "./pages/conversation.js";
 import { Data } from "./pages/data.js";
 import { Documents } from "./pages/documents.js";
 import { Graph } from "./pages/graph.js";
+import { Notes } from "./pages/notes.js";
 import { Receipts } from "./pages/receipts.js";
 import { Timeline } from "./pages/timeline.js";
 import { Try } from "./pages/try.js";
@@ -28,6 +29,7 @@ import { h, html, render, useCell, useEffect, useLayoutEffect, useRef } from "./
 const pages = /** @type {const} */ ([
   ["about", "About you", "You", "person"],
   ["timeline", "Timeline", "Timeline", "clock"],
+  ["notes", "Notes", "Notes", "note"],
   ["receipts", "Receipts", "Receipts", "receipt"],
   ["try", "Try a question", "Try", "question"],
   ["graph", "Graph", "Graph", "graph"],
@@ -39,6 +41,7 @@ const views = {
   about: About,
   timeline: (context) => h(context.route.id ? Conversation : Timeline, context),
   documents: (context) => h(context.route.id ? Conversation : Documents, context),
+  notes: Notes,
   receipts: Receipts,
   try: Try,
   graph: Graph,

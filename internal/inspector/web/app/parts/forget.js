@@ -24,6 +24,7 @@ const substance = ({ counts, memories }) =>
   [
     counts.message,
     counts.document,
+    counts.note,
     ...memories
       .filter((m) => m.kind === "message" || m.explicit)
       .map((m) => m.id)
