@@ -56,7 +56,7 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 		return copied.end()
 	})
 	if err == nil && len(notes) > 0 {
-		counts[memory.NoteKind], err = len(notes), e.moveNotes(ctx, from, to, notes)
+		counts[memory.NoteKind], err = e.moveNotes(ctx, from, to, conversations)
 	}
 	if err != nil {
 		return nil, err

@@ -107,17 +107,22 @@ func (e *Engine) notesIn(ctx context.Context, scope memory.Scope, conversations 
 	return notes, err
 }
 
-func (e *Engine) moveNotes(ctx context.Context, from, to memory.Scope, notes []memory.Note) error {
+// moveNotes reads them anew, since they may have changed while the memories moved.
+func (e *Engine) moveNotes(ctx context.Context, from, to memory.Scope, conversations []string) (moved int, err error) {
+	notes, err := e.notesIn(ctx, from, conversations)
+	if err != nil {
+		return 0, err
+	}
 	var traces []trace
 	for some := range slices.Chunk(notes, RestoreRecords) {
 		if _, err := e.store.AdoptNotes(ctx, to, some, true); err != nil {
-			return err
+			return 0, err
 		}
 		for _, n := range some {
 			traces = append(traces, traceOf(&n))
 		}
 	}
-	return e.eraseNotes(ctx, from, traces, true)
+	return len(notes), e.eraseNotes(ctx, from, traces, true)
 }
 
 // RestoreNotes stores an export's notes, unless the scope has or has deleted them since, and reports which it did.

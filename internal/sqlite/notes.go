@@ -103,8 +103,8 @@ func (s *Store) NotesFor(ctx context.Context, name memory.Scope, conversations, 
 			return err
 		}
 		found, err = t.notes(sc, `id IN (
-			SELECT id FROM notes WHERE scope = ?1 AND conversation IN (SELECT value FROM json_each(?3) WHERE value != '')
-			UNION SELECT id FROM notes WHERE scope = ?1 AND conversation = '' AND word IN (SELECT value FROM json_each(?4))
+			SELECT id FROM notes INDEXED BY notes_by_word WHERE scope = ?1 AND conversation IN (SELECT value FROM json_each(?3) WHERE value != '')
+			UNION SELECT id FROM notes INDEXED BY notes_by_word WHERE scope = ?1 AND conversation = '' AND word IN (SELECT value FROM json_each(?4))
 			UNION SELECT value FROM json_each(?5))`+live+` ORDER BY time DESC, id DESC`, now.UnixMicro(), texts(conversations), texts(words), list(ids))
 		return err
 	})

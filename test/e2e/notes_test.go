@@ -161,7 +161,7 @@ func TestNotesInChat(t *testing.T) {
 			a.tells("hamr: set hp 3", "Nothing was done")
 			Lacks(t, a.says("What is my hp?", "Unknown."), "12")
 		},
-		"forgotten": func(t *testing.T, a *app) {
+		"forgotten": func(_ *testing.T, a *app) {
 			a.Talk = named(a.Talk, "c1")
 			a.tells("hamr: set hp 12")
 			a.tells("hamr: forget this chat", "1 note", "hp = 12")
