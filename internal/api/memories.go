@@ -34,6 +34,7 @@ type Memory struct {
 	Claim      memory.Claim `json:"claim,omitzero" doc:"What a fact says"`
 	Successor  string       `json:"successor,omitempty" doc:"The id of the fact that replaced this one"`
 	Explicit   bool         `json:"explicit,omitempty" doc:"The fact's text is the owner's"`
+	Agent      bool         `json:"agent,omitempty" doc:"The fact's text is an agent's"`
 	Imported   bool         `json:"imported,omitempty" doc:"The fact is another program's saved memory"`
 	Refined    bool         `json:"refined,omitempty" doc:"The memory model has rewritten or confirmed it"`
 }
@@ -47,8 +48,11 @@ func Show(m *memory.Memory, now time.Time) Memory {
 		ID: m.ID.String(), Kind: m.Kind, Text: m.Text, Time: m.Time, Status: m.Status, Sources: []Source{},
 		Role: m.Role, Name: m.Name, Model: m.Model, Partial: m.Partial,
 		Importance: math.Round(m.Weight(now)*1000) / 1000, Pinned: m.Pinned, Expires: m.Expires.UTC(), Title: m.Title, Topic: idOrNone(m.Topic),
-		Claim: m.Claim, Successor: idOrNone(m.Successor), Explicit: m.Own, Refined: m.Refined,
+		Claim: m.Claim, Successor: idOrNone(m.Successor), Explicit: m.Own && !m.Agent, Agent: m.Agent, Refined: m.Refined,
 		Imported: len(m.History) > 0 && m.History[0].What == "imported",
+	}
+	if m.Agent {
+		out.Role = memory.Role(m.Author())
 	}
 	if m.Kind == memory.Message || m.Kind == memory.Document {
 		out.Sources = append(out.Sources, Source(m.AsSource().Names))

@@ -11,6 +11,7 @@ import (
 
 	"hamr/internal/access"
 	"hamr/internal/engine"
+	"hamr/internal/mcp"
 	"hamr/internal/memory"
 	"hamr/internal/proxy"
 	"hamr/internal/server"
@@ -95,7 +96,7 @@ func remember(ctx context.Context, e *engine.Engine, scope memory.Scope, history
 // serve starts a hamr with a window of so many tokens, or with 0 the model's own.
 // Closing it waits for its requests, so none outlives the store.
 func (r *Runner) serve(e *engine.Engine, window int) *httptest.Server {
-	return httptest.NewServer(server.New(e, r.Upstream, access.Guard{Trust: access.Loopback}, proxy.Options{Context: window, Cloud: true}, ""))
+	return httptest.NewServer(server.New(e, r.Upstream, access.Guard{Trust: access.Loopback}, proxy.Options{Context: window, Cloud: true}, mcp.Options{}, ""))
 }
 
 func (r *Runner) try(ctx context.Context, e *engine.Engine, base string, c *Case) (result Result, err error) {

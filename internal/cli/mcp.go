@@ -1,5 +1,79 @@
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"context"
+	"path/filepath"
+	"sync"
+	"time"
 
-func mcpCommand() *cobra.Command { return &cobra.Command{Use: "mcp", Hidden: true} }
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+
+	"hamr/internal/engine"
+	"hamr/internal/mcp"
+	"hamr/internal/settings"
+)
+
+func mcpCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "mcp", Short: "Give an agent memory and notes, by MCP on standard input and output", Args: cobra.NoArgs,
+		Long: "Give an agent memory and notes, by the Model Context Protocol on standard input and output.\n" +
+			"The agent's host starts it. It works whether or not a server is running, and ends when its input does.",
+		Example: "  claude mcp add hamr -- hamr mcp\n  codex mcp add hamr -- hamr mcp --space work",
+	}
+	flags := settings.Bind(c.Flags(), touching|settings.Agents)
+	c.RunE = func(c *cobra.Command, _ []string) error {
+		return withMemory(c, flags, adding, func(e *engine.Engine, s *settings.Settings) error {
+			// Not Adopt: a host's stray setting must not have all memory embedded again.
+			missing, err := openModels(c.Context(), s, e, e.Use, c.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			var background sync.WaitGroup
+			ctx, stop := context.WithCancel(c.Context())
+			defer background.Wait()
+			defer stop()
+			background.Go(func() { standIn(ctx, e, servingLock(s)) })
+			for _, m := range missing {
+				background.Go(func() {
+					if err := m.keepFetching(ctx, e.Log); err != nil {
+						e.Log.Error("recall is "+m.without, "err", err)
+					}
+				})
+			}
+			return mcp.Stdio(ctx, mcp.Agent{Engine: e, Scope: s.Scope, Options: s.Agents}, version(), c.InOrStdin(), c.OutOrStdout())
+		})
+	}
+	return c
+}
+
+// servingLock is shared by the servers on a data directory, for as long as they run.
+func servingLock(s *settings.Settings) *flock.Flock {
+	return flock.New(filepath.Join(s.DataDir, "serve.lock"))
+}
+
+// standIn does the background work whenever no server does, until ctx ends.
+// A server's embedder and ontology may differ, and they are the ones that count.
+func standIn(ctx context.Context, e *engine.Engine, serving *flock.Flock) {
+	await := func(served bool) {
+		for ctx.Err() == nil {
+			free, err := serving.TryLock()
+			_ = serving.Unlock()
+			if served == (!free && err == nil) {
+				return
+			}
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second):
+			}
+		}
+	}
+	for await(false); ctx.Err() == nil; await(false) {
+		alone, stop := context.WithCancel(ctx)
+		go func() {
+			await(true)
+			stop()
+		}()
+		e.StandIn(alone)
+	}
+}

@@ -29,7 +29,7 @@ func serveCommand() *cobra.Command {
 		Use: "serve", Short: "Give memory to every chat that passes through", Args: cobra.NoArgs,
 		Example: "  hamr serve\n  hamr serve --upstream http://127.0.0.1:8080    # llama.cpp",
 	}
-	flags := settings.Bind(c.Flags(), settings.Server|settings.Upstream|settings.Store|settings.Models|settings.Recall)
+	flags := settings.Bind(c.Flags(), settings.Server|settings.Upstream|settings.Store|settings.Models|settings.Recall|settings.Agents)
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		s, err := flags.Load(c.ErrOrStderr())
 		if err != nil {
@@ -55,6 +55,11 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 	defer store.Close()
 	e := newEngine(store, s, out)
+	serving := servingLock(s)
+	if err := serving.RLock(); err != nil {
+		e.Log.Warn("\"hamr mcp\" will not know that a server is running", "err", err)
+	}
+	defer serving.Close()
 	missing, err := openModels(ctx, s, e, e.Adopt, out)
 	if err != nil {
 		return err
@@ -72,7 +77,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		worker := refine.New(e, up, s.Refine, s.Chats.Cloud)
 		background.Go(func() { worker.Run(backgroundCtx) })
 	}
-	handler := server.New(e, up, s.Guard, s.Chats, version())
+	handler := server.New(e, up, s.Guard, s.Chats, s.Agents, version())
 	web := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			requests.Add(1)
@@ -135,6 +140,7 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
   Ollama clients  http://%s
   OpenAI clients  http://%[2]s/v1
   inspector       http://%[2]s/hamr/
+  MCP             http://%[2]s/hamr/mcp
   upstream        %s
   data            %s
   embedder        %s

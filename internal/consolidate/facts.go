@@ -103,9 +103,9 @@ func (d *Draft) rivals(fact *index.Entry) []*index.Entry {
 		}
 		return subjects[e.Claim.Subject]
 	}
-	found := d.Find(index.Stating(fact.Claim.Attribute), compared)
+	found := d.stating(fact.Claim.Attribute)
 	for _, attribute := range d.Ontology.Attribute(fact.Claim.Attribute).Rivals {
-		found = append(found, d.Find(index.Stating(attribute), compared)...)
+		found = append(found, d.stating(attribute)...)
 	}
 	return slices.DeleteFunc(found, func(e *index.Entry) bool {
 		shared := d.ix.Story && fact.Claim.Subject != "" // both tell of the same characters
@@ -187,7 +187,7 @@ func (d *Draft) succeed(fact *index.Entry, rivals []*index.Entry) {
 }
 
 func (d *Draft) replaces(newer, older *index.Entry) bool {
-	return newer.Recallable() && later(newer, older) && newer.Time.After(older.Restored) && d.compare(older, newer) == facts.Replaces
+	return !newer.Agent && newer.Recallable() && later(newer, older) && newer.Time.After(older.Restored) && d.compare(older, newer) == facts.Replaces
 }
 
 // later reports whether one fact was last said after another. Two of one message are neither.

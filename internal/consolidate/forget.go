@@ -110,7 +110,7 @@ func (x *Erasure) Chase(shown []memory.ID) {
 		spread, ids := recall.Nowhere, x.d.ix.Having(word)
 		for _, id := range ids {
 			switch e := x.d.Get(id); {
-			case x.whole[id] || x.parts[id] != nil || !e.Recallable():
+			case x.whole[id] || x.parts[id] != nil || !e.Recallable() || e.Agent:
 			case e.Role == memory.User:
 				return recall.Kept
 			case !exposed(e):

@@ -30,7 +30,7 @@ func (d *Draft) Remember(text string, a Amendment) (memory.ID, error) {
 		Facets: memory.Facets{Own: true, Claim: d.Ontology.Explicit(text)},
 	}}
 	for _, old := range d.rivals(fact) {
-		if old.Own && old.Status == memory.Current && old.Text == text && d.compare(old, fact) == facts.Repeats {
+		if old.Own && !old.Agent && old.Status == memory.Current && old.Text == text && d.compare(old, fact) == facts.Repeats {
 			return old.ID, d.Amend(old.ID, a)
 		}
 	}
@@ -102,7 +102,7 @@ func (d *Draft) reword(fact *index.Entry, text string) {
 		claim.Attribute = fact.Claim.Attribute
 	}
 	quoted := len(fact.Sources) > 0 && fact.Sources[0].Spans[0].In(d.Get(fact.Sources[0].Message).Text) == text
-	fact.Text, fact.Claim, fact.Own, fact.Refined, fact.Digest = text, claim, !quoted, false, memory.Digest{}
+	fact.Text, fact.Claim, fact.Own, fact.Agent, fact.Refined, fact.Digest = text, claim, !quoted, false, false, memory.Digest{}
 }
 
 func either(first bool, a, b string) string {

@@ -29,6 +29,8 @@ type Facets struct {
 	Refined  bool     `json:"refined,omitempty"`  // the memory model has rewritten or confirmed it
 	Setback  Setback  `json:"setback,omitzero"`
 
+	Agent bool `json:"agent,omitempty"` // an Own fact's text is an agent's, and not the owner's
+
 	// The owner's marks. Consolidation keeps them.
 	Own      bool      `json:"own,omitempty"` // a fact's text is the owner's, and not a quotation
 	Pinned   bool      `json:"pinned,omitempty"`
@@ -79,6 +81,14 @@ func (f *Facets) Source(message ID) (Source, bool) {
 func (f *Facets) Quotes(message ID, span lang.Span) bool {
 	s, _ := f.Source(message)
 	return slices.ContainsFunc(s.Spans, span.Overlaps)
+}
+
+// Author is who said or wrote the memory: its speaker, or "agent".
+func (m *Memory) Author() string {
+	if m.Agent {
+		return "agent"
+	}
+	return m.Speaker()
 }
 
 // Marked reports whether the owner has had a say in the memory.

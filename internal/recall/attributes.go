@@ -17,7 +17,7 @@ func (b bringer) attributes() {
 			continue
 		}
 		own := slices.DeleteFunc(b.ix.Find(index.Stating(attribute), 50), func(e *index.Entry) bool {
-			return e.Status != memory.Current || e.Claim.Subject != "" || e.Claim.Value == "" || e.Name != ""
+			return e.Status != memory.Current || e.Claim.Subject != "" || e.Claim.Value == "" || e.Name != "" || e.Agent
 		})
 		for _, fact := range b.closest(own, 1) {
 			best := 0.0

@@ -55,9 +55,9 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best bool, changes []st
 	if notes = append(notes, changes...); len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
-	l.head = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(cmp.Or(e.Speaker(), labels[e.Kind])), " ")) + ": "
+	l.head = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(cmp.Or(e.Author(), labels[e.Kind])), " ")) + ": "
 	l.text = l.head + inert(words)
-	l.gist = e.Name + ":" + strings.ToLower(words)
+	l.gist = fmt.Sprint(e.Agent, e.Name, ":", strings.ToLower(words))
 	return l
 }
 
@@ -127,10 +127,13 @@ func span(d dates.Mention) string {
 }
 
 // arrange puts lines in time order or, if asked, the newest conversation first:
-// of two lines that disagree, a small model believes the first. Pinned ones lead.
+// of two lines that disagree, a small model believes the first. Pinned ones lead,
+// and agents' come last.
 func arrange(lines []line, newestFirst bool) {
 	slices.SortFunc(lines, func(a, b line) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
-	defer slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(bit(b.leads), bit(a.leads)) })
+	defer slices.SortStableFunc(lines, func(a, b line) int {
+		return cmp.Or(cmp.Compare(bit(b.leads), bit(a.leads)), cmp.Compare(bit(a.Agent), bit(b.Agent)))
+	})
 	if !newestFirst {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"hamr/internal/facts"
 	"hamr/internal/index"
 	"hamr/internal/memory"
 )
@@ -99,25 +100,35 @@ func (b bringer) latest() {
 
 var hasReference = regexp.MustCompile(`\d{4}`)
 
-// whoIs brings the core facts, then topics, then the other facts and the latest episodes.
-func (b bringer) whoIs() {
-	const core, topics, others, episodes = 20, 5, 15, 2
-	facts := newest(b.ix.Find(index.OfKind(memory.Fact), index.All), index.All)
-	facts = slices.DeleteFunc(facts, func(e *index.Entry) bool { return e.Status != memory.Current })
-	if slices.ContainsFunc(facts, func(e *index.Entry) bool { return !e.Own }) { // else there is no embedder, and passages must do
-		b.cover()
-	}
-	slices.SortStableFunc(facts, func(x, y *index.Entry) int { return cmp.Compare(y.Weight(b.Now), x.Weight(b.Now)) })
-	var first, rest []*index.Entry
+// Profile returns the current facts, most important first: the core ones, which say who the user is,
+// and the rest. What agents wrote is last, and never core.
+func Profile(ix *index.Index, ontology *facts.Ontology, now time.Time) (core, rest []*index.Entry) {
+	const most = 20
+	all := newest(ix.Find(index.OfKind(memory.Fact), index.All), index.All)
+	all = slices.DeleteFunc(all, func(e *index.Entry) bool { return e.Status != memory.Current })
+	slices.SortStableFunc(all, func(x, y *index.Entry) int {
+		return cmp.Or(cmp.Compare(bit(x.Agent), bit(y.Agent)), cmp.Compare(y.Weight(now), x.Weight(now)))
+	})
 	each := map[string]int{} // so that twenty likings leave room for one address
-	for _, fact := range facts {
+	for _, fact := range all {
 		key := fact.Claim.Subject + "\x00" + fact.Claim.Attribute
-		if each[key]++; len(first) < core && (fact.Own || each[key] <= 3 && b.Ontology.Attribute(fact.Claim.Attribute).Core && (fact.Claim.Subject == "" || b.story)) {
-			first = append(first, fact)
-		} else if len(rest) < others {
+		if each[key]++; len(core) < most && !fact.Agent && (fact.Own || each[key] <= 3 && ontology.Attribute(fact.Claim.Attribute).Core && (fact.Claim.Subject == "" || ix.Story)) {
+			core = append(core, fact)
+		} else {
 			rest = append(rest, fact)
 		}
 	}
+	return core, rest
+}
+
+// whoIs brings the core facts, then topics, then the other facts and the latest episodes.
+func (b bringer) whoIs() {
+	const topics, others, episodes = 5, 15, 2
+	first, rest := Profile(b.ix, b.Ontology, b.Now)
+	if slices.ContainsFunc(slices.Concat(first, rest), func(e *index.Entry) bool { return !e.Own }) { // else there is no embedder, and passages must do
+		b.cover()
+	}
+	rest = rest[:min(others, len(rest))]
 	slight := func(topic *index.Entry) bool { return len(topic.Sources) < 3 }
 	for _, e := range slices.Concat(first, newest(slices.DeleteFunc(b.ix.Find(index.OfKind(memory.Topic), index.All), slight), topics), rest) {
 		b.bring(e, forProfile)

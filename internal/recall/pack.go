@@ -95,7 +95,7 @@ func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
 			c.Verdict = memory.Repeat
 			return
 		} else if p.used+cost+lang.Tokens(frame(nil, p.Request, p.timely || l.dated)) <= p.Budget {
-			c.Verdict, c.spans, p.said[l.gist] = memory.Injected, spans, true
+			c.Verdict, c.spans, c.words, p.said[l.gist] = memory.Injected, spans, l.text[len(l.head):], true
 			p.lines, p.used, p.timely = append(p.lines, l), p.used+cost, p.timely || l.dated
 			return
 		}

@@ -36,6 +36,7 @@ type Candidate struct {
 	untrue   bool        // it is a reply that repeats what no longer holds
 	relevant bool        // it passed the gate
 	spans    []lang.Span // those that its Reason wants; once it is injected, those that are quoted
+	words    string      // as the block has them
 }
 
 // Adjustments are the parts of relevance that are not fitted.

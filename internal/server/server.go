@@ -10,16 +10,18 @@ import (
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
 	"hamr/internal/inspector"
+	"hamr/internal/mcp"
 	"hamr/internal/proxy"
 	"hamr/internal/upstream"
 )
 
 // New returns the handler for everything that reaches hamr's port.
-func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options proxy.Options, version string) http.Handler {
+func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options proxy.Options, agents mcp.Options, version string) http.Handler {
 	if options.Patterns == nil {
 		options.Patterns = clients.BuiltIn()
 	}
 	ours, pages := api.New(e, up, version), inspector.Handler()
+	tools := mcp.Handler(e, agents, version)
 	theirs := &proxy.Proxy{Engine: e, Upstream: up, Log: e.Log, Options: options}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(upstream.ProbeHeader) != "" {
@@ -38,6 +40,8 @@ func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options prox
 			refuse(w, r, refusal)
 		case api.Serves(r):
 			ours.ServeHTTP(w, resolved(e, r))
+		case mcp.Serves(r):
+			tools.ServeHTTP(w, resolved(e, r))
 		case access.Ours(r):
 			pages.ServeHTTP(w, r)
 		case dialect.Of(r) != nil:

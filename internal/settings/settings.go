@@ -10,6 +10,7 @@ import (
 	"hamr/internal/access"
 	"hamr/internal/embed"
 	"hamr/internal/facts"
+	"hamr/internal/mcp"
 	"hamr/internal/memory"
 	"hamr/internal/proxy"
 	"hamr/internal/recall"
@@ -30,6 +31,7 @@ type Settings struct {
 	Chats       proxy.Options
 	Refine      refine.Options
 	KeepSecrets bool
+	Agents      mcp.Options
 	Ontology    *facts.Ontology // nil for the built-in one
 	Retention   time.Duration
 	Without     []memory.Kind
@@ -45,6 +47,7 @@ const (
 	Upstream                   // the model server
 	Recall                     // what goes into a block
 	Scope                      // whose memory
+	Agents                     // what agents may do
 	Trial                      // for measuring
 	Server                     // a command with these also reads .env and the aliases
 )
@@ -169,6 +172,11 @@ var table = []setting{
 	{
 		Server, "allow-origin", "ORIGIN,...", "", nil,
 		"Further origins whose pages may chat through hamr; * stands for any characters", parseOrigins,
+	},
+	{
+		Agents, "agents-forget-all", switchValue, "", nil,
+		"Let agents forget any memory, and overwrite or delete any note; by default, only what agents wrote",
+		func(s *Settings, v string) error { return parseSwitch(&s.Agents.ForgetAll, v) },
 	},
 	{
 		Trial, "without", "TIER,...", "", nil, "Tiers to switch off: facts, episodes or topics", parseTiers,
