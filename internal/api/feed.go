@@ -30,6 +30,10 @@ type change struct {
 	Change   string      `json:"change"`
 	ID       string      `json:"id,omitempty"`
 	Kind     memory.Kind `json:"kind,omitempty"`
+
+	Namespace    string `json:"namespace,omitempty"`
+	Key          string `json:"key,omitempty"`
+	Conversation string `json:"conversation,omitempty"`
 }
 
 // feed serves the change log.
@@ -68,7 +72,7 @@ func (f *feed) stream(ctx context.Context, w http.ResponseWriter, after int64) {
 	err := f.engine.Follow(ctx, access.Scope(ctx), after, func(changes []memory.Change, position int64) error {
 		var events bytes.Buffer
 		for _, c := range changes {
-			data, _ := json.Marshal(change{c.Position, c.What, idOrNone(c.Subject), c.Kind}) // it has nothing that can fail
+			data, _ := json.Marshal(change{c.Position, c.What, idOrNone(c.Subject), c.Kind, c.Namespace, c.Key, c.Conversation}) // it has nothing that can fail
 			fmt.Fprintf(&events, "id: %d\ndata: %s\n\n", c.Position, data)
 		}
 		switch {

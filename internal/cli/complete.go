@@ -86,7 +86,7 @@ func spaceNames(v view, offer func(string, string)) {
 	users, _ := v.Users(v.ctx)
 	for _, u := range users {
 		for i := 0; u.Name == v.Scope.User && i < len(u.Spaces); i++ {
-			offer(u.Spaces[i].Space, count(u.Spaces[i].Messages, "message"))
+			offer(u.Spaces[i].Space, memory.Count(u.Spaces[i].Messages, "message"))
 		}
 	}
 }

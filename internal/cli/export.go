@@ -81,7 +81,7 @@ func noteLeftOut(c *cobra.Command, e *engine.Engine, s archive.Selection) error 
 		fmt.Fprintf(c.ErrOrStderr(), "Left out: this user's other spaces (%s). Give --all-spaces to export them too.\n", printable(strings.Join(spaces, ", ")))
 	}
 	if len(users) > 0 && (!found || !c.Flags().Changed("user")) {
-		fmt.Fprintf(c.ErrOrStderr(), "Left out: %s. Give --user to export one, or --all-users.\n", count(len(users), "other user"))
+		fmt.Fprintf(c.ErrOrStderr(), "Left out: %s. Give --user to export one, or --all-users.\n", memory.Count(len(users), "other user"))
 	}
 	return err
 }
@@ -125,7 +125,7 @@ func moveCommand() *cobra.Command {
 			case *asJSON:
 				return printJSON(c.OutOrStdout(), api.Moved{Counts: counts})
 			}
-			fmt.Fprintf(c.OutOrStdout(), "Moved %s to user %q in space %q.\n", counted(counts), to.User, to.Space)
+			fmt.Fprintf(c.OutOrStdout(), "Moved %s to user %q in space %q.\n", memory.InWords(counts), to.User, to.Space)
 			return nil
 		})
 	}

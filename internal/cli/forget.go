@@ -2,11 +2,9 @@ package cli
 
 import (
 	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -54,7 +52,7 @@ func forgetCommand() *cobra.Command {
 			}
 			if err == nil && !*preview && !*yes && len(f.Memories) > 0 {
 				printMemories(c.ErrOrStderr(), f, set.Zone)
-				if !confirm(c, remaining(f)+"Forget "+tally(f.Memories)+"? This cannot be undone.") {
+				if !confirm(c, remaining(f)+"Forget "+memory.InWords(memory.Tally(f.Memories))+"? This cannot be undone.") {
 					return errors.New("nothing was forgotten; answer y, or give --yes")
 				}
 				if s.Query != "" { // just what was shown
@@ -71,9 +69,9 @@ func forgetCommand() *cobra.Command {
 				fmt.Fprintf(out, "Nothing to forget for user %q.\n", set.Scope.User)
 			case *preview:
 				printMemories(out, f, set.Zone)
-				fmt.Fprintf(out, "Would forget %s.\n%s", tally(f.Memories), remaining(f))
+				fmt.Fprintf(out, "Would forget %s.\n%s", memory.InWords(memory.Tally(f.Memories)), remaining(f))
 			default:
-				fmt.Fprintf(out, "Forgot %s.\n%s", tally(f.Memories), remaining(f))
+				fmt.Fprintf(out, "Forgot %s.\n%s", memory.InWords(memory.Tally(f.Memories)), remaining(f))
 			}
 			return errors.Join(err, f.Pending)
 		})
@@ -101,24 +99,6 @@ func printMemories(out io.Writer, f engine.Forgotten, zone *time.Location) {
 	if len(memories) > shown {
 		fmt.Fprintf(out, "… and %d more\n", len(memories)-shown)
 	}
-}
-
-func tally(memories []memory.Memory) string {
-	counts := map[memory.Kind]int{}
-	for _, m := range memories {
-		counts[m.Kind]++
-	}
-	return counted(counts)
-}
-
-func counted(counts map[memory.Kind]int) string {
-	var parts []string
-	for _, kind := range append(slices.Clip(kindNames), string(memory.NoteKind)) {
-		if n := counts[memory.Kind(kind)]; n > 0 {
-			parts = append(parts, count(n, strings.Replace(kind, "document", "document section", 1)))
-		}
-	}
-	return cmp.Or(strings.Join(parts, ", "), "nothing")
 }
 
 // confirm asks a question, and takes anything but a yes, also Ctrl-C, for a no.

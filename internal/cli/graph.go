@@ -39,7 +39,7 @@ func graphCommand() *cobra.Command {
 		return v.show(api.ShowGraph(g), nil, func() {
 			for _, n := range chosen {
 				v.say("%s (%s): %s", printable(n.Name), printable(strings.Join(append([]string{n.Type}, n.Aliases...), ", ")),
-					count(len(n.Memories), map[string]string{"entity": "fact", "topic": "episode"}[n.Kind]))
+					memory.Count(len(n.Memories), map[string]string{"entity": "fact", "topic": "episode"}[n.Kind]))
 			}
 			for i := 0; i < len(g.Edges) && len(v.args) > 0; i++ {
 				v.say("  %s", printable(strings.TrimSuffix(names[g.Edges[i].From]+" → "+names[g.Edges[i].To]+": "+g.Edges[i].Label, ": ")))

@@ -91,14 +91,14 @@ func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Sco
 	}
 	from := strings.Join(r.Formats, ", ")
 	if r.Conversations > 0 {
-		from += "; " + count(r.Conversations, "conversation") + " read"
+		from += "; " + memory.Count(r.Conversations, "conversation") + " read"
 	}
 	if r.Documents > 0 {
-		from += "; " + count(r.Documents, "document") + " read"
+		from += "; " + memory.Count(r.Documents, "document") + " read"
 	}
 	stored := "nothing new"
 	if len(r.Stored) > 0 {
-		stored = counted(r.Stored)
+		stored = memory.InWords(r.Stored)
 	}
 	fmt.Fprintf(out, "Imported %s (%s).\n", stored, from)
 	if r.Skipped > 0 {

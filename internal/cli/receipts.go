@@ -80,7 +80,7 @@ func (v view) summary(r api.Receipt) string {
 // explain prints a receipt's block, and how it came about.
 func (v view) explain(r api.Receipt) {
 	if r.Fold != nil {
-		v.say("Folded: %s of about %d tokens were left out.\n%s", count(r.Fold.Messages, "message"), r.Fold.Tokens, indented(r.Recap))
+		v.say("Folded: %s of about %d tokens were left out.\n%s", memory.Count(r.Fold.Messages, "message"), r.Fold.Tokens, indented(r.Recap))
 	}
 	switch {
 	case r.Erased:

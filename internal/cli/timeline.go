@@ -74,7 +74,7 @@ func (v view) conversations(s engine.Search) error {
 	page, models, err := v.Conversations(v.ctx, v.Scope, memory.Message, s.Period, s.Paging)
 	return v.show(api.ShowTimeline(page, models, v.Now()), err, func() {
 		for _, c := range page.Items {
-			v.say("%s  %s  %s (%s)", printable(c.ID), minute(c.End, v.Zone), printable(c.Title), printable(strings.Join(append([]string{count(c.Size, "message")}, c.Models...), ", ")))
+			v.say("%s  %s  %s (%s)", printable(c.ID), minute(c.End, v.Zone), printable(c.Title), printable(strings.Join(append([]string{memory.Count(c.Size, "message")}, c.Models...), ", ")))
 			for _, episode := range c.Episodes {
 				v.say("  %s", line(&episode, episode.Text, v.Zone))
 			}
@@ -100,7 +100,7 @@ func documentsCommand() *cobra.Command {
 		all, err := api.ListDocuments(v.ctx, v.Engine, v.Scope)
 		return v.show(all, err, func() {
 			for _, d := range all.Documents {
-				v.say("%s  %s  %s (%s)", printable(d.ID), minute(d.Time, v.Zone), printable(d.Title), count(d.Sections, "section"))
+				v.say("%s  %s  %s (%s)", printable(d.ID), minute(d.Time, v.Zone), printable(d.Title), memory.Count(d.Sections, "section"))
 			}
 			v.rest("documents", len(all.Documents), len(all.Documents))
 		})

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/api"
+	"hamr/internal/memory"
 )
 
 func usersCommand() *cobra.Command {
@@ -48,7 +49,7 @@ func (v view) users() error {
 				v.say("  also %s", printable(name))
 			}
 			for _, s := range u.Spaces {
-				v.say("  %s %s: %s", map[bool]string{false: "space", true: "story"}[s.Story], printable(s.Name), count(s.Messages, "message"))
+				v.say("  %s %s: %s", map[bool]string{false: "space", true: "story"}[s.Story], printable(s.Name), memory.Count(s.Messages, "message"))
 			}
 		}
 	})
@@ -65,11 +66,11 @@ func linkCommand() *cobra.Command {
 		name := v.args[0]
 		counts, err := v.Link(v.ctx, v.Scope.User, name, !*yes)
 		if err == nil && !*yes {
-			if !confirm(c, fmt.Sprintf("Whoever chats as %q will see and add to the memory of %q, and %s will move there. Link them?", name, v.Scope.User, counted(counts))) {
+			if !confirm(c, fmt.Sprintf("Whoever chats as %q will see and add to the memory of %q, and %s will move there. Link them?", name, v.Scope.User, memory.InWords(counts))) {
 				return errors.New("nothing was linked; answer y, or give --yes")
 			}
 			counts, err = v.Link(v.ctx, v.Scope.User, name, false)
 		}
-		return v.show(api.Linked{Counts: counts}, err, func() { v.say("%q now leads to %q. Moved %s.", name, v.Scope.User, counted(counts)) })
+		return v.show(api.Linked{Counts: counts}, err, func() { v.say("%q now leads to %q. Moved %s.", name, v.Scope.User, memory.InWords(counts)) })
 	})
 }

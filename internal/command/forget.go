@@ -92,7 +92,7 @@ func (c *call) question(a answer, f engine.Forgotten, whole bool) answer {
 		m.Text = cmp.Or(goingPart(f, m), m.Text)
 		list = append(list, c.line(m))
 	}
-	a = a.add("This would erase "+tally(all)+", in whole or in part:", list...)
+	a = a.add("This would erase "+memory.InWords(memory.Tally(all))+", in whole or in part:", list...)
 	a = remaining(a, f).add(deleting + "; only forgetting erases it here. Forget this for good? Answer yes or no.")
 	a.ref = c.conversation.Ask(f, whole)
 	return a
@@ -138,27 +138,6 @@ func remaining(a answer, f engine.Forgotten) answer {
 		f.Remaining, syntax.Quote(strings.Join(f.Shared, ", "))))
 }
 
-func tally(memories []memory.Memory) string {
-	counts := map[memory.Kind]int{}
-	for _, m := range memories {
-		counts[m.Kind]++
-	}
-	var parts []string
-	for _, kind := range []memory.Kind{memory.Message, memory.Fact, memory.Episode, memory.Topic, memory.Document, memory.NoteKind} {
-		if n := counts[kind]; n > 0 {
-			parts = append(parts, count(n, strings.Replace(string(kind), "document", "document section", 1)))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprint(n, " ", thing)
-}
-
 // stale reports whether a question is too old for a yes to be surely meant for it.
 func (c *call) stale(q engine.Question) bool { return c.engine.Now().Sub(q.Time) > 15*time.Minute }
 
@@ -184,7 +163,7 @@ func confirm(c *call) (answer, error) {
 	if f, err = c.engine.Forget(c.ctx, c.Scope, q.Selection, false); err == nil && q.Whole {
 		err = c.conversation.Hide(c.ctx)
 	}
-	a := say("Forgot %s. Your client keeps its own copy of each chat, which the model still sees there; delete that in the client.", tally(f.Memories))
+	a := say("Forgot %s. Your client keeps its own copy of each chat, which the model still sees there; delete that in the client.", memory.InWords(memory.Tally(f.Memories)))
 	if f.Pending != nil {
 		a = a.add("It can no longer be recalled, but " + syntax.Quote(f.Pending.Error()))
 	}

@@ -128,7 +128,7 @@ func listNotes(c *call) (answer, error) {
 	if err != nil || len(all) == 0 {
 		return say("There are no such notes here. Set one as in `hamr: set hp 12`."), err
 	}
-	return c.listed("This chat has "+count(len(all), "note")+":", all), nil
+	return c.listed("This chat has "+memory.Count(len(all), "note")+":", all), nil
 }
 
 func (c *call) listed(line string, notes []memory.Note) answer {

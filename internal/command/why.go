@@ -34,12 +34,12 @@ func why(c *call) (answer, error) {
 	if list := c.leftOut(r.Candidates); len(list) > 0 {
 		a = a.add("Left out:", list...)
 	}
-	notes := []string{fmt.Sprintf("The block had %s, and recall took %.1f ms.", count(r.Tokens, "token"), r.Millis)}
+	notes := []string{fmt.Sprintf("The block had %s, and recall took %.1f ms.", memory.Count(r.Tokens, "token"), r.Millis)}
 	if r.Replayed > 0 {
-		notes = append(notes, "The model also saw "+count(r.Replayed, "earlier block")+".")
+		notes = append(notes, "The model also saw "+memory.Count(r.Replayed, "earlier block")+".")
 	}
 	if r.Fold != nil {
-		notes = append(notes, "To fit the model's window, the chat's first "+count(r.Fold.Messages, "message")+" went.")
+		notes = append(notes, "To fit the model's window, the chat's first "+memory.Count(r.Fold.Messages, "message")+" went.")
 	}
 	if recap != "" {
 		notes = append(notes, "A recap took their place.")
@@ -74,7 +74,7 @@ func blockLines(block string) (list []string) {
 		list = append(list, syntax.Quote(strings.Replace(strings.TrimPrefix(strings.TrimPrefix(line, "- "), "["), "] ", " ", 1)))
 	}
 	if len(lines) > most {
-		list = append(list, "and "+count(len(lines)-most, "more line"))
+		list = append(list, "and "+memory.Count(len(lines)-most, "more line"))
 	}
 	return list
 }

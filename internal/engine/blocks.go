@@ -57,7 +57,7 @@ func (e *Engine) fill(ctx context.Context, t *Turn, refused bool) (err error) {
 	}
 	if t.off { // it is still folded, or it could not go on
 		f.blocks, f.own, f.again, t.recap = map[int]string{}, "", true, ""
-	} else if err := f.findNotes(ctx); err != nil {
+	} else if err := f.findNotes(ctx, recallPatience); err != nil {
 		return err
 	} else if f.again && !t.chat.Resumed && f.packNotes(lastSaid(f.blocks, f.own), f.Config.Recall.Budget).text != "" {
 		// A regeneration gets the notes as they are now.
@@ -197,9 +197,7 @@ func (f *filler) search(ctx context.Context, limit int) recall.Result {
 	f.noted = f.packNotes(lastSaid(f.blocks), r.Budget)
 	r.Budget -= f.noted.tokens()
 	result := f.recall(ctx, f.state, f.ix, r, recallPatience)
-	if f.noted.text != "" {
-		result.Block = strings.TrimSpace(result.Block + "\n\n" + f.noted.text)
-	}
+	result.Block = f.noted.after(result.Block)
 	return result
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"hamr/internal/command/syntax"
 	"hamr/internal/lang"
@@ -105,8 +106,8 @@ func (e *Engine) notesOf(ctx context.Context, t *Turn, conversations, words []st
 }
 
 // findNotes reads the notes that the turn may be given, and those that its blocks speak of.
-func (f *filler) findNotes(ctx context.Context) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, recallPatience)
+func (f *filler) findNotes(ctx context.Context, patience time.Duration) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	const reach = 32 << 10 // bytes of a message in which names are looked for
 	typed := strings.ToLower(lang.Clip(f.chat.Typed(), reach))
@@ -157,6 +158,14 @@ func (s *noteSection) tokens() int {
 		return 0
 	}
 	return lang.Tokens("\n\n" + s.text)
+}
+
+// after returns a block with the notes at its end.
+func (s *noteSection) after(block string) string {
+	if s.text == "" {
+		return block
+	}
+	return strings.TrimSpace(block + "\n\n" + s.text)
 }
 
 // packNotes says, within a budget of tokens, what the model has not been told: first what has

@@ -39,7 +39,15 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	if err != nil {
 		return recall.Result{}, err
 	}
-	return e.recall(ctx, state, ix, &r, storePatience), nil
+	f := filler{Engine: e, Turn: e.turnOf(scope, memory.Chat{Messages: []memory.Said{{Role: memory.User, Text: q.Text}}})}
+	if len(q.Kinds) == 0 {
+		err = f.findNotes(ctx, storePatience)
+	}
+	notes := f.packNotes(map[string]string{}, r.Budget)
+	r.Budget -= notes.tokens()
+	result := e.recall(ctx, state, ix, &r, storePatience)
+	result.Block = notes.after(result.Block)
+	return result, err
 }
 
 // storePatience is how long a silent database is waited for, when no chat is.

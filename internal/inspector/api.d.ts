@@ -152,6 +152,7 @@ declare namespace Api {
     facts: number;
     topics: number;
     documents: number;
+    notes: number;
     jobs: Record<string, number>;
     failures: Record<string, number>;
     upstream: { url: string; error?: string };

@@ -7,15 +7,13 @@ import (
 
 // Directory is the part of a Store that knows who has memories.
 type Directory interface {
-	Feed
-
 	// Spaces returns a user's scopes.
 	Spaces(ctx context.Context, user string) ([]Scope, error)
 
 	// Scopes returns all that anything was ever stored in, in the order of their names.
 	Scopes(ctx context.Context) ([]Usage, error)
 
-	// Extent counts documents and jobs.
+	// Extent counts what Count does not.
 	Extent(ctx context.Context, scope Scope) (Extent, error)
 
 	// Profile returns what is known of a user, which may be the name alone.
@@ -44,8 +42,9 @@ type Profile struct {
 	LinkedTo    string // the user whose memory this name leads to, if not its own
 }
 
-// Extent counts documents and jobs.
+// Extent counts documents, notes and jobs.
 type Extent struct {
 	Documents int
+	Notes     int
 	Jobs      map[Work]int
 }

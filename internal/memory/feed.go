@@ -14,5 +14,7 @@ type Change struct {
 	Position int64
 	What     string
 	Subject  ID
-	Kind     Kind // of the subject, if that is a memory which can still be read
+	Kind     Kind // of the subject, if that can still be read
+	// The name of a note that is still set.
+	Namespace, Key, Conversation string
 }

@@ -15,6 +15,7 @@ var ErrNotFound = errors.New("not found")
 type Store interface {
 	Directory
 	Documents
+	Feed
 	Notes
 	Receipts
 	Transfer

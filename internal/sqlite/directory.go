@@ -80,8 +80,8 @@ func (s *Store) Extent(ctx context.Context, name memory.Scope) (memory.Extent, e
 			}
 			x.Jobs[work] = n
 		}
-		return t.each(into(&x.Documents), `SELECT count(DISTINCT conversation) FROM memories INDEXED BY memories_by_kind
-			WHERE scope = ? AND kind = 'document' AND status != 'forgotten'`, sc.id)
+		return t.each(into(&x.Documents, &x.Notes), `SELECT count(DISTINCT conversation), (SELECT count(*) FROM notes WHERE scope = ?1) FROM memories INDEXED BY memories_by_kind
+			WHERE scope = ?1 AND kind = 'document' AND status != 'forgotten'`, sc.id)
 	})
 	return x, err
 }

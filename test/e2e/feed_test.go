@@ -23,7 +23,7 @@ type follower struct {
 }
 
 func follow(t *testing.T, c Client, query string) *follower {
-	r, err := c.Open(http.MethodGet, "/hamr/v1/changes"+query, nil) //nolint:bodyclose // at the end of the test
+	r, err := c.Open(http.MethodGet, "/hamr/v1/changes"+query, nil)
 	Must(t, err)
 	t.Cleanup(func() { r.Body.Close() })
 	Equal(t, r.Header.Get("Content-Type"), "text/event-stream")
@@ -94,6 +94,16 @@ func TestFollowingFromNowAndFromNowhere(t *testing.T) {
 	for e := f.next(); e.Get("change").Str != "erased"; e = f.next() {
 		Equal(t, e.Get("id").Str, id)
 	}
+
+	s.Settled()
+	notes := follow(t, s.Client, "?after=now")
+	home.Run("notes", "set", "game/hp", "12")
+	set := notes.next()
+	Equal(t, set.Get("[change,kind,namespace,key]").Raw, `["note","note","game","hp"]`)
+	Contains(t, s.Block("How much hp is left?"), "game/hp = 12")
+	Equal(t, s.Status("notes").Int(), 1)
+	home.Run("notes", "delete", "game/hp")
+	Equal(t, notes.next().Get("[change,id,key]").Raw, JSON([]string{"note", set.Get("id").Str}))
 
 	execute(t, openDatabase(t, home), "DELETE FROM changes WHERE position = 1")
 	for _, lost := range []string{"0", "999999"} {

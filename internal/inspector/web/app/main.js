@@ -59,7 +59,7 @@ function App() {
   /** @type {import("./load.js").Loaded<Api.Users>} */
   const directory = useLoad("users", { every: 2000 });
   const [now, users] = [status.data, directory.data];
-  const size = now && [now.messages, now.facts, now.episodes, now.topics, now.documents];
+  const size = now && [now.messages, now.facts, now.episodes, now.topics, now.documents, now.notes];
   const spaces = users?.users.find((user) => user.name === users.current.user)?.spaces;
   useArrivals(size?.join());
   useArrivals(users && JSON.stringify(spaces ?? []));
