@@ -107,7 +107,7 @@ func lineOf(scope memory.Scope, r *memory.Record) line {
 		Kind: r.Kind, User: scope.User, Space: scope.Space, Memory: id(r.ID), Key: r.Key, Parent: id(r.Parent), Time: r.Time, Status: r.Status,
 		Role: r.Role, Name: r.Name, Model: r.Model, Title: r.Title, Partial: r.Partial, Playing: r.Playing, Moved: r.Moved, Erased: r.Erased,
 		Claim: r.Claim, Successor: id(r.Successor), Keywords: r.Keywords, Topic: id(r.Topic), Refined: r.Refined, Setback: r.Setback,
-		Explicit: r.Own, Pinned: r.Pinned, Rating: r.Rating, Votes: r.Votes, Retired: r.Retired, Restored: r.Restored, Expires: r.Expires, Waits: r.Waits,
+		Explicit: r.Own, Agent: r.Agent, Pinned: r.Pinned, Rating: r.Rating, Votes: r.Votes, Retired: r.Retired, Restored: r.Restored, Expires: r.Expires, Waits: r.Waits,
 	}
 	if r.Status != memory.Forgotten {
 		l.Text, l.Importance = &r.Text, &r.Importance
@@ -151,6 +151,7 @@ func (l *line) record() memory.Record {
 		}
 	case memory.Fact:
 		r.Role, r.Name, r.Claim, r.Successor, r.Own = l.Role, l.Name, l.Claim, memory.ID(l.Successor), l.Explicit
+		r.Agent = l.Agent && l.Explicit && len(l.Sources) == 0
 		r.Retired, r.Restored, r.Refined, r.Setback = l.Retired, l.Restored, l.Refined, l.Setback
 	case memory.Episode:
 		r.Title, r.Keywords, r.Topic, r.Refined, r.Setback = l.Title, l.Keywords, memory.ID(l.Topic), l.Refined, l.Setback

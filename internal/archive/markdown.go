@@ -115,7 +115,9 @@ func (m *markdown) fact(r *memory.Record) {
 	if r.Status == memory.Outdated {
 		notes = append(notes, "no longer true")
 	}
-	if r.Own {
+	if r.Agent {
+		notes = append(notes, "by an agent")
+	} else if r.Own {
 		notes = append(notes, "explicit")
 	}
 	fmt.Fprintf(m.w, "- %s *(%s)*\n", inline(r.Attributed(r.Text)), strings.Join(append(notes, m.marks(r)...), ", "))

@@ -69,6 +69,9 @@ func label(m *memory.Memory) string {
 	case memory.Document:
 		name += " " + m.Title
 	}
+	if m.Agent {
+		name += " (by an agent)"
+	}
 	if m.Status != memory.Current {
 		name += " (" + string(m.Status) + ")"
 	}

@@ -22,6 +22,7 @@ declare namespace Api {
     claim?: { subject?: string; attribute?: string; value?: string; entities?: { name?: string }[] };
     successor?: string;
     explicit?: boolean;
+    agent?: boolean;
     imported?: boolean;
     excerpt?: string;
   }

@@ -128,7 +128,7 @@ func (r *Run) sameWords(m memory.Memory) memory.Memory {
 		return have
 	}
 	m.Time = time.Time{}
-	if have := r.shelf.Like(&m, 0); have.Status == memory.Current {
+	if have := r.shelf.Like(&m, 0); have.Status == memory.Current && have.Agent == m.Agent {
 		return have
 	}
 	return memory.Memory{}

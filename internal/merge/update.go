@@ -30,6 +30,7 @@ func (r *Run) update(have memory.Memory, m *memory.Memory, sound bool) (covers b
 		have.Retired, have.Restored, have.History = m.Retired, m.Restored, r.history(m.History)
 		if m.Own && (!have.Own || have.Text != m.Text) {
 			have.Text, have.Claim, have.Digest, have.Own, have.Refined = m.Text, m.Claim, m.Digest, true, false
+			have.Agent = m.Agent
 			revision.Erased = []memory.ID{have.ID} // indexes read it anew
 		}
 	}

@@ -155,6 +155,17 @@ func TestAgentsFactsAreNotTheUsers(t *testing.T) {
 	Equal(t, status(porto), "outdated")
 }
 
+func TestAnAgentsFactStaysItsOwnWhereverItGoes(t *testing.T) {
+	t.Parallel()
+	from, to := NewHome(t), NewHome(t)
+	from.MCP().Remember("The spare key is under the fern")
+	to.Run("import", to.Write("export.jsonl", from.Run("export")))
+	Contains(t, to.Run("facts"), "(by an agent): The spare key")
+	to.Run("remember", "--space", "house", "The spare key is under the fern")
+	to.Run("move", "--all", "--to-space", "house", "--yes")
+	Contains(t, to.Run("facts", "--space", "house"), "(by an agent): The spare key", "fact: The spare key")
+}
+
 func TestMCPOverHTTPHasTheScopesAndGuardOfTheAPI(t *testing.T) {
 	s, _ := start(t)
 	id := s.At("/u/ann/s/work").MCP().Remember("The vault opens with a brass key")

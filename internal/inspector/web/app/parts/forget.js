@@ -26,7 +26,7 @@ const substance = ({ counts, memories }) =>
     counts.document,
     counts.note,
     ...memories
-      .filter((m) => m.kind === "message" || m.explicit)
+      .filter((m) => m.kind === "message" || m.explicit || m.agent)
       .map((m) => m.id)
       .sort(),
   ].join();

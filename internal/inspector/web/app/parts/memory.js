@@ -16,6 +16,7 @@ export const marks = (m) => [
       "warn",
     ),
   m.explicit && badge(m.imported ? "Imported" : "Written by you"),
+  m.agent && badge("Written by an agent"),
   m.partial && badge("Cut off"),
   m.expires && badge(`Expires ${day(m.expires)}`),
 ];
