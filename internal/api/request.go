@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 
 	"hamr/internal/dialect"
@@ -32,6 +33,10 @@ func checked(mux *http.ServeMux) http.Handler {
 			return
 		case http.MethodPost + " " + importPath: // its body is any file, of any size
 			mux.ServeHTTP(w, r)
+			return
+		}
+		if slices.Contains(r.Header.Values("If-Match"), "") { // as from a script's unset variable
+			WriteProblem(w, http.StatusBadRequest, "If-Match is empty; give an ETag, or leave the header out")
 			return
 		}
 		data, status, err := readJSON(r)

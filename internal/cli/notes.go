@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -35,6 +36,9 @@ func noteCommand(c *cobra.Command, n need, do func(view, memory.Note) error) *co
 	conversation := c.Flags().String("conversation", "", "The note is this conversation's, not the whole space's")
 	c.ValidArgsFunction = stored(noteNames)
 	return viewing(c, always(n), func(v view) error {
+		if version := c.Flag("if-version"); version != nil && version.Changed && version.Value.String() == "" {
+			return errors.New("--if-version is empty; give the version that --json prints, or leave the flag out")
+		}
 		namespace, key := memory.SplitNoteName(v.args[0])
 		return do(v, memory.Note{Conversation: *conversation, Namespace: namespace, Key: key})
 	})

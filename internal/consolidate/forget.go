@@ -77,6 +77,9 @@ func (x *Erasure) take(e *index.Entry) {
 // Quoted says that a block has quoted a document's section. No reply can have had the others from hamr.
 func (x *Erasure) Quoted(section *index.Entry) { x.answered = append(x.answered, section.Text) }
 
+// Told adds words of the owner's that are in no memory, such as a note's value, to what a reply may repeat.
+func (x *Erasure) Told(text string) { x.told = append(x.told, text) }
+
 // Touched returns the memories that lose words so far.
 func (x *Erasure) Touched() (ids []memory.ID) {
 	for id := range x.whole {

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 
 	"hamr/internal/memory"
@@ -20,6 +21,14 @@ const Present = -1
 func (e *Engine) Follow(ctx context.Context, scope memory.Scope, after int64, deliver func([]memory.Change, int64) error) error {
 	const batch, poll = 500, 200 * time.Millisecond
 	for {
+		now, err := e.Resolve(ctx, scope)
+		if err != nil {
+			return err
+		}
+		if now != scope && after != Present { // the user was linked, and positions in one log mean nothing in another
+			after = math.MaxInt64
+		}
+		scope = now
 		changes, last, err := e.store.Changes(ctx, scope, after, batch)
 		switch pruned := errors.Is(err, memory.ErrPruned); {
 		case pruned && after == Present:

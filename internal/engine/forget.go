@@ -108,7 +108,7 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 				return err
 			}
 			for _, t := range f.Selected.notes {
-				erasure.Quoted(&index.Entry{Memory: memory.Memory{Text: t.value}})
+				erasure.Told(t.value)
 			}
 			erasure.Chase(shown)
 		}

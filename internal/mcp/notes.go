@@ -18,7 +18,14 @@ type Place struct {
 	Conversation string `json:"conversation,omitempty" jsonschema:"Optional: a conversation's id, for notes that hold only there"`
 }
 
-func (p Place) namespace() string { return cmp.Or(p.Namespace, memory.DefaultNamespace) }
+// note names one. Without a namespace, a key is read as blocks write it: KEY or NAMESPACE/KEY.
+func (p Place) note(key string) memory.Note {
+	n := memory.Note{Conversation: p.Conversation, Namespace: p.Namespace, Key: key}
+	if n.Namespace == "" {
+		n.Namespace, n.Key = memory.SplitNoteName(key)
+	}
+	return n
+}
 
 // Note is a note as an agent is given it.
 type Note struct {
@@ -85,8 +92,8 @@ type GetNotesInput struct {
 // GetNotes returns one note whole, or a page of notes with the starts of their values. A list is of every namespace, unless one is named.
 func (a Agent) GetNotes(ctx context.Context, in GetNotesInput) (Notes, error) {
 	filter, bytes := memory.NoteFilter{Conversation: in.Conversation, Namespace: in.Namespace, Prefix: in.Prefix, Cursor: in.Cursor, Limit: maxResults}, 200
-	if in.Key != "" {
-		filter, bytes = memory.NoteFilter{Conversation: in.Conversation, Namespace: in.namespace(), Key: in.Key}, memory.MaxNoteValueBytes
+	if n := in.note(in.Key); in.Key != "" {
+		filter, bytes = memory.NoteFilter{Conversation: n.Conversation, Namespace: n.Namespace, Key: n.Key}, memory.MaxNoteValueBytes
 	}
 	notes, next, err := a.Engine.Notes(ctx, a.Scope, filter)
 	r := Notes{[]Note{}, next}
@@ -109,7 +116,13 @@ type SetNoteInput struct {
 // SetNote stores a note as an agent's.
 func (a Agent) SetNote(ctx context.Context, in SetNoteInput) (Note, error) {
 	const century = 100 * 365 * 86400
-	n := memory.Note{Conversation: in.Conversation, Namespace: in.namespace(), Key: in.Key, Value: in.Value, Agent: true}
+	n := in.note(in.Key)
+	n.Value, n.Agent = in.Value, true
+	if n.Conversation != "" && !a.ForgetAll { // there it would hide the user's
+		if wide, err := a.Engine.Note(ctx, a.Scope, "", n.Namespace, n.Key); err == nil && !wide.Agent {
+			return Note{}, a.explain(ctx, wide, memory.ErrPrecondition)
+		}
+	}
 	switch {
 	case in.ExpiresIn < 0 || in.ExpiresIn > century:
 		return Note{}, errors.New("expires_in must be between a second and 100 years; leave it out to keep the note")
@@ -119,7 +132,7 @@ func (a Agent) SetNote(ctx context.Context, in SetNoteInput) (Note, error) {
 		n.Expires = a.Engine.Now().Add(time.Duration(in.ExpiresIn) * time.Second)
 	}
 	stored, err := a.Engine.SetNote(ctx, a.Scope, n, memory.NoteCondition{Version: in.IfVersion, Absent: in.IfAbsent, Agents: !a.ForgetAll})
-	return show(stored, 200), a.explain(ctx, in.Place, in.Key, err)
+	return show(stored, 200), a.explain(ctx, n, err)
 }
 
 // DeleteNoteInput is what DeleteNote takes.
@@ -131,22 +144,23 @@ type DeleteNoteInput struct {
 
 // DeleteNote removes a note, if agents may.
 func (a Agent) DeleteNote(ctx context.Context, in DeleteNoteInput) (Reply, error) {
-	err := a.Engine.DeleteNote(ctx, a.Scope, in.Conversation, in.namespace(), in.Key, memory.NoteCondition{Version: in.IfVersion, Agents: !a.ForgetAll})
-	return Reply{Message: fmt.Sprintf("Deleted the note %s.", in.Key)}, a.explain(ctx, in.Place, in.Key, err)
+	n := in.note(in.Key)
+	err := a.Engine.DeleteNote(ctx, a.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{Version: in.IfVersion, Agents: !a.ForgetAll})
+	return Reply{Message: fmt.Sprintf("Deleted the note %s.", in.Key)}, a.explain(ctx, n, err)
 }
 
 // explain says which condition a write did not meet, and what to do about it.
-func (a Agent) explain(ctx context.Context, p Place, key string, err error) error {
+func (a Agent) explain(ctx context.Context, n memory.Note, err error) error {
 	if !errors.Is(err, memory.ErrPrecondition) && !errors.Is(err, memory.ErrNotFound) {
 		return err
 	}
-	switch now, err := a.Engine.Note(ctx, a.Scope, p.Conversation, p.namespace(), key); {
+	switch now, err := a.Engine.Note(ctx, a.Scope, n.Conversation, n.Namespace, n.Key); {
 	case errors.Is(err, memory.ErrNotFound):
-		return fmt.Errorf("nothing was changed: there is no note %q; get_notes lists those that exist", key)
+		return fmt.Errorf("nothing was changed: there is no note %q; get_notes lists those that exist", n.Name())
 	case err != nil:
 		return err
 	case !now.Agent && !a.ForgetAll:
-		return fmt.Errorf("nothing was changed: the user set the note %q, and only they can change it; use another key, or ask them", key)
+		return fmt.Errorf("nothing was changed: the user set the note %q, and only they can change it; use another key, or ask them", n.Name())
 	default:
 		return fmt.Errorf("nothing was changed: the note is now %s; start again from that", show(now, 200))
 	}

@@ -53,40 +53,46 @@ func newServer(a Agent, version string) *sdk.Server {
 	if a.ForgetAll {
 		limit = ""
 	}
-	offer(s, "recall", "Recall memories", reads, a.Recall,
+	offer(s, a, "recall", "Recall memories", reads, Agent.Recall,
 		"Search the user's long-term memory: earlier conversations, facts and documents. Returns the relevant memories, each with its id, its date and who said it.")
-	offer(s, "remember", "Remember a fact", adds, a.Remember,
+	offer(s, a, "remember", "Remember a fact", adds, Agent.Remember,
 		"Store one fact for later conversations. It is marked as an agent's, and replaces nothing: to correct a fact that you stored, forget that one too.")
-	offer(s, "forget", "Forget a memory", erases, a.Forget,
+	offer(s, a, "forget", "Forget a memory", erases, Agent.Forget,
 		"Erase one memory for good, by the id that recall or remember gave."+limit)
-	offer(s, "neighbours", "Show an entity's neighbours", reads, a.Neighbours,
+	offer(s, a, "neighbours", "Show an entity's neighbours", reads, Agent.Neighbours,
 		"Look up one person, pet, place or organisation in the user's life. Returns who and what it is linked to, and the facts about it.")
-	offer(s, "get_notes", "Read notes", reads, a.GetNotes,
+	offer(s, a, "get_notes", "Read notes", reads, Agent.GetNotes,
 		"Read notes, which are exact values under keys. Give key for one note, prefix for those whose keys start with it, or neither for all.")
-	offer(s, "set_note", "Set a note", overwrites, a.SetNote,
+	offer(s, a, "set_note", "Set a note", overwrites, Agent.SetNote,
 		"Store an exact value under a key, in place of any value that it had."+limit)
-	offer(s, "delete_note", "Delete a note", erases, a.DeleteNote, "Delete the note with this key."+limit)
+	offer(s, a, "delete_note", "Delete a note", erases, Agent.DeleteNote, "Delete the note with this key."+limit)
 	s.AddResource(&sdk.Resource{
 		URI: coreURI, Name: "core-facts", Title: "Core facts", MIMEType: "text/plain",
 		Description: "Who the user is, in their own words: name, home, work, health and the like.",
 	}, func(ctx context.Context, _ *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
-		core, err := a.Core(ctx)
+		core, err := a.linked(ctx).Core(ctx)
 		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: coreURI, MIMEType: "text/plain", Text: core.String()}}}, err
 	})
 	return s
 }
 
 // offer adds a tool whose reply is text for a model, and the same as JSON for a program.
-func offer[In any, Out fmt.Stringer](s *sdk.Server, name, title string, hints sdk.ToolAnnotations, do func(context.Context, In) (Out, error), description string) {
+func offer[In any, Out fmt.Stringer](s *sdk.Server, a Agent, name, title string, hints sdk.ToolAnnotations, do func(Agent, context.Context, In) (Out, error), description string) {
 	hints.Title, hints.OpenWorldHint = title, new(false)
 	sdk.AddTool(s, &sdk.Tool{Name: name, Title: title, Description: description, Annotations: &hints},
 		func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
-			out, err := do(ctx, in)
+			out, err := do(a.linked(ctx), ctx, in)
 			if err != nil {
 				return nil, out, errors.New(lang.Clip(err.Error(), maxText))
 			}
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: out.String()}}}, out, nil
 		})
+}
+
+// linked follows a link that was made since the agent started.
+func (a Agent) linked(ctx context.Context) Agent {
+	a.Scope, _ = a.Engine.Resolve(ctx, a.Scope) // a store that fails now fails the call too
+	return a
 }
 
 // Serves reports whether a request is for Handler.

@@ -106,6 +106,8 @@ func TestMCPKeepsNotes(t *testing.T) {
 		s.Do("PUT", "/hamr/v1/notes/game/gold", `{"value":"40"}`)
 		a.Refused("set_note", M{"namespace": "game", "key": "gold", "value": "0"}, "the user set")
 		a.Refused("delete_note", M{"namespace": "game", "key": "gold"}, "the user set")
+		a.Refused("set_note", M{"key": "game/gold", "value": "0", "conversation": "c"}, "the user set")
+		Contains(t, a.Call("get_notes", M{"key": "game/gold"}).Text, `gold = "40"`)
 		Contains(t, a.Call("get_notes", M{}).Text, `gold = "40"`, "namespace game")
 
 		a.Refused("set_note", M{"key": "lease", "value": "me", "expires_in": -1}, "expires_in")
@@ -231,4 +233,19 @@ not JSON
 	}
 	Contains(t, out, "-32700", "-32600", "Remembered with id")
 	Contains(t, home.Run("search", "fern", "--embedder", "none"), "spare key")
+}
+
+func TestAgentsAndFollowersHeedANewLink(t *testing.T) {
+	overBoth(t, func(t *testing.T, s *Server, a Agent) {
+		alice := s.At("/u/alice")
+		alice.Tell("The fence is green.")
+		f := follow(t, s.Client, "")
+		alice.Post("/hamr/v1/identities", `{"name": "default"}`)
+		Equal(t, f.next().Get("change").Str, "reset")
+		a.Call("set_note", M{"key": "hp", "value": "12"})
+		Equal(t, alice.Get("/hamr/v1/notes/default/hp").Get("value").Str, "12")
+		for e := f.next(); e.Get("key").Str != "hp"; e = f.next() {
+			Lacks(t, e.Raw, "reset")
+		}
+	})
 }

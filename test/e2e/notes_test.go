@@ -224,3 +224,28 @@ func TestNotesTravel(t *testing.T) {
 	Contains(t, home.Run("users", "link", "--yes", "--user", "ann", "default"), "2 notes")
 	Contains(t, home.Run("notes", "list", "--user", "ann", "game/h"), "game/hp = 40", ") = 12")
 }
+
+func TestAReplyThatRepeatedANoteGoesWithIt(t *testing.T) {
+	t.Parallel()
+	home, up := NewHome(t), NewUpstream(t)
+	s := home.Serve(up.URL)
+	for i, value := range []string{"hunter2", "Marlowby", "pelican"} {
+		c := s.As(t, fmt.Sprint(i))
+		id := c.Do("PUT", notesPath+"default/code", JSON(M{"value": value})).Get("id").Str
+		up.Says("Sure, it is " + value + ".")
+		Contains(t, c.Given("What is the code?"), value)
+		c.Forget(M{"ids": []string{id}})
+		home.Erased(value)
+	}
+}
+
+func TestAnEmptyConditionIsRefused(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t)
+	s := home.Serve(NewUpstream(t).URL)
+	home.Run("notes", "set", "hp", "12")
+	Equal(t, s.With("If-Match", "").Do("PUT", notesPath+"default/hp", `{"value": "0"}`).Status, 400)
+	Contains(t, home.Fail("notes", "set", "hp", "0", "--if-version", ""), "is empty")
+	Contains(t, home.Fail("notes", "delete", "hp", "--if-version", ""), "is empty")
+	Equal(t, home.Run("notes", "get", "hp"), "12\n")
+}
