@@ -19,6 +19,8 @@ type Dialect struct {
 	event func(value gjson.Result) event
 	// answer returns the content type and the body of a reply of hamr's own.
 	answer func(a answer) (contentType string, body []byte)
+	// calling is nil unless hamr can offer its tools.
+	calling *calling
 }
 
 type event struct {

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var ollamaChat = Dialect{read: readMessages, event: ollamaEvent("message.content"), answer: func(a answer) (string, []byte) {
+var ollamaChat = Dialect{read: readMessages, calling: &ollamaCalling, event: ollamaEvent("message.content"), answer: func(a answer) (string, []byte) {
 	return ollamaAnswer(a, func(text string, _ bool) object {
 		return object{"message": object{"role": "assistant", "content": text}}
 	})

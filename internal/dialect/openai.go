@@ -9,6 +9,7 @@ import (
 )
 
 var openAIChat = Dialect{
+	calling: &openAICalling,
 	read: func(body gjson.Result, r *Request) error {
 		r.User = strings.Clone(body.Get("user").Str)
 		return readMessages(body, r)

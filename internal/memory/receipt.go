@@ -34,8 +34,8 @@ type Receipt struct {
 	Time    time.Time
 	Message ID // the user's message, once it is stored
 	Block   string
-	// Quoted are the memories whose words the block has, as they stood at Position
-	// of the change log. Both serve forgetting, and are not read back.
+	// Quoted are the memories whose words the block or a tool's result has, as they
+	// stood at Position of the change log. Both serve forgetting, and are not read back.
 	Quoted   []ID
 	Position int64
 	Detail
@@ -62,6 +62,15 @@ type Detail struct {
 	Gate       map[string]float64 `json:"gate,omitempty" doc:"What spoke for and against a block; there is one if the sum is positive"`
 	Candidates []Candidate        `json:"candidates,omitempty" doc:"The best memories, best first"`
 	Notes      []ShownNote        `json:"notes,omitempty" doc:"The notes in the block, in the order of their lines"`
+	ToolTokens int                `json:"tool_tokens,omitempty" doc:"Estimated size of hamr's tools, if the model was offered them"`
+	Calls      []ToolCall         `json:"calls,omitempty" doc:"The model's calls of hamr's tools, in order"`
+}
+
+// ToolCall is a call of one of hamr's tools, without its words.
+type ToolCall struct {
+	Name   string   `json:"name" enum:"recall,remember,get_notes,set_note,unknown"`
+	IDs    []string `json:"ids,omitempty" doc:"The memories or notes that it returned or wrote"`
+	Failed bool     `json:"failed,omitempty" doc:"The model got an error"`
 }
 
 // ShownNote is a note that went into a block.

@@ -15,6 +15,7 @@ import (
 	"hamr/internal/command"
 	"hamr/internal/dialect"
 	"hamr/internal/memory"
+	"hamr/internal/upstream"
 )
 
 // chat serves a request on a chat route.
@@ -47,8 +48,13 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		request.Withheld = memoryHeader + " is off"
 		t.request, t.Turn = request, p.Engine.Begin(r.Context(), scope, request.Chat)
 	default:
-		p.describe(r, request)
-		t.request, t.Turn = request, p.Engine.Begin(r.Context(), scope, request.Chat)
+		model := p.describe(r, request)
+		t.request = request
+		t.offer(r.Context(), scope, model.Window)
+		request.Room = p.roomFor(request, model)
+		if t.Turn = p.Engine.Begin(r.Context(), scope, request.Chat); t.Off() {
+			t.tools.withdraw()
+		}
 		setBody(r, request.With(t.Blocks, t.Folded()))
 		r.Header.Del("Accept-Encoding") // the reply must be readable
 	}
@@ -138,12 +144,12 @@ func identify(r *http.Request, request *dialect.Request, mode string) {
 	request.Unrecorded = temporary || mode != "on"
 }
 
-// describe adds to a chat what the upstream says about its model.
-func (p *Proxy) describe(r *http.Request, request *dialect.Request) {
+// describe returns what is known of a chat's model, and withholds memory from one in the cloud.
+func (p *Proxy) describe(r *http.Request, request *dialect.Request) upstream.Model {
 	model := p.Upstream.Model(r.Context(), request.Model, r.Header)
 	if model.Remote && !p.Cloud {
 		request.Withheld = "the model runs in the cloud; to send it memories, use --cloud"
 	}
 	model.Window = cmp.Or(request.Window, p.Context, model.Window)
-	request.Room = p.roomFor(request, model)
+	return model
 }

@@ -12,6 +12,7 @@ import (
 	"hamr/internal/clients"
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
+	"hamr/internal/mcp"
 	"hamr/internal/memory"
 	"hamr/internal/upstream"
 )
@@ -30,6 +31,7 @@ type Options struct {
 	Context  int  // the window in tokens; 0 to ask the upstream
 	Cloud    bool // Ollama's cloud models get memories too
 	NoFold   bool // a chat that outgrows the window is left to the upstream
+	Tools    bool // models are offered hamr's tools
 }
 
 // Proxy serves the upstream's routes to requests that access has admitted.
@@ -37,6 +39,7 @@ type Proxy struct {
 	Engine   *engine.Engine
 	Upstream *upstream.Server
 	Log      *slog.Logger
+	Agents   mcp.Options // a model's tools have an agent's rights
 	Options
 	tokenizers tokenizers
 }

@@ -20,6 +20,7 @@ type turn struct {
 	proxy         *Proxy
 	header        http.Header      // the client's
 	request       *dialect.Request // nil if it gets no memory and leaves none
+	tools         *tooling         // nil if the model is offered none
 	reply         *dialect.Reply
 	outcome       memory.Outcome // if the turn were to end now
 	finished      bool
@@ -29,17 +30,19 @@ type turn struct {
 const maxRefolds = 3
 
 // RoundTrip sends the request. While it is refused as too long, it is sent
-// again: as the client wrote it, then folded ever further, and at last without blocks.
+// again: as the client wrote it, then folded ever further, and at last without blocks and tools.
 func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
 	server := t.proxy.Upstream
+	var transport http.RoundTripper = server
+	if t.tools != nil {
+		transport = t.tools
+	}
 	for refolds := 0; ; {
-		reply, err := server.RoundTrip(r)
+		reply, err := transport.RoundTrip(r)
 		if err != nil || reply.StatusCode < http.StatusBadRequest || t.request == nil || t.request.Withheld != "" {
 			return reply, err
 		}
-		head, _ := io.ReadAll(io.LimitReader(reply.Body, 16<<10)) // the client meets any error itself
-		reply.Body = prepended(head, reply.Body)
-		window, tooLong := upstream.Overflowed(reply.StatusCode, head)
+		window, tooLong := upstream.Overflowed(reply.StatusCode, peek(reply))
 		if !tooLong {
 			return reply, nil
 		}
@@ -48,13 +51,20 @@ func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
 		mayFold := refolds < maxRefolds && !t.proxy.NoFold && (t.Folded() > 0 || len(t.Blocks) == 0)
 		if mayFold && t.proxy.Engine.Refold(r.Context(), t.Turn, room) {
 			refolds++
-		} else if !t.Withdraw() {
+		} else if !t.Withdraw() && !t.tools.withdraw() {
 			return reply, nil
 		}
 		reply.Body.Close()
 		r = r.Clone(r.Context())
 		setBody(r, t.request.With(t.Blocks, t.Folded()))
 	}
+}
+
+// peek returns the start of an error's body, and leaves it to be read.
+func peek(reply *http.Response) []byte {
+	head, _ := io.ReadAll(io.LimitReader(reply.Body, 16<<10)) // the client meets any error itself
+	reply.Body = prepended(head, reply.Body)
+	return head
 }
 
 // prepended returns a body with what was read of it put back.
@@ -100,6 +110,7 @@ func (t *turn) finish() {
 	if t.reply != nil {
 		text = t.reply.Text()
 	}
+	t.tools.explain(&t.Receipt)
 	t.proxy.Engine.Finish(t.Turn, t.outcome, text)
 }
 

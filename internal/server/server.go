@@ -22,7 +22,7 @@ func New(e *engine.Engine, up *upstream.Server, guard access.Guard, options prox
 	}
 	ours, pages := api.New(e, up, version), inspector.Handler()
 	tools := mcp.Handler(e, agents, version)
-	theirs := &proxy.Proxy{Engine: e, Upstream: up, Log: e.Log, Options: options}
+	theirs := &proxy.Proxy{Engine: e, Upstream: up, Log: e.Log, Agents: agents, Options: options}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(upstream.ProbeHeader) != "" {
 			w.WriteHeader(http.StatusLoopDetected)

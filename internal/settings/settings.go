@@ -141,6 +141,10 @@ var table = []setting{
 		func(s *Settings, v string) error { return parseSwitch(&s.Chats.Cloud, v) },
 	},
 	{
+		Server, "tools", switchValue, "", nil, "Offer models that can call tools ones to recall, remember and keep notes, and run their calls",
+		func(s *Settings, v string) error { return parseSwitch(&s.Chats.Tools, v) },
+	},
+	{
 		Server, "memory-model", "NAME", refine.None, nil,
 		"A model of the upstream's that rewrites summaries and checks facts while it is loaded and idle, or auto for the one last chatted with",
 		func(s *Settings, v string) error { s.Refine.Model = v; return nil },

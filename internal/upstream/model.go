@@ -40,6 +40,7 @@ type entry struct {
 	used    time.Time     // for eviction
 	probing chan struct{} // closed when the probe ends; nil if none is running
 	usage   *usage        // nil until a request names it
+	tools   ability
 }
 
 // Model describes a model from a cache. Only the first use of a name waits for
