@@ -95,7 +95,7 @@ func (r *rounds) advance() (bool, error) {
 	if r.ran < maxRounds { // Ollama ignores tool_choice, so only their absence ends the calls
 		body = dialect.Offering(body, r.Offered)
 	}
-	reply, err := r.send(body)
+	reply, err := r.send(body) //nolint:bodyclose // the next advance or Close does
 	if err != nil {
 		return false, r.turn.proxy.Upstream.Unreachable(err)
 	}
