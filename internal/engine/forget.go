@@ -91,7 +91,13 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 		if f.Selected, err = choose(ix); err != nil {
 			return err
 		}
-		erasure := d.Erase(f.Selected.IDs, f.Selected.Parts)
+		var stored []memory.ID
+		if chase {
+			if stored, err = e.storedByModel(ctx, scope, ix, f.Selected.IDs); err != nil {
+				return err
+			}
+		}
+		erasure := d.Erase(append(stored, f.Selected.IDs...), f.Selected.Parts)
 		for _, id := range f.Selected.IDs {
 			if section := ix.Get(id); chase && section != nil && section.Kind == memory.Document {
 				if shown, err := e.store.Shown(ctx, scope, []memory.ID{id}); err != nil {

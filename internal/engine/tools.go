@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"hamr/internal/index"
 	"hamr/internal/memory"
 )
 
@@ -36,6 +37,25 @@ func (e *Engine) Standing(ctx context.Context, t *Turn) (Standing, error) {
 		s.Conversation = nameOf(place.Conversation)
 	}
 	return s, nil
+}
+
+// storedByModel returns the facts that a model remembered while answering some messages, unless the owner has made them their own.
+func (e *Engine) storedByModel(ctx context.Context, scope memory.Scope, ix *index.Index, messages []memory.ID) (facts []memory.ID, err error) {
+	if len(messages) == 0 {
+		return nil, nil
+	}
+	receipts, err := e.store.Receipts(ctx, scope, memory.ReceiptFilter{Messages: messages, Limit: index.All})
+	for _, r := range receipts {
+		for _, call := range r.Calls {
+			for _, text := range call.IDs {
+				id, _ := memory.ParseID(text) // it was written from one
+				if fact := ix.Get(id); call.Name == "remember" && fact != nil && fact.Agent {
+					facts = append(facts, id)
+				}
+			}
+		}
+	}
+	return facts, err
 }
 
 // Redact takes out of a text the secrets that a turn's reply would lose.

@@ -18,5 +18,5 @@ func (c *Candidate) Words() string {
 	if c.words != "" {
 		return c.words
 	}
-	return inert(c.Excerpt())
+	return Inert(c.Excerpt())
 }

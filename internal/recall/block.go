@@ -55,8 +55,8 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best bool, changes []st
 	if notes = append(notes, changes...); len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
-	l.head = "\n[" + said.Format(time.DateOnly) + "] " + inert(strings.Join(strings.Fields(cmp.Or(e.Author(), labels[e.Kind])), " ")) + ": "
-	l.text = l.head + inert(words)
+	l.head = "\n[" + said.Format(time.DateOnly) + "] " + Inert(strings.Join(strings.Fields(cmp.Or(e.Author(), labels[e.Kind])), " ")) + ": "
+	l.text = l.head + Inert(words)
 	l.gist = fmt.Sprint(e.Agent, e.Name, ":", strings.ToLower(words))
 	return l
 }
@@ -74,8 +74,8 @@ var labels = map[memory.Kind]string{memory.Episode: "summary", memory.Topic: "a 
 // special matches the start of what chat templates use as delimiters.
 var special = regexp.MustCompile(`<[|｜]|<\w+[|｜]>|<</?SYS>>|</?(s|bos|eos|think|\w+[_:▁]\w[\w▁]*)>|\[/?(INST|THINK|ARGS|gMASK|[A-Z]+_[A-Z_]+)\]`)
 
-// inert keeps recalled text from acting as a template's token, and drops control characters.
-func inert(text string) string {
+// Inert keeps recalled text from acting as a template's token, and drops control characters.
+func Inert(text string) string {
 	text = strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {
 			return -1

@@ -24,7 +24,7 @@ func (p *packer) cite(c *Candidate) {
 		return
 	}
 	for _, spans := range quotes {
-		words := unframed(inert(quote(c.Entry, spans)))
+		words := unframed(Inert(quote(c.Entry, spans)))
 		l := line{Entry: c.Entry, text: "\nFrom " + quoted(c.Title), gist: strings.ToLower(c.Name + "\n" + words)}
 		if headings := c.Headings(); headings != "" {
 			l.text += ", section " + quoted(headings)
@@ -49,7 +49,7 @@ func (p *packer) cite(c *Candidate) {
 }
 
 func quoted(name string) string {
-	return `"` + strings.ReplaceAll(unframed(inert(strings.Join(strings.Fields(name), " "))), `"`, "'") + `"`
+	return `"` + strings.ReplaceAll(unframed(Inert(strings.Join(strings.Fields(name), " "))), `"`, "'") + `"`
 }
 
 // framing matches what a block opens its parts and its lines with.

@@ -53,7 +53,7 @@ func (r *Request) sees(e *index.Entry, span lang.Span) bool {
 	if r.Visible[e.Digest] || len(r.Shown) <= 1 {
 		return r.Visible[e.Digest]
 	}
-	words := inert(quote(e, []lang.Span{span}))
+	words := Inert(quote(e, []lang.Span{span}))
 	if e.Kind == memory.Document {
 		words = unframed(words)
 	}

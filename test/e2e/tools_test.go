@@ -242,3 +242,13 @@ func TestToolsFollowTheModelAndCountInItsWindow(t *testing.T) {
 		Equal(t, strings.Contains(receipt.Get("skipped").Str, "no room"), told.takes)
 	}
 }
+
+func TestWhatTheModelRememberedGoesWithItsChat(t *testing.T) {
+	withTools(t, func(t *testing.T, c Talk, _ *Home) {
+		for chat, text := range map[string]string{"one": "The user keeps a tortoise", "two": "The user sails on Sundays"} {
+			played(named(c, chat), Messages("Remember chat "+chat), Calling("hamr_remember", JSON(M{"text": text})), Round{Text: "Done."})
+		}
+		c.Forget(M{"conversation": "one"})
+		Equal(t, c.Get("/hamr/v1/memories?kind=fact").Get("memories.#.text").Raw, `["The user sails on Sundays"]`)
+	})
+}
