@@ -64,6 +64,7 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	a.importRoutes(routes)
 	a.exportRoutes(routes)
 	a.noteRoutes(routes)
+	a.ruleRoutes(routes)
 	return checked(mux)
 }
 

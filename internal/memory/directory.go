@@ -42,9 +42,10 @@ type Profile struct {
 	LinkedTo    string // the user whose memory this name leads to, if not its own
 }
 
-// Extent counts documents, notes and jobs.
+// Extent counts documents, notes, rules and jobs.
 type Extent struct {
 	Documents int
 	Notes     int
+	Rules     int
 	Jobs      map[Work]int
 }

@@ -15,6 +15,6 @@ type Change struct {
 	What     string
 	Subject  ID
 	Kind     Kind // of the subject, if that can still be read
-	// The name of a note that is still set.
+	// The name of a note that is still set; of a rule, only the conversation.
 	Namespace, Key, Conversation string
 }

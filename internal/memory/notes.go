@@ -62,7 +62,12 @@ func (n *Note) Check() error {
 		return fmt.Errorf("the value has %d bytes, and may have %d", len(n.Value), MaxNoteValueBytes)
 	case !utf8.ValidString(n.Value):
 		return errors.New("the value is not UTF-8")
-	case len(n.Conversation) > 1024 || !utf8.ValidString(n.Conversation):
+	}
+	return checkConversation(n.Conversation)
+}
+
+func checkConversation(name string) error {
+	if len(name) > 1024 || !utf8.ValidString(name) {
 		return errors.New("the conversation's id is longer than 1024 bytes, or is not UTF-8")
 	}
 	return nil

@@ -18,6 +18,7 @@ type Store interface {
 	Feed
 	Notes
 	Receipts
+	Rules
 	Transfer
 
 	// Key returns the store's own random key, for Digest.Keyed.

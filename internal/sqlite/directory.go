@@ -20,7 +20,8 @@ func (s *Store) Scopes(ctx context.Context) (all []memory.Usage, err error) {
 		}, `SELECT user, space, story,
 			(SELECT count(*) FROM memories WHERE scope = s.scope AND kind = 'message') -
 				(SELECT count(*) FROM memories WHERE scope = s.scope AND erased > 0 AND status = 'forgotten' AND kind = 'message'),
-			NOT EXISTS (SELECT true FROM memories WHERE scope = s.scope AND status != 'forgotten') AND NOT EXISTS (SELECT true FROM notes WHERE scope = s.scope),
+			NOT EXISTS (SELECT true FROM memories WHERE scope = s.scope AND status != 'forgotten')
+				AND NOT EXISTS (SELECT true FROM notes WHERE scope = s.scope) AND NOT EXISTS (SELECT true FROM rules WHERE scope = s.scope),
 			coalesce((SELECT max(time) FROM receipts WHERE scope = s.scope), 0)
 			FROM scopes s ORDER BY user, space`)
 	})
@@ -80,7 +81,8 @@ func (s *Store) Extent(ctx context.Context, name memory.Scope) (memory.Extent, e
 			}
 			x.Jobs[work] = n
 		}
-		return t.each(into(&x.Documents, &x.Notes), `SELECT count(DISTINCT conversation), (SELECT count(*) FROM notes WHERE scope = ?1) FROM memories INDEXED BY memories_by_kind
+		return t.each(into(&x.Documents, &x.Notes, &x.Rules), `SELECT count(DISTINCT conversation),
+			(SELECT count(*) FROM notes WHERE scope = ?1), (SELECT count(*) FROM rules WHERE scope = ?1) FROM memories INDEXED BY memories_by_kind
 			WHERE scope = ?1 AND kind = 'document' AND status != 'forgotten'`, sc.id)
 	})
 	return x, err

@@ -189,13 +189,8 @@ func (s *Store) adopt(t *tx, sc *scope, n memory.Note, moved bool) (stored bool,
 		n.Key = lang.Clip(n.Key, memory.MaxNoteNameBytes-len(suffix)) + suffix
 		old, err = s.namesake(t, sc, n, time.Now())
 	}
-	var deleted, taken bool
-	err = cmp.Or(err, t.each(into(&deleted, &taken), `SELECT
-		EXISTS (SELECT true FROM tombstones WHERE scope = ?1 AND id = ?2)
-			OR EXISTS (SELECT true FROM tombstones WHERE scope = ?1 AND kind = 'note' AND digest = ?3 AND time >= ?4),
-		EXISTS (SELECT true FROM notes WHERE scope = ?1 AND id = ?2) OR EXISTS (SELECT true FROM memories WHERE scope = ?1 AND id = ?2)`,
-		sc.id, n.ID, s.noteDigest(n), n.Time.UnixMicro()))
-	switch {
+	deleted, taken, failed := t.fate(sc, n.ID, memory.NoteKind, s.noteDigest(n), n.Time)
+	switch err = cmp.Or(err, failed); {
 	case err != nil || deleted && !moved || old.ID != 0 && !n.Time.After(old.Time):
 		return false, err
 	case old.ID != 0 || taken || deleted:
@@ -209,6 +204,17 @@ func (s *Store) adopt(t *tx, sc *scope, n memory.Note, moved bool) (stored bool,
 		}
 	}
 	return true, t.putNote(sc, &n)
+}
+
+// fate reports whether a note or a rule from elsewhere has been deleted here since its time, and whether its id is in use.
+func (t *tx) fate(sc *scope, id memory.ID, kind memory.Kind, digest []byte, at time.Time) (deleted, taken bool, err error) {
+	// The kind is spelt out, so that its partial index serves.
+	err = t.each(into(&deleted, &taken), `SELECT
+		EXISTS (SELECT true FROM tombstones WHERE scope = ?1 AND id = ?2)
+			OR EXISTS (SELECT true FROM tombstones WHERE scope = ?1 AND kind = '`+string(kind)+`' AND digest = ?3 AND time >= ?4),
+		EXISTS (SELECT true FROM notes WHERE scope = ?1 AND id = ?2) OR EXISTS (SELECT true FROM rules WHERE scope = ?1 AND id = ?2)
+			OR EXISTS (SELECT true FROM memories WHERE scope = ?1 AND id = ?2)`, sc.id, id, digest, at.UnixMicro())
+	return deleted, taken, err
 }
 
 // EraseNotes implements memory.Store.

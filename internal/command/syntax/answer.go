@@ -23,6 +23,7 @@ const (
 	Question = "question"
 	Fact     = "fact"
 	Note     = "note"
+	Rule     = "rule"
 )
 
 // Ref names what an answer asks or has made, as "KIND ID". The answer ends with it, in parentheses.
@@ -43,7 +44,7 @@ type Answer struct {
 var (
 	// A client may put a character's name before a reply, or escape its brackets.
 	signed    = regexp.MustCompile(`^\s*(?:\[[^\]\n]*\d[^\]\n]*\]\s*)?(?:[^\n:]{1,60}:\s*)??\\?\[hamr\\?\] `)
-	reference = regexp.MustCompile(`\(((?:` + Question + `|` + Fact + `|` + Note + `) [a-z0-9]{1,32})\)\s*$`)
+	reference = regexp.MustCompile(`\(((?:` + Question + `|` + Fact + `|` + Note + `|` + Rule + `) [a-z0-9]{1,32})\)\s*$`)
 	quoted    = regexp.MustCompile(`(?m)\[hamr\] .*(?:\n- .*|\n+\[hamr\] .*)*|(^[ \t]*(?:[\pL ]{1,30}: *)?"*)` + address + `.*`)
 )
 
