@@ -20,6 +20,7 @@ type Status struct {
 	Topics    int                 `json:"topics"`
 	Documents int                 `json:"documents"`
 	Notes     int                 `json:"notes"`
+	Rules     int                 `json:"rules"`
 	Jobs      map[memory.Work]int `json:"jobs" doc:"The work that waits in this scope: embed, consolidate and scrub"`
 	Upstream  upstreamStatus      `json:"upstream,omitzero"`
 	Pending   int                 `json:"pending" doc:"Messages that wait to be embedded"`
@@ -37,7 +38,7 @@ type upstreamStatus struct {
 func ReadStatus(ctx context.Context, e *engine.Engine, scope memory.Scope) (Status, error) {
 	s, err := e.Status(ctx, scope)
 	out := Status{
-		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures, Advice: s.Advice, Bypassed: s.Bypassed, Jobs: s.Jobs, Documents: s.Documents, Notes: s.Notes,
+		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures, Advice: s.Advice, Bypassed: s.Bypassed, Jobs: s.Jobs, Documents: s.Documents, Notes: s.Notes, Rules: s.Rules,
 		Messages: s.Kinds[memory.Message], Episodes: s.Kinds[memory.Episode], Facts: s.Kinds[memory.Fact], Topics: s.Kinds[memory.Topic],
 	}
 	if s.Embedder != nil {

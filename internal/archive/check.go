@@ -25,12 +25,13 @@ const (
 )
 
 var statuses = map[memory.Kind][]memory.Status{
-	memory.Message:  {memory.Current, memory.Outdated, memory.Abandoned, memory.Forgotten},
-	memory.Fact:     {memory.Current, memory.Outdated, memory.Abandoned, memory.Rejected, memory.Forgotten},
-	memory.Episode:  {memory.Current, memory.Outdated, memory.Abandoned},
-	memory.Topic:    {memory.Current, memory.Abandoned},
-	memory.NoteKind: {memory.Forgotten},
-	memory.Document: {memory.Current, memory.Forgotten},
+	memory.Message:   {memory.Current, memory.Outdated, memory.Abandoned, memory.Forgotten},
+	memory.Fact:      {memory.Current, memory.Outdated, memory.Abandoned, memory.Rejected, memory.Forgotten},
+	memory.Episode:   {memory.Current, memory.Outdated, memory.Abandoned},
+	memory.Topic:     {memory.Current, memory.Abandoned},
+	memory.NoteKind:  {memory.Forgotten},
+	memory.RulesKind: {memory.Forgotten},
+	memory.Document:  {memory.Current, memory.Forgotten},
 }
 
 // parse reads a line, fills in what may be left out, and checks all that needs no other line.
@@ -59,10 +60,13 @@ func parse(data []byte, now time.Time) (l line, err error) {
 	case l.isNote():
 		err = l.checkNote(now)
 		return l, err
+	case l.isRule():
+		err = l.checkRule(now)
+		return l, err
 	case l.Kind == "" && l.Role != "":
 		l.Kind = memory.Message
 	case statuses[l.Kind] == nil:
-		return l, fmt.Errorf("its kind is %.40q; expected message, fact, episode, topic, document or note", l.Kind)
+		return l, fmt.Errorf("its kind is %.40q; expected message, fact, episode, topic, document, note or rule", l.Kind)
 	}
 	if l.Memory == 0 {
 		if err := l.complete(now); err != nil {

@@ -58,6 +58,9 @@ type line struct {
 	Value     json.RawMessage `json:"value,omitempty"`
 	Agent     bool            `json:"agent,omitempty"`
 
+	Rule memory.RuleKind `json:"rule,omitempty"`
+	Chat bool            `json:"chat,omitempty"`
+
 	Sources   []source       `json:"sources,omitempty"`
 	Claim     memory.Claim   `json:"claim,omitzero"`
 	Successor id             `json:"successor,omitempty"`

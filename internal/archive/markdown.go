@@ -46,6 +46,9 @@ func (m *markdown) space(ctx context.Context, scope memory.Usage) error {
 	}
 	m.block("# " + title)
 	m.part, m.group, m.last = "", "", memory.Record{}
+	if err := m.rules(ctx, scope.Scope); err != nil {
+		return err
+	}
 	if err := m.e.EachNote(ctx, scope.Scope, everyNote, m.note); err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func Restore(ctx context.Context, e *engine.Engine, into Target, r io.Reader, ea
 			if !more {
 				return cmp.Or(ctx.Err(), x.commit(ctx), x.unfinished())
 			}
-			if err = x.take(ctx, n); len(x.batch)+len(x.notes) == 1 {
+			if err = x.take(ctx, n); x.waiting() == 1 {
 				due = time.After(linger)
 			}
 		case <-due:
@@ -76,6 +76,7 @@ type restorer struct {
 	batch   []memory.Record
 	numbers []int
 	notes   []memory.Note
+	rules   []numbered
 	bytes   int
 
 	// Of the export that is being read.
@@ -130,16 +131,21 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 		x.runs[scope], x.spaces = x.e.Restore(scope), append(x.spaces, scope)
 		return x.runs[scope].Begin(ctx, n.Story)
 	}
-	if x.bytes += n.bytes; !n.isNote() {
+	switch x.bytes += n.bytes; {
+	case n.isRule():
+		x.rules = append(x.rules, n)
+	case !n.isNote():
 		x.batch, x.numbers = append(x.batch, n.record()), append(x.numbers, n.number)
-	} else if n.Expires.IsZero() || n.Expires.After(x.e.Now()) {
+	case n.Expires.IsZero() || n.Expires.After(x.e.Now()):
 		x.notes = append(x.notes, n.note())
 	}
-	if len(x.batch)+len(x.notes) >= engine.RestoreRecords || x.bytes >= engine.RestoreBytes {
+	if x.waiting() >= engine.RestoreRecords || x.bytes >= engine.RestoreBytes {
 		return x.commit(ctx)
 	}
 	return nil
 }
+
+func (x *restorer) waiting() int { return len(x.batch) + len(x.notes) + len(x.rules) }
 
 func (x *restorer) scopeOf(ctx context.Context, l *line) (memory.Scope, error) {
 	scope := x.into.Scope
@@ -173,9 +179,19 @@ func (x *restorer) user(ctx context.Context, n *numbered) error {
 	return err
 }
 
+// commit stores tombstones, which are among the records, before the notes and rules that they may stop.
 func (x *restorer) commit(ctx context.Context) error {
+	for _, step := range []func(context.Context) error{x.commitRecords, x.commitNotes, x.commitRules} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (x *restorer) commitRecords(ctx context.Context) error {
 	if len(x.batch) == 0 {
-		return x.commitNotes(ctx)
+		return nil
 	}
 	if x.runs[x.scope] == nil {
 		x.runs[x.scope] = x.e.Restore(x.scope)
@@ -197,7 +213,7 @@ func (x *restorer) commit(ctx context.Context) error {
 	}
 	x.batch, x.numbers, x.bytes = nil, nil, 0
 	x.each(step)
-	return x.commitNotes(ctx)
+	return nil
 }
 
 func (x *restorer) problem(number int, why error) {

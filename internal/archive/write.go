@@ -116,6 +116,13 @@ func (l *lines) space(ctx context.Context, scope memory.Usage) (err error) {
 			return cmp.Or(begin(), l.write(noteLine(scope.Scope, &n)))
 		})
 	}
+	var rules []memory.Rule
+	if err == nil {
+		rules, err = l.e.Rules(ctx, scope.Scope, everyRule)
+	}
+	for i := 0; i < len(rules) && err == nil; i++ {
+		err = cmp.Or(begin(), l.write(ruleLine(scope.Scope, &rules[i])))
+	}
 	if err == nil && scope.Story {
 		err = begin()
 	}

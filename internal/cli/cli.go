@@ -50,7 +50,7 @@ func Main() int {
 	cobra.EnableCommandSorting = false
 	group("Run", serveCommand(), mcpCommand(), statusCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
-	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), spaceCommand(), usersCommand())
+	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), rulesCommand(), spaceCommand(), usersCommand())
 	group("Bring and take", importCommand(), exportCommand(), moveCommand())
 	group("Measure", evalCommand(), benchCommand(), fitCommand())
 	root.AddCommand(&cobra.Command{

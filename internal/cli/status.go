@@ -30,8 +30,9 @@ func statusCommand() *cobra.Command {
 			}
 		}
 		return v.show(s, err, func() {
-			v.say("User %q, space %q: %s, %s, %s, %s, %s, %s.", v.Scope.User, v.Scope.Space,
-				memory.Count(s.Messages, "message"), memory.Count(s.Episodes, "episode"), memory.Count(s.Facts, "fact"), memory.Count(s.Topics, "topic"), memory.Count(s.Documents, "document"), memory.Count(s.Notes, "note"))
+			v.say("User %q, space %q: %s, %s, %s, %s, %s, %s, %s.", v.Scope.User, v.Scope.Space,
+				memory.Count(s.Messages, "message"), memory.Count(s.Episodes, "episode"), memory.Count(s.Facts, "fact"), memory.Count(s.Topics, "topic"),
+				memory.Count(s.Documents, "document"), memory.Count(s.Notes, "note"), memory.Count(s.Rules, "rule"))
 			v.say("Jobs for \"hamr serve\": %d to embed, %d to consolidate, %d to erase from the files.", s.Jobs[memory.Embedding], s.Jobs[memory.Consolidating], s.Jobs[memory.Scrubbing])
 			if f := s.Failures; *server != "" {
 				v.say("Failures since its start: %d recalls, %d queries, %d reranks, %d late turns, %d lost turns, %d embeddings, %d consolidations.",

@@ -58,6 +58,13 @@ func commands() []command {
 		{[]string{"get"}, []string{"get KEY", "shows that note"}, reads, getNote},
 		{[]string{"list", "notes"}, []string{"list", "shows all notes, or those that start with a word that you add"}, reads, listNotes},
 		{[]string{"delete", "unset"}, []string{"delete KEY", "removes a note"}, erases, deleteNote},
+		{[]string{"goal"}, []string{"goal TEXT", "keeps a goal before the model in this conversation"}, stores, setRule},
+		{[]string{"ban"}, []string{"ban PHRASE", "keeps a phrase out of its replies"}, stores, setRule},
+		{[]string{"pattern"}, []string{"pattern REGEXP", "does so for a regular expression"}, stores, setRule},
+		{[]string{"grounding", "ground"}, []string{"grounding KEY", "corrects a reply that misstates the notes that start so, or * for all"}, stores, setRule},
+		{[]string{everywhere}, []string{"everywhere ban PHRASE", "sets that rule, or one of another kind, for every chat"}, stores, setRule},
+		{[]string{"rules"}, []string{"rules", "shows the rules that hold here"}, reads, listRules},
+		{[]string{"drop", "unban"}, []string{"drop WORDS", "removes the rule that has them"}, erases, dropRule},
 		{[]string{"why"}, []string{"why", "tells what the model was reminded of for its last reply"}, reads, why},
 		{[]string{syntax.Off}, []string{"off", "stops recalling and storing in this conversation"}, switches, off},
 		{[]string{syntax.On}, []string{"on", "starts again"}, switches, on},
@@ -92,6 +99,28 @@ func (a answer) String() string {
 		text += " (" + string(a.ref) + ")"
 	}
 	return text
+}
+
+// shortList shows the first items, and points to a page for any others.
+func shortList[T any](items []T, page string, show func(T) string) (list []string) {
+	const most = 50
+	for _, item := range items[:min(most, len(items))] {
+		list = append(list, show(item))
+	}
+	if len(items) > most {
+		list = append(list, "and more, which you can see at "+page)
+	}
+	return list
+}
+
+// narrowest returns the items that pass the first test that any does.
+func narrowest[T any](items []T, tests ...func(T) bool) []T {
+	for _, fits := range tests {
+		if found := slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !fits(item) }); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
 }
 
 // Run carries out a request's newest message and returns the answer, unless the message is for the model.

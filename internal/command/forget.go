@@ -65,8 +65,14 @@ func (c *call) forgetChat() (answer, error) {
 func (c *call) ask(s engine.Selection, whole bool, otherwise string) (answer, error) {
 	var f engine.Forgotten
 	var err error
+	if !whole {
+		s.Spares = func(r memory.Rule) bool { return !r.Chat }
+	}
 	if s.Valid() {
 		f, err = c.engine.Forget(c.ctx, c.Scope, s, true)
+	}
+	if errors.Is(err, memory.ErrNotFound) { // the note or the rule of the last answer has gone
+		err = nil
 	}
 	if err != nil || len(f.Memories) == 0 {
 		return say("%s %s.", otherwise, deleting), err
@@ -78,12 +84,12 @@ func (c *call) question(a answer, f engine.Forgotten, whole bool) answer {
 	const most = 12
 	// What the user said comes first: the rest follows from it.
 	rank := func(m memory.Memory) int {
-		return slices.Index([]bool{m.Kind == memory.NoteKind || m.Searchable() && m.Role != memory.Assistant, m.Kind == memory.Message, true}, true)
+		return slices.Index([]bool{m.Kind.Kept() || m.Searchable() && m.Role != memory.Assistant, m.Kind == memory.Message, true}, true)
 	}
 	all := slices.SortedStableFunc(slices.Values(f.Memories), func(a, b memory.Memory) int { return cmp.Compare(rank(a), rank(b)) })
 	var list []string
 	for _, m := range all {
-		if !m.Searchable() && m.Kind != memory.NoteKind && len(list) > 0 {
+		if !m.Searchable() && !m.Kind.Kept() && len(list) > 0 {
 			break
 		} else if len(list) == most {
 			list = append(list, "and more, which you can see at "+c.Inspector)

@@ -25,8 +25,8 @@ func unquoted(text string) string {
 	return text
 }
 
-func where(n memory.Note) string {
-	if n.Conversation == "" {
+func where(conversation string) string {
+	if conversation == "" {
 		return "for the whole space"
 	}
 	return "for this conversation"
@@ -37,16 +37,11 @@ func where(n memory.Note) string {
 func (c *call) named(name string) ([]memory.Note, error) {
 	all, err := c.conversation.Notes(c.ctx)
 	bare := strings.TrimRight(name, "?.!")
-	for _, fits := range []func(memory.Note) bool{
+	return narrowest(all,
 		func(n memory.Note) bool { return n.Name() == name || n.Namespace+"/"+n.Key == name },
 		func(n memory.Note) bool { return strings.EqualFold(n.Name(), bare) },
 		func(n memory.Note) bool { return strings.EqualFold(n.Key, bare) },
-	} {
-		if found := slices.DeleteFunc(slices.Clone(all), func(n memory.Note) bool { return !fits(n) }); len(found) > 0 {
-			return found, err
-		}
-	}
-	return nil, err
+	), err
 }
 
 func setNote(c *call) (answer, error) {
@@ -70,7 +65,7 @@ func setNote(c *call) (answer, error) {
 	} else if err != nil {
 		return answer{}, err
 	}
-	a := say("Set %s to %s, %s.", syntax.Quote(n.Name()), syntax.Quote(n.Value), where(n))
+	a := say("Set %s to %s, %s.", syntax.Quote(n.Name()), syntax.Quote(n.Value), where(n.Conversation))
 	if n.Conversation == "" {
 		a = a.add("hamr could not tell this chat from others when the note was made, so any chat that names the note gets it.")
 	} else if len(known) == 1 && known[0].Conversation == "" {
@@ -99,7 +94,7 @@ func getNote(c *call) (answer, error) {
 		}
 		n := found[0]
 		value := syntax.QuoteUpTo(n.Value, 4000)
-		a := say("%s is %s, %s.", syntax.Quote(n.Name()), value, where(n))
+		a := say("%s is %s, %s.", syntax.Quote(n.Name()), value, where(n.Conversation))
 		if value != "`"+n.Value+"`" {
 			a = a.add("That is shortened or altered to suit a chat. The exact value is at " + c.Inspector + "#/notes")
 		}
@@ -114,11 +109,14 @@ func deleteNote(c *call) (answer, error) {
 		}
 		n := found[0]
 		err := c.engine.DeleteNote(c.ctx, c.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{})
-		return say("Deleted %s, which was %s %s.", syntax.Quote(n.Name()), syntax.Quote(n.Value), where(n)), err
+		return say("Deleted %s, which was %s %s.", syntax.Quote(n.Name()), syntax.Quote(n.Value), where(n.Conversation)), err
 	})
 }
 
 func listNotes(c *call) (answer, error) {
+	if syntax.Words(c.Command.Rest) == "rules" {
+		return listRules(c)
+	}
 	all, err := c.conversation.Notes(c.ctx)
 	if prefix := strings.ToLower(unquoted(c.Command.Rest)); prefix != "notes" {
 		all = slices.DeleteFunc(all, func(n memory.Note) bool {
@@ -132,13 +130,7 @@ func listNotes(c *call) (answer, error) {
 }
 
 func (c *call) listed(line string, notes []memory.Note) answer {
-	const most = 50
-	var list []string
-	for _, n := range notes[:min(most, len(notes))] {
-		list = append(list, syntax.Quote(n.Name())+" is "+syntax.Quote(n.Value)+", "+where(n))
-	}
-	if len(notes) > most {
-		list = append(list, "and more, which you can see at "+c.Inspector+"#/notes")
-	}
-	return answer{}.add(line, list...)
+	return answer{}.add(line, shortList(notes, c.Inspector+"#/notes", func(n memory.Note) string {
+		return syntax.Quote(n.Name()) + " is " + syntax.Quote(n.Value) + ", " + where(n.Conversation)
+	})...)
 }

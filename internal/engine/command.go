@@ -135,7 +135,7 @@ func (c *Command) Notes(ctx context.Context) (notes []memory.Note, err error) {
 	return notes, err
 }
 
-// Whole selects the conversation, with its notes and the facts that were remembered in it.
+// Whole selects the conversation, with its notes, its rules and the facts that were remembered in it.
 func (c *Command) Whole(ctx context.Context) (Selection, error) {
 	var ids []memory.ID
 	for _, m := range c.messages() {
@@ -156,7 +156,13 @@ func (c *Command) Whole(ctx context.Context) (Selection, error) {
 			s.IDs = append(s.IDs, n.ID)
 		}
 	}
-	return s, err
+	rules, failed := c.Rules(ctx)
+	for _, r := range rules {
+		if r.Conversation != "" && (r.Conversation == c.Name() || c.t.chat.Conversation == "") {
+			s.IDs = append(s.IDs, r.ID)
+		}
+	}
+	return s, cmp.Or(err, failed)
 }
 
 func factIn(ref syntax.Ref) memory.ID { return idIn(ref, syntax.Fact) }
@@ -171,11 +177,11 @@ func idIn(ref syntax.Ref, kind string) (id memory.ID) {
 // Previous selects what the user said last: in this conversation or, if the client does not tell which that is, in any.
 func (c *Command) Previous() Selection {
 	chat, said := &c.t.chat, c.Said()
-	switch fact := factIn(c.Last()); {
+	switch fact, kept := factIn(c.Last()), cmp.Or(idIn(c.Last(), syntax.Note), idIn(c.Last(), syntax.Rule)); {
 	case fact != 0:
 		return c.Existing(fact)
-	case idIn(c.Last(), syntax.Note) != 0:
-		return Selection{IDs: []memory.ID{idIn(c.Last(), syntax.Note)}}
+	case kept != 0:
+		return Selection{IDs: []memory.ID{kept}}
 	case chat.Commands.Lone && chat.Conversation == "":
 		for _, m := range c.marks.ix.Where(func(m *index.Entry) bool { return m.Kind == memory.Message && m.Role == memory.User }) {
 			said = append(said[:0], m.ID)
@@ -245,7 +251,7 @@ func (q Question) Showed(f Forgotten) bool { return q.shown == fingerprint(f) }
 func fingerprint(f Forgotten) string {
 	var all []string
 	for _, m := range f.Memories {
-		if m.Searchable() || m.Kind == memory.NoteKind {
+		if m.Searchable() || m.Kind.Kept() {
 			all = append(all, fmt.Sprint(m.ID, len(m.Text)))
 		}
 	}

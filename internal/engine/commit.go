@@ -116,9 +116,11 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 			return err
 		}
 	}
-	if _, err := e.store.Append(ctx, t.scope, batch); err != nil {
+	appended, err := e.store.Append(ctx, t.scope, batch)
+	if err != nil {
 		return err
 	}
+	e.settleRules(ctx, t, appended.First)
 	e.open.Delete(t.key())
 	e.stored(t.scope)
 	return nil

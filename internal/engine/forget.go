@@ -21,9 +21,11 @@ type Selection struct {
 	Conversation string // the caller's id for it, or ours
 	Query        string // all that matches
 	Space, User  bool   // all of the scope; all of its user's scopes
+	// Spares, if set, reports whether a rule is out of the caller's reach.
+	Spares func(memory.Rule) bool
 
-	notes []trace // once it is chosen
-	sweep bool    // the files are scrubbed in any case, since deleted notes may be left in them
+	notes, rules []trace // once it is chosen
+	sweep        bool    // the files are scrubbed in any case, since deleted notes and rules may be left in them
 }
 
 // Valid reports whether just one field is set.
@@ -68,14 +70,14 @@ func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, pr
 		before := all.Memories
 		all, err = e.forget(ctx, scopes[i], preview, !s.Space && !s.User, func(ix *index.Index) (Selection, error) {
 			rest := s
-			notes, err := e.chooseNotes(ctx, scopes[i], ix, &rest)
+			notes, rules, err := e.chooseKept(ctx, scopes[i], ix, &rest)
 			if err != nil {
 				return rest, err
 			}
-			if rest, err = e.choose(ctx, ix, rest); s.Conversation != "" && len(notes) > 0 { // it may have nothing else
+			if rest, err = e.choose(ctx, ix, rest); s.Conversation != "" && len(notes)+len(rules) > 0 { // it may have nothing else
 				err = nil
 			}
-			rest.notes, rest.sweep = notes, (s.Space || s.User) && ix.Position() > 0
+			rest.notes, rest.rules, rest.sweep = notes, rules, (s.Space || s.User) && ix.Position() > 0
 			return rest, err
 		})
 		all.Memories = append(before, all.Memories...)
@@ -107,13 +109,14 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 				}
 			}
 		}
-		noteIDs, notes := distinct(f.Selected.notes)
-		if chase && len(notes) > 0 {
-			shown, err := e.store.Shown(ctx, scope, noteIDs)
+		traces := slices.Concat(f.Selected.notes, f.Selected.rules)
+		keptIDs, kept := distinct(traces)
+		if chase && len(kept) > 0 {
+			shown, err := e.store.Shown(ctx, scope, keptIDs)
 			if err != nil {
 				return err
 			}
-			for _, t := range f.Selected.notes {
+			for _, t := range traces {
 				erasure.Told(t.value)
 			}
 			erasure.Chase(shown)
@@ -131,7 +134,7 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 		if f.Memories = erasure.Apply(); chase {
 			f.Remaining, f.Shared = erasure.Remaining()
 		}
-		f.Memories, f.Selected.IDs = append(notes, f.Memories...), slices.Concat(f.Selected.IDs, noteIDs)
+		f.Memories, f.Selected.IDs = append(kept, f.Memories...), slices.Concat(f.Selected.IDs, keptIDs)
 		f.Left = map[memory.ID]string{}
 		for _, m := range f.Memories {
 			if left := d.Get(m.ID); m.Kind == memory.Message && left.Text != "" {
@@ -150,6 +153,9 @@ func (e *Engine) forget(ctx context.Context, scope memory.Scope, preview, chase 
 	revision, err := e.revise(ctx, scope, e.embedder.Load(), plan)
 	if err == nil && (len(f.Selected.notes) > 0 || f.Selected.sweep) {
 		err = e.eraseNotes(ctx, scope, f.Selected.notes, false)
+	}
+	if ids, _ := distinct(f.Selected.rules); err == nil {
+		err = e.removeRules(ctx, scope, ids, memory.Forgetting)
 	}
 	if err != nil {
 		return Forgotten{}, err

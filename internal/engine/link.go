@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"hamr/internal/memory"
@@ -40,11 +41,13 @@ func (e *Engine) Link(ctx context.Context, user, name string, preview bool) (map
 	for i := 0; i < len(spaces) && err == nil; i++ {
 		var counts memory.Counts
 		var notes []memory.Note
+		var rules []memory.Rule
 		if notes, err = e.notesIn(ctx, spaces[i], nil); err != nil {
 			break
-		} else if len(notes) > 0 {
-			all[memory.NoteKind] += len(notes)
+		} else if rules, err = e.rulesIn(ctx, spaces[i], nil); err != nil {
+			break
 		}
+		all[memory.NoteKind], all[memory.RulesKind] = all[memory.NoteKind]+len(notes), all[memory.RulesKind]+len(rules)
 		if counts, err = e.store.Count(ctx, spaces[i]); err == nil && !preview {
 			_, err = e.Move(ctx, spaces[i], memory.Scope{User: user, Space: spaces[i].Space}, nil)
 		}
@@ -52,6 +55,7 @@ func (e *Engine) Link(ctx context.Context, user, name string, preview bool) (map
 			all[kind] += n
 		}
 	}
+	maps.DeleteFunc(all, func(kind memory.Kind, n int) bool { return kind.Kept() && n == 0 })
 	return all, err
 }
 

@@ -24,9 +24,17 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 	if err != nil {
 		return nil, err
 	}
+	rules, err := e.rulesIn(ctx, from, conversations)
+	if err != nil {
+		return nil, err
+	}
+	keeps := func(name string) bool {
+		return slices.ContainsFunc(notes, func(n memory.Note) bool { return n.Conversation == name }) ||
+			slices.ContainsFunc(rules, func(r memory.Rule) bool { return r.Conversation == name })
+	}
 	var run *merge.Run
 	_, err = e.revise(ctx, from, e.embedder.Load(), func(ix *index.Index, d *consolidate.Draft) error {
-		ids, err := departing(ix, conversations, notes)
+		ids, err := departing(ix, conversations, keeps)
 		if err != nil {
 			return err
 		}
@@ -58,6 +66,9 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 	if err == nil && len(notes) > 0 {
 		counts[memory.NoteKind], err = e.moveNotes(ctx, from, to, conversations)
 	}
+	if err == nil && len(rules) > 0 {
+		counts[memory.RulesKind], err = e.moveRules(ctx, from, to, conversations)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,8 +80,8 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 	return counts, nil
 }
 
-// departing returns the messages and sections of conversations, the Forgotten too.
-func departing(ix *index.Index, conversations []string, notes []memory.Note) (ids []memory.ID, err error) {
+// departing returns the messages and sections of conversations, the Forgotten too. One may have none, if it keeps notes or rules.
+func departing(ix *index.Index, conversations []string, keeps func(conversation string) bool) (ids []memory.ID, err error) {
 	byName := map[string][]memory.ID{}
 	for _, name := range conversations {
 		byName[name] = nil
@@ -84,7 +95,7 @@ func departing(ix *index.Index, conversations []string, notes []memory.Note) (id
 		return false
 	})
 	for _, name := range conversations {
-		if byName[name] == nil && !slices.ContainsFunc(notes, func(n memory.Note) bool { return n.Conversation == name }) {
+		if byName[name] == nil && !keeps(name) {
 			return nil, fmt.Errorf("conversation %.80q: %w", name, memory.ErrNotFound)
 		}
 		ids = append(ids, byName[name]...)

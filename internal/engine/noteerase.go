@@ -9,7 +9,7 @@ import (
 	"hamr/internal/memory"
 )
 
-// trace is a note, or what a receipt's block still has of a value that it had.
+// trace is a rule or a note, or what a receipt's block still has of a value that it had.
 type trace struct {
 	memory.Memory // stands for it in a preview
 	label, value  string
@@ -50,11 +50,11 @@ func (e *Engine) traces(ctx context.Context, scope memory.Scope, wanted func(*tr
 	return slices.DeleteFunc(all, func(t trace) bool { return !ids[t.ID] }), err
 }
 
-// chooseNotes takes out of a selection the ids that are notes', and returns all the notes that it selects.
-func (e *Engine) chooseNotes(ctx context.Context, scope memory.Scope, ix *index.Index, s *Selection) ([]trace, error) {
+// chooseKept takes out of a selection the ids that are notes' or rules', and returns all of those that it selects.
+func (e *Engine) chooseKept(ctx context.Context, scope memory.Scope, ix *index.Index, s *Selection) (notes, rules []trace, err error) {
 	unknown := slices.DeleteFunc(slices.Clone(s.IDs), func(id memory.ID) bool { return ix.Get(id) != nil })
 	if len(s.IDs)+len(s.Parts) > 0 && len(unknown) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	words, names := memory.NoteWords(s.Query), map[string]bool{s.Conversation: true}
 	if ours, err := memory.ParseID(s.Conversation); err == nil {
@@ -62,20 +62,25 @@ func (e *Engine) chooseNotes(ctx context.Context, scope memory.Scope, ix *index.
 			names[nameOf(m.Conversation)] = true
 		}
 	}
-	found, err := e.traces(ctx, scope, func(t *trace) bool {
+	wanted := func(t *trace) bool {
 		if len(words) > 0 {
 			has := memory.NoteWords(t.Text)
+			if t.Kind == memory.RulesKind {
+				has = ruleWords(t.value)
+			}
 			return !slices.ContainsFunc(words, func(word string) bool { return !slices.Contains(has, word) })
 		}
 		return s.Space || s.User || t.Conversation.Key != "" && names[t.Conversation.Key] || slices.Contains(unknown, t.ID)
-	})
-	s.IDs = slices.DeleteFunc(slices.Clone(s.IDs), func(id memory.ID) bool {
-		return slices.ContainsFunc(found, func(t trace) bool { return t.ID == id })
-	})
-	return found, err
+	}
+	if notes, err = e.traces(ctx, scope, wanted); err == nil {
+		rules, err = e.ruleTraces(ctx, scope, wanted, s.Spares)
+	}
+	found, _ := distinct(slices.Concat(notes, rules))
+	s.IDs = slices.DeleteFunc(slices.Clone(s.IDs), func(id memory.ID) bool { return slices.Contains(found, id) })
+	return notes, rules, err
 }
 
-// distinct returns the first trace of each note.
+// distinct returns the first trace of each note or rule.
 func distinct(traces []trace) (ids []memory.ID, notes []memory.Memory) {
 	seen := map[memory.ID]bool{}
 	for _, t := range traces {

@@ -55,9 +55,59 @@ func (e *Engine) DeleteRules(ctx context.Context, scope memory.Scope, ids ...mem
 	return e.store.RemoveRules(ctx, scope, ids, memory.Deleting, e.Now())
 }
 
+// RestoreRules stores an export's rules, and says of each why it did not.
+func (e *Engine) RestoreRules(ctx context.Context, scope memory.Scope, rules []memory.Rule) (refused []error, err error) {
+	return e.store.AdoptRules(ctx, scope, rules, false)
+}
+
 // rulesOf returns the scope's rules and a chat's own, oldest first. A rule that the chat has set is its own.
 func (e *Engine) rulesOf(ctx context.Context, t *Turn, conversations []string) ([]memory.Rule, error) {
 	return e.store.Rules(ctx, t.scope, memory.RuleFilter{Conversations: append([]string{""}, conversations...), IDs: t.referred(syntax.Rule)})
+}
+
+// settleRules gives the conversation of a stored message the rules that its chat set before it had one.
+// They then hold when the client drops hamr's answer, and are moved and forgotten with it.
+// If it fails, the next turn tries again.
+func (e *Engine) settleRules(ctx context.Context, t *Turn, message memory.ID) {
+	filter := memory.RuleFilter{IDs: t.referred(syntax.Rule)}
+	if len(filter.IDs) == 0 || message == 0 {
+		return
+	}
+	rules, err := e.store.Rules(ctx, t.scope, filter)
+	var adrift []memory.ID
+	for _, r := range rules {
+		if strings.HasPrefix(r.Conversation, memory.NewChatPrefix) {
+			adrift = append(adrift, r.ID)
+		}
+	}
+	var stored []memory.Memory
+	if len(adrift) > 0 {
+		stored, err = e.Memories(ctx, t.scope, message)
+	}
+	if len(stored) > 0 {
+		err = e.store.RehomeRules(ctx, t.scope, adrift, nameOf(stored[0].Conversation))
+	}
+	if err != nil {
+		e.Log.Warn("cannot tie a chat's rules to its conversation yet", "receipt", t.Receipt.ID, "err", err)
+	}
+}
+
+// Rules returns those that hold in the conversation, oldest first.
+func (c *Command) Rules(ctx context.Context) ([]memory.Rule, error) {
+	return c.e.rulesOf(ctx, c.t, []string{c.Name()})
+}
+
+// RuleHolder returns the conversation's name, or one that stands in for it, given the rules that hold in it.
+func (c *Command) RuleHolder(rules []memory.Rule) string {
+	if c.Name() != "" {
+		return c.Name()
+	}
+	for _, r := range rules {
+		if strings.HasPrefix(r.Conversation, memory.NewChatPrefix) {
+			return r.Conversation
+		}
+	}
+	return memory.NewChatPrefix + c.t.Receipt.ID
 }
 
 // referred returns the ids of a kind that hamr's answers in the chat name.

@@ -145,7 +145,7 @@ func (a Agent) Forget(ctx context.Context, in ForgetInput) (Reply, error) {
 	case err != nil:
 		err = memory.ErrNotFound
 	case a.ForgetAll:
-		f, err = a.Engine.Forget(ctx, a.Scope, engine.Selection{IDs: []memory.ID{id}}, false)
+		f, err = a.Engine.Forget(ctx, a.Scope, engine.Selection{IDs: []memory.ID{id}, Spares: func(memory.Rule) bool { return true }}, false)
 	default:
 		f, err = a.Engine.ForgetForAgent(ctx, a.Scope, id)
 	}

@@ -23,8 +23,14 @@ const (
 // RulesKind stands for rules where they are counted or listed among memories.
 const RulesKind Kind = "rule"
 
-// ErrTooManyRules means that a limit leaves no room for a rule.
-var ErrTooManyRules = errors.New("there are too many rules")
+// Why a rule is not stored.
+var (
+	ErrTooManyRules = errors.New("there are too many rules")
+	ErrKnownRule    = errors.New("the scope has the rule, or has removed it since")
+)
+
+// NewChatPrefix begins the name that stands in for a conversation, until its first turn is stored.
+const NewChatPrefix = "hamr:new:"
 
 // RuleKind says what a rule asks of replies.
 type RuleKind string
@@ -127,9 +133,9 @@ type Rules interface {
 	// repeats. That is no longer a chat's, unless this one is too.
 	AddRule(ctx context.Context, scope Scope, rule Rule) (_ Rule, added bool, err error)
 
-	// AdoptRules stores rules from an export or another scope, and reports which it did. It passes over
-	// repeats and, unless they are moved, those that were removed since. Limits do not hold for a move.
-	AdoptRules(ctx context.Context, scope Scope, rules []Rule, moved bool) (stored []bool, err error)
+	// AdoptRules stores rules from an export or another scope, and says of each why it did not:
+	// ErrKnownRule or ErrTooManyRules. Neither tombstones nor limits stop one that is moved.
+	AdoptRules(ctx context.Context, scope Scope, rules []Rule, moved bool) (refused []error, err error)
 
 	// RehomeRules gives rules to another conversation.
 	RehomeRules(ctx context.Context, scope Scope, ids []ID, conversation string) error

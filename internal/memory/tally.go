@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Kept reports whether a kind is a note's or a rule's, which are kept beside memories and never ranked.
+func (k Kind) Kept() bool { return k == NoteKind || k == RulesKind }
+
 // Tally counts memories by kind.
 func Tally(memories []Memory) map[Kind]int {
 	counts := map[Kind]int{}
@@ -18,7 +21,7 @@ func Tally(memories []Memory) map[Kind]int {
 // InWords returns counts by kind as "2 messages, 1 fact", or "nothing".
 func InWords(counts map[Kind]int) string {
 	var parts []string
-	for _, kind := range []Kind{Message, Episode, Fact, Topic, Document, NoteKind} {
+	for _, kind := range []Kind{Message, Episode, Fact, Topic, Document, NoteKind, RulesKind} {
 		if n := counts[kind]; n > 0 {
 			parts = append(parts, Count(n, strings.Replace(string(kind), "document", "document section", 1)))
 		}

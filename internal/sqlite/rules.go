@@ -91,31 +91,31 @@ func (s *Store) AddRule(ctx context.Context, name memory.Scope, rule memory.Rule
 }
 
 // AdoptRules implements memory.Store.
-func (s *Store) AdoptRules(ctx context.Context, name memory.Scope, rules []memory.Rule, moved bool) (stored []bool, err error) {
-	stored = make([]bool, len(rules))
-	return stored, s.change(ctx, name, func(t *tx, sc *scope) (err error) {
+func (s *Store) AdoptRules(ctx context.Context, name memory.Scope, rules []memory.Rule, moved bool) (refused []error, err error) {
+	refused = make([]error, len(rules))
+	return refused, s.change(ctx, name, func(t *tx, sc *scope) (err error) {
 		for i := 0; i < len(rules) && err == nil; i++ {
-			stored[i], err = s.adoptRule(t, sc, rules[i], moved)
+			refused[i], err = s.adoptRule(t, sc, rules[i], moved)
 		}
 		return err
 	})
 }
 
-func (s *Store) adoptRule(t *tx, sc *scope, r memory.Rule, moved bool) (stored bool, err error) {
+func (s *Store) adoptRule(t *tx, sc *scope, r memory.Rule, moved bool) (refused, err error) {
 	old, full, err := t.admit(sc, r)
 	deleted, taken, failed := t.fate(sc, r.ID, memory.RulesKind, s.ruleDigest(r), r.Time)
 	same, unread := t.rules(sc, memory.RuleFilter{IDs: []memory.ID{r.ID}}) // it may have changed its conversation since
 	switch err = cmp.Or(err, failed, unread); {
 	case err != nil || old.ID != 0 || slices.ContainsFunc(same, r.Repeats) || deleted && !moved:
-		return false, err
+		return memory.ErrKnownRule, err
 	case full != nil && !moved:
-		return false, full
+		return full, nil
 	case taken || deleted:
 		r.ID = 0
 	default:
 		(&shelf{sc: sc}).pass(r.ID)
 	}
-	return true, t.putRule(sc, &r)
+	return nil, t.putRule(sc, &r)
 }
 
 // RehomeRules implements memory.Store.
