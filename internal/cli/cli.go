@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/engine"
+	"hamr/internal/govern"
 	"hamr/internal/hub"
 	"hamr/internal/memory"
 	"hamr/internal/settings"
@@ -76,9 +77,13 @@ func version() string {
 }
 
 func newEngine(store memory.Store, s *settings.Settings, log io.Writer) *engine.Engine {
+	var hooks govern.All
+	for _, h := range s.Hooks {
+		hooks = append(hooks, h)
+	}
 	return engine.New(store, engine.Config{
 		EmbedderName: s.Embedder, Recall: s.Recall, KeepSecrets: s.KeepSecrets, Now: func() time.Time { return time.Now().In(s.Zone) },
-		Ontology: s.Ontology, CacheDir: cacheDir(), Retention: s.Retention, Without: s.Without,
+		Ontology: s.Ontology, CacheDir: cacheDir(), Retention: s.Retention, Without: s.Without, Hooks: hooks,
 		Log: slog.New(slog.NewTextHandler(log, nil)),
 	})
 }

@@ -148,6 +148,9 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
 	if s.Reranker != embed.None {
 		fmt.Fprintf(out, "  reranker        %s\n", s.Reranker)
 	}
+	for _, h := range s.Hooks {
+		fmt.Fprintf(out, "  hook %-10d %s\n", h.Number, h)
+	}
 	remote := func(p netip.Prefix) bool { return !p.Addr().IsLoopback() }
 	if !address.Addr().Unmap().IsLoopback() && !slices.ContainsFunc(s.Guard.Trust.Peers, remote) {
 		fmt.Fprintf(out, "  note            listening on %s, but other machines are refused until --trust names them\n", s.Listen)

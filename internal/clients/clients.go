@@ -135,9 +135,13 @@ const blockLine = `(\s*\n(\[\d{4}-\d\d-\d\d\] .*|Today is \w+, \d{4}-\d\d-\d\d\.
 
 // A story's heading alone could be the person's own words.
 var (
-	headings = []string{memory.BlockHeading, memory.RecapHeading, memory.StoryHeading, memory.DocumentHeading, memory.NotesHeading}
-	block    = regexp.MustCompile(fmt.Sprintf(`(%s|%s|%s%s)%[4]s*\s*|%s(\s*\nFrom ".*": .*)+\s*|%s(\s*\n- .*( = .*| is no longer set| is too long to show))+\s*`,
-		regexp.QuoteMeta(headings[0]), regexp.QuoteMeta(headings[1]), regexp.QuoteMeta(headings[2]), blockLine, regexp.QuoteMeta(headings[3]), regexp.QuoteMeta(headings[4])))
+	headings = []string{
+		memory.BlockHeading, memory.RecapHeading, memory.StoryHeading, memory.DocumentHeading, memory.NotesHeading,
+		memory.GoalHeading, memory.ContextHeading, memory.FeedbackHeading,
+	}
+	block = regexp.MustCompile(fmt.Sprintf(`(%s|%s|%s%s)%[4]s*\s*|%s(\s*\nFrom ".*": .*)+\s*|%s(\s*\n- .*( = .*| is no longer set| is too long to show))+\s*|(%s)(\n- .*)+\s*`,
+		regexp.QuoteMeta(headings[0]), regexp.QuoteMeta(headings[1]), regexp.QuoteMeta(headings[2]), blockLine, regexp.QuoteMeta(headings[3]), regexp.QuoteMeta(headings[4]),
+		strings.Join(headings[5:], "|")))
 )
 
 // withoutBlocks takes out blocks of ours that a model recited or a client sent back.

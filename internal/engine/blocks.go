@@ -22,45 +22,63 @@ const smallestBlock = 40
 type filler struct {
 	*Engine
 	*Turn
-	state  *embedderState
-	ix     *index.Index
-	place  index.Place
-	query  recall.Request
-	blocks map[int]string // of earlier messages, by position
-	own    string         // that the newest message got before
-	again  bool           // it was sent before, and is to get the same
-	notes  []chatNote
-	noted  noteSection // of the last search, or of its own block
+	state    *embedderState
+	ix       *index.Index
+	place    index.Place
+	unplaced error // why there is no index
+	query    recall.Request
+	blocks   map[int]string // of earlier messages, by position
+	own      string         // that the newest message got before
+	again    bool           // it was sent before, and is to get the same
+	notes    []chatNote
+	noted    noteSection // of the last search, or of its own block
+	steered  steering    // of the last search
+}
+
+func (e *Engine) fillerOf(t *Turn) *filler {
+	return &filler{Engine: e, Turn: t, state: e.embedder.Load(), blocks: map[int]string{}}
+}
+
+// find places a turn among the stored messages, and learns whether memory is off for it.
+func (f *filler) find(ctx context.Context) (err error) {
+	defer contain(&err)
+	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	defer cancel()
+	if err := f.locate(ctx); err != nil {
+		return err
+	}
+	f.Turn.Receipt.Position = f.ix.Position()
+	if f.marksOf(f.ix).off(f.Turn, f.place) {
+		f.switchOff()
+	}
+	return nil
 }
 
 // fill folds a turn if need be, and gives it its blocks. Earlier ones go back where
 // they were, so that the prompt only grows at its end and the upstream's cache holds.
-func (e *Engine) fill(ctx context.Context, t *Turn, refused bool) (err error) {
+func (f *filler) fill(ctx context.Context, refused bool) (err error) {
 	defer contain(&err)
 	ctx, cancel := context.WithTimeout(ctx, loadPatience)
 	defer cancel()
-	f := filler{Engine: e, Turn: t, state: e.embedder.Load(), blocks: map[int]string{}}
+	t := f.Turn
 	f.query = recall.Request{
 		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
-		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: e.Config.Recall,
-	}
-	if err := f.locate(ctx); err != nil {
-		return err
-	}
-	t.Receipt.Position = f.ix.Position()
-	if e.marksOf(f.ix).off(t, f.place) {
-		t.switchOff()
+		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: f.Config.Recall,
 	}
 	stale, err := f.resume(ctx)
 	if err != nil {
 		return err
 	}
+	misled := slices.ContainsFunc(slices.Collect(maps.Values(f.blocks)), f.misleads)
+	if misled {
+		f.blocks, t.Receipt.Fresh = map[int]string{}, true
+	}
 	if t.off { // it is still folded, or it could not go on
 		f.blocks, f.own, f.again, t.recap = map[int]string{}, "", true, ""
 	} else if err := f.findNotes(ctx, recallPatience); err != nil {
 		return err
-	} else if f.again && !t.chat.Resumed && f.packNotes(lastSaid(f.blocks, f.own), f.Config.Recall.Budget).text != "" {
-		// A regeneration gets the notes as they are now.
+	} else if f.again && (misled || !t.chat.Resumed && (!f.steersAsBefore() || f.packNotes(lastSaid(f.blocks, f.own), f.Config.Recall.Budget).text != "")) {
+		// A regeneration gets the notes and the rules as they are now.
 		f.own, f.again, stale = "", false, stale || t.Receipt.Fold != nil && t.Receipt.Fold.Began
 	}
 	at := t.Folded()
@@ -74,7 +92,9 @@ func (e *Engine) fill(ctx context.Context, t *Turn, refused bool) (err error) {
 			return err
 		}
 	}
-	if !t.off {
+	if t.off {
+		f.giveContext()
+	} else {
 		f.give(ctx)
 	}
 	return nil
@@ -148,8 +168,11 @@ func (f *filler) give(ctx context.Context) {
 		quoted := receipt.Quoted // by the recap
 		result.Explain(receipt)
 		f.noted.explain(receipt)
-		receipt.Quoted = slices.Compact(slices.Sorted(slices.Values(append(quoted, receipt.Quoted...))))
-		if receipt.Budget = f.query.Budget + f.noted.tokens(); room.Free < smallestBlock && f.nextFold() <= f.Folded() {
+		receipt.Quoted = slices.Compact(slices.Sorted(slices.Values(slices.Concat(quoted, receipt.Quoted, f.steered.quoted))))
+		if receipt.LeftOut = f.steered.leftOut; receipt.LeftOut > 0 {
+			f.Advise(f.scope, "a goal, feedback or a hook's context did not fit into a block; shorten it, raise --budget, or load the model with a larger context")
+		}
+		if receipt.Budget = f.query.Budget + f.noted.tokens() + f.steered.tokens(); room.Free < smallestBlock && f.nextFold() <= f.Folded() {
 			receipt.Skipped = "the request leaves no room in the model's window"
 			f.Advise(f.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
 				"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
@@ -184,11 +207,13 @@ func (f *filler) room() memory.Room {
 
 // search recalls, within a limit of tokens, what the model cannot see.
 func (f *filler) search(ctx context.Context, limit int) recall.Result {
-	if f.Turn.Receipt.Fold != nil { // most turns of a long chat recall some of it, and each block brings the next fold nearer
+	limit = min(f.Config.Recall.Budget, max(limit, 0))
+	f.steered = f.steer(limit)
+	if limit -= f.steered.tokens(); f.Turn.Receipt.Fold != nil { // most turns of a long chat recall some of it, and each block brings the next fold nearer
 		limit = min(limit, max(f.chat.Room.Quarter/2-tokens(f.blocks), f.chat.Room.Quarter/4))
 	}
 	r := &f.query
-	r.Budget, r.Replaced = min(f.Config.Recall.Budget, max(limit, 0)), f.place.Replaced
+	r.Budget, r.Replaced = max(limit, 0), f.place.Replaced
 	r.Shown = strings.Join(slices.AppendSeq([]string{f.chat.System, f.recap}, maps.Values(f.blocks)), "\n")
 	r.Visible = map[memory.Digest]bool{}
 	for _, digest := range f.history[max(f.Folded(), f.chat.Room.Trimmed):] {
@@ -197,7 +222,7 @@ func (f *filler) search(ctx context.Context, limit int) recall.Result {
 	f.noted = f.packNotes(lastSaid(f.blocks), r.Budget)
 	r.Budget -= f.noted.tokens()
 	result := f.recall(ctx, f.state, f.ix, r, recallPatience)
-	result.Block = f.noted.after(result.Block)
+	result.Block = paragraphs(result.Block, f.steered.text, f.noted.text)
 	return result
 }
 
@@ -213,6 +238,7 @@ func (t *Turn) reset() {
 	r := t.Receipt
 	t.Blocks, t.recap, t.Receipt = nil, "", memory.Receipt{ID: r.ID, Time: r.Time}
 	t.Receipt.Model, t.Receipt.Outcome, t.Receipt.Millis = r.Model, r.Outcome, r.Millis
+	t.Receipt.Hooks, t.Receipt.Unchecked = r.Hooks, r.Unchecked
 }
 
 // Withdraw takes back the blocks of a turn that the upstream found too long, and
@@ -225,7 +251,7 @@ func (t *Turn) Withdraw() bool {
 	if t.reset(); fold != nil {
 		t.foldAt(fold.Messages).Began = true
 	}
-	t.Receipt.Fresh = true
+	t.Receipt.Fresh, t.Receipt.LeftOut = true, len(t.guidance.Goals)+len(t.guidance.Feedback)+len(t.guidance.Context)
 	t.Receipt.Skipped = "the upstream found the request too long with memory, and was asked again without"
 	return true
 }

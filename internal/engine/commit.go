@@ -19,11 +19,14 @@ const (
 	maxRetries     = 1000 // turns waiting for the store
 )
 
-// Finish stores the turn: its receipt and, if the upstream accepted it, the
-// message and the reply. It returns when they are on disk, or after two seconds
-// with the turn queued to be tried again.
+// Finish has the reply reviewed, and stores the turn: its receipt and violations and, if
+// the upstream accepted it, the message and the reply. It returns when they are on
+// disk, or after two seconds with the turn queued to be tried again.
 func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	accepted := outcome == memory.Complete || outcome == memory.Partial
+	if t.governors != nil && (accepted || outcome == memory.Forwarded) {
+		e.after(t, lang.Clip(reply, memory.MaxMessageBytes), outcome == memory.Partial)
+	}
 	if accepted && !t.off && (t.chat.Unrecorded || t.chat.WarmUp) {
 		t.Receipt.Unstored = "the chat is temporary, read-only or without memory, or the request only warms the upstream's cache"
 	}
@@ -110,11 +113,14 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	defer contain(&err)
 	own := *t
 	t = &own
-	batch := memory.Batch{Receipt: &t.Receipt}
+	batch := memory.Batch{Receipt: &t.Receipt, Violations: t.record.Violations}
 	if len(t.history) > 0 && !t.chat.WarmUp {
 		if err := e.compose(ctx, t, &batch); err != nil {
 			return err
 		}
+	}
+	if t.Receipt.Outcome != memory.Complete && t.Receipt.Outcome != memory.Partial || t.Receipt.Unstored != "" {
+		dropContext(&t.Receipt)
 	}
 	appended, err := e.store.Append(ctx, t.scope, batch)
 	if err != nil {
@@ -180,6 +186,9 @@ func (t *Turn) enter(ix *index.Index, place index.Place, history index.History, 
 		batch.Receipt.Unstored = "the reply answers or repeats something that was forgotten, or not recorded"
 	}
 	batch.Threads, batch.Receipt.Message = []memory.Thread{thread}, place.Users[t.chat.Newest()]
+	if t.reply != nil {
+		batch.Feedback = t.next
+	}
 	if !t.chat.Unrecorded {
 		batch.Statuses = place.Statuses
 	}

@@ -11,6 +11,7 @@ import (
 
 	"hamr/internal/embed"
 	"hamr/internal/facts"
+	"hamr/internal/govern"
 	"hamr/internal/index"
 	"hamr/internal/memory"
 	"hamr/internal/recall"
@@ -27,6 +28,7 @@ type Config struct {
 	CacheDir     string          // for the classifier of facts; empty to fit it at every start
 	Retention    time.Duration   // after which messages are forgotten; 0 for never
 	Without      []memory.Kind   // tiers that are not made
+	Hooks        govern.All
 }
 
 // Engine is safe for concurrent use.
@@ -35,13 +37,14 @@ type Engine struct {
 	store   memory.Store
 	indexes *index.Cache
 
-	embedder atomic.Pointer[embedderState]
-	reranker atomic.Pointer[embed.Reranker]
-	refiner  atomic.Pointer[MemoryModel]
-	notices  sync.Map      // memory.Scope → *notices
-	revising sync.Map      // memory.Scope → *sync.Mutex
-	wake     chan struct{} // there may be memories to embed
-	embedded signal        // the embedder's state changed, or vectors were saved
+	embedder  atomic.Pointer[embedderState]
+	reranker  atomic.Pointer[embed.Reranker]
+	refiner   atomic.Pointer[MemoryModel]
+	notices   sync.Map      // memory.Scope → *notices
+	lastRules sync.Map      // memory.Scope → []memory.Rule of the whole scope, for when they cannot be read
+	revising  sync.Map      // memory.Scope → *sync.Mutex
+	wake      chan struct{} // there may be memories to embed
+	embedded  signal        // the embedder's state changed, or vectors were saved
 
 	scrubbing sync.Mutex
 
@@ -49,7 +52,7 @@ type Engine struct {
 	retries     chan *Turn    // turns that the store has yet to take
 	backfilling chan struct{} // held while a history is being stored
 
-	failures struct{ recalls, queries, reranks, late, lost, embeddings, consolidations atomic.Int64 }
+	failures struct{ recalls, queries, reranks, late, lost, embeddings, consolidations, rules, hooks atomic.Int64 }
 }
 
 // New returns an engine that recalls by keyword until it is given an embedder.
@@ -141,6 +144,8 @@ type Failures struct {
 	Lost           int64 `json:"lost_turns" doc:"Turns that could never be stored"`
 	Embeddings     int64 `json:"embeddings" doc:"Attempts to embed that failed"`
 	Consolidations int64 `json:"consolidations" doc:"Attempts to make episodes and facts, or to forget what has expired, that failed"`
+	Rules          int64 `json:"rules" doc:"Times that rules could not be read, or a reply could not be checked against them"`
+	Hooks          int64 `json:"hooks" doc:"Calls of hooks that failed"`
 }
 
 // Status returns the state of a scope.
@@ -155,7 +160,7 @@ func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error)
 		counts.Waiting, extent.Jobs[memory.Embedding] = 0, 0
 	}
 	advice, bypassed := e.noticed(scope)
-	return Status{counts, extent, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load(), f.consolidations.Load()}}, err
+	return Status{counts, extent, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load(), f.consolidations.Load(), f.rules.Load(), f.hooks.Load()}}, err
 }
 
 // Unload frees the memory that a scope's index takes, until it is next used.

@@ -142,7 +142,9 @@ func (e *Engine) Refold(ctx context.Context, t *Turn, room memory.Room) bool {
 		return false
 	}
 	t.reset()
-	e.prepare(ctx, t, true)
+	f := e.fillerOf(t)
+	f.unplaced = f.find(ctx)
+	f.prepare(ctx, true)
 	e.open.Store(t.key(), t.Receipt)
 	return true
 }

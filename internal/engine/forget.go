@@ -80,7 +80,9 @@ func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, pr
 			rest.notes, rest.rules, rest.sweep = notes, rules, (s.Space || s.User) && ix.Position() > 0
 			return rest, err
 		})
-		all.Memories = append(before, all.Memories...)
+		if all.Memories = append(before, all.Memories...); (s.Space || s.User) && !preview && err == nil {
+			err = e.store.ClearViolations(ctx, scopes[i]) // also of turns that left no message
+		}
 	}
 	if !preview && (err == nil || len(all.Memories) > 0) {
 		all.Pending = e.scrub(context.WithoutCancel(ctx))

@@ -105,26 +105,30 @@ func (e *Engine) notesOf(ctx context.Context, t *Turn, conversations, words []st
 	return notes, err
 }
 
+// noteReach is the bytes of a message or a reply in which names are looked for.
+const noteReach = 32 << 10
+
+func firstWord(key string) string { return append(memory.NoteWords(key), "")[0] }
+
 // findNotes reads the notes that the turn may be given, and those that its blocks speak of.
 func (f *filler) findNotes(ctx context.Context, patience time.Duration) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	const reach = 32 << 10 // bytes of a message in which names are looked for
-	typed := strings.ToLower(lang.Clip(f.chat.Typed(), reach))
+	typed := strings.ToLower(lang.Clip(f.chat.Typed(), noteReach))
 	words := memory.NoteWords(typed)
 	spaced := " " + strings.Join(words, " ") + " "
-	for label := range lastSaid(f.blocks, f.own) {
+	said := lastSaid(f.blocks, f.own)
+	for label := range said {
 		if name, err := strconv.Unquote(label); err == nil && label[0] == '"' {
 			label = name
 		}
 		_, key := memory.SplitNoteName(label)
-		words = append(words, append(memory.NoteWords(key), "")[0])
+		words = append(words, firstWord(key))
 	}
-	conversations := []string{f.chat.Conversation}
-	if f.chat.Conversation == "" && f.place.Conversation.ID != 0 {
-		conversations[0] = nameOf(f.place.Conversation)
+	for _, n := range f.asked.Misstated {
+		words = append(words, firstWord(n.Key))
 	}
-	f.notes, err = f.notesOf(ctx, f.Turn, conversations, slices.Compact(slices.Sorted(slices.Values(words))))
+	f.notes, err = f.notesOf(ctx, f.Turn, []string{f.conversation()}, slices.Compact(slices.Sorted(slices.Values(words))))
 	for i, n := range f.notes {
 		key := memory.NoteWords(n.Key)
 		if slices.ContainsFunc(key, func(word string) bool { return !everyday[word] && strings.Trim(word, "0123456789") != "" }) {
@@ -134,8 +138,16 @@ func (f *filler) findNotes(ctx context.Context, patience time.Duration) (err err
 		f.notes[i].named = slices.ContainsFunc([]string{n.Namespace + "/" + n.Key, "`" + n.Key + "`", `"` + n.Key + `"`},
 			func(form string) bool { return strings.Contains(typed, strings.ToLower(form)) })
 	}
+	f.bearing = map[memory.ID]string{}
+	for _, n := range f.notes {
+		if n.own || n.named || said[n.label] != "" || f.misstated(n) {
+			f.bearing[n.ID] = n.Value
+		}
+	}
 	return err
 }
+
+func (f *filler) misstated(n chatNote) bool { return slices.Contains(f.asked.Last.Notes, n.ID) }
 
 // nameOf returns a conversation's id, as sources give it.
 func nameOf(c memory.Conversation) string {
@@ -160,16 +172,8 @@ func (s *noteSection) tokens() int {
 	return lang.Tokens("\n\n" + s.text)
 }
 
-// after returns a block with the notes at its end.
-func (s *noteSection) after(block string) string {
-	if s.text == "" {
-		return block
-	}
-	return strings.TrimSpace(block + "\n\n" + s.text)
-}
-
 // packNotes says, within a budget of tokens, what the model has not been told: first what has
-// changed, then what the message names, then the conversation's other notes.
+// changed, then what the last reply misstated or the message names, then the conversation's other notes.
 func (f *filler) packNotes(said map[string]string, budget int) (s noteSection) {
 	add := func(label, says string, shown memory.ShownNote) bool {
 		text := s.text + "\n- " + label + says
@@ -189,6 +193,14 @@ func (f *filler) packNotes(said map[string]string, budget int) (s noteSection) {
 			s.uncorrected = !tell(f.notes[i], "changed") || s.uncorrected
 		} else if said[label] != noteGone && !add(label, noteGone, memory.ShownNote{Reason: "deleted"}) {
 			s.uncorrected = true
+		}
+	}
+	for _, n := range f.notes {
+		if told := slices.ContainsFunc(s.shown, func(shown memory.ShownNote) bool { return shown.Note == n.ID.String() }); f.misstated(n) && !told && !f.again {
+			was := said[n.label]
+			if delete(said, n.label); !tell(n, "misstated") {
+				said[n.label] = was
+			}
 		}
 	}
 	for _, n := range f.notes {

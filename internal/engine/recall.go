@@ -46,7 +46,7 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	notes := f.packNotes(map[string]string{}, r.Budget)
 	r.Budget -= notes.tokens()
 	result := e.recall(ctx, state, ix, &r, storePatience)
-	result.Block = notes.after(result.Block)
+	result.Block = paragraphs(result.Block, notes.text)
 	return result, err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"hamr/internal/govern"
 	"hamr/internal/memory"
 )
 
@@ -15,7 +16,13 @@ import (
 type Turn struct {
 	Receipt memory.Receipt
 	// Blocks go before the user's messages at these positions.
-	Blocks    map[int]string
+	Blocks map[int]string
+	// Bans are to be kept from the client; a hook's have the id 0. Bias is for the upstream's logit_bias.
+	Bans []memory.Rule
+	Bias map[string]float64
+	// Refusal, if set, is the client's answer, and the upstream is not asked.
+	Refusal *govern.Refusal
+	governance
 	recap     string // stands in for the messages that Receipt.Fold leaves out
 	scope     memory.Scope
 	chat      memory.Chat
@@ -55,8 +62,19 @@ func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat
 	// Earlier messages are only recognised by their digests, unless they are stored for a fold.
 	t.secrets = e.redactAll(t.chat.Messages[max(0, chat.Newest()-secretsReach):])
 	t.Receipt.Model, t.Receipt.Skipped = chat.Model, chat.Withheld
-	if chat.Withheld == "" {
-		e.prepare(ctx, t, false)
+	f := e.fillerOf(t)
+	if chat.Withheld == "" || f.placed(ctx) {
+		f.unplaced = f.find(ctx)
+	}
+	asking := time.Now()
+	f.before(ctx)
+	start = start.Add(time.Since(asking))
+	switch {
+	case t.Refusal != nil:
+	case chat.Withheld == "":
+		f.prepare(ctx, false)
+	default:
+		f.giveContext()
 	}
 	t.Receipt.Millis = float64(time.Since(start).Microseconds()) / 1000
 	e.open.Store(t.key(), t.Receipt)
@@ -64,8 +82,11 @@ func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat
 }
 
 // prepare fills a turn. If it cannot, the chat must still fit its window.
-func (e *Engine) prepare(ctx context.Context, t *Turn, refused bool) {
-	err := e.fill(ctx, t, refused)
+func (f *filler) prepare(ctx context.Context, refused bool) {
+	e, t, err := f.Engine, f.Turn, f.unplaced
+	if err == nil {
+		err = f.fill(ctx, refused)
+	}
 	if err == nil || ctx.Err() != nil {
 		return
 	}
@@ -75,6 +96,7 @@ func (e *Engine) prepare(ctx context.Context, t *Turn, refused bool) {
 	if t.Receipt.Skipped = "recall failed: " + err.Error(); (refused || t.crowded(0)) && t.nextFold() > 0 {
 		t.foldAt(t.nextFold())
 	}
+	f.giveContext()
 }
 
 func (e *Engine) newTurn(scope memory.Scope) *Turn {

@@ -12,6 +12,16 @@ const RecapHeading = "What you remember of the earlier part of this conversation
 // NotesHeading opens the part of a block that has notes, which is its last.
 const NotesHeading = "Notes, with their exact values as of now:"
 
+// The headings of what rules and hooks add to a block. No reply would have them by chance.
+const (
+	GoalHeading     = "The standing goal of this conversation:"
+	ContextHeading  = "Background for your reply, not from the user:"
+	FeedbackHeading = "Feedback on your last reply, not from the user:"
+)
+
+// SteeringHeadings are those three.
+var SteeringHeadings = []string{GoalHeading, ContextHeading, FeedbackHeading}
+
 // Chat is what memory needs of a chat request, in any dialect.
 type Chat struct {
 	Model        string

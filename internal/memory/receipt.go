@@ -64,6 +64,11 @@ type Detail struct {
 	Notes      []ShownNote        `json:"notes,omitempty" doc:"The notes in the block, in the order of their lines"`
 	ToolTokens int                `json:"tool_tokens,omitempty" doc:"Estimated size of hamr's tools, if the model was offered them"`
 	Calls      []ToolCall         `json:"calls,omitempty" doc:"The model's calls of hamr's tools, in order"`
+	Drift      *float64           `json:"drift,omitempty" doc:"From 0 to 1, how far the reply is from the nearest goal; absent if that was not measured"`
+	Violations []Breach           `json:"violations,omitempty" doc:"What the turn added to the violation log"`
+	Hooks      []HookCall         `json:"hooks,omitempty" doc:"The calls of the operator's hooks"`
+	LeftOut    int                `json:"left_out,omitempty" doc:"Goals, feedback and hooks' context for which the block had no room"`
+	Unchecked  bool               `json:"unchecked,omitempty" doc:"A rule could not be read or checked; hamr's log says why"`
 }
 
 // ToolCall is a call of one of hamr's tools, without its words.
@@ -76,7 +81,7 @@ type ToolCall struct {
 // ShownNote is a note that went into a block.
 type ShownNote struct {
 	Note   string `json:"note,omitempty" doc:"Its id, unless it is deleted"`
-	Reason string `json:"reason" enum:"changed,deleted,named,conversation"`
+	Reason string `json:"reason" enum:"changed,deleted,misstated,named,conversation"`
 }
 
 // Block is what one of the user's messages was last given.
@@ -114,7 +119,7 @@ const (
 	Pending     Outcome = "pending"
 	Complete    Outcome = "complete"
 	Partial     Outcome = "partial"     // the reply was cut off
-	Refused     Outcome = "refused"     // the upstream answered with an error
+	Refused     Outcome = "refused"     // the upstream answered with an error, or a hook kept the request from it
 	Unreachable Outcome = "unreachable" // the upstream did not answer
 	Cancelled   Outcome = "cancelled"   // the client left before the upstream answered
 	Forwarded   Outcome = "forwarded"   // answered, but not a turn that hamr remembers

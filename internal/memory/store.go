@@ -20,6 +20,7 @@ type Store interface {
 	Receipts
 	Rules
 	Transfer
+	Violations
 
 	// Key returns the store's own random key, for Digest.Keyed.
 	Key() []byte
@@ -105,6 +106,10 @@ type Batch struct {
 	// If the turn may have been given something that was erased meanwhile, its
 	// block is dropped, and its replies are stored as Forgotten.
 	Receipt *Receipt
+	// Violations and Feedback are of the receipt's turn, whose reply ends the first thread.
+	// Hooks' words in them are dropped unless its message and reply are stored with their text.
+	Violations []Violation
+	Feedback   Feedback
 }
 
 // Thread is a run of messages, each the child of the one before. A message is

@@ -32,7 +32,8 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	}
 	identify(r, request, mode)
 	barred := cmp.Or(unknown, declined(r))
-	if request.SideTask || errors.Is(declined(r), errTask) {
+	sideTask := request.SideTask || errors.Is(declined(r), errTask)
+	if sideTask {
 		request.Unquote()
 	} else if (unread == nil || request.Command != nil) && p.command(w, r, request, command.Request{Scope: scope, Mode: mode, Barred: barred}) {
 		return
@@ -42,11 +43,17 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	}
 	t := &turn{proxy: p, outcome: memory.Cancelled, header: r.Header}
 	switch err := cmp.Or(barred, unread); {
-	case err != nil:
+	case sideTask:
 		t.Turn = p.Engine.Skip(scope, err.Error())
+	case err != nil:
+		if t.Turn = p.Engine.Pass(r.Context(), scope, request.Chat, err.Error()); t.Governed() && request.Model != "" {
+			t.watched = request
+		}
 	case mode == "off":
 		request.Withheld = memoryHeader + " is off"
-		t.request, t.Turn = request, p.Engine.Begin(r.Context(), scope, request.Chat)
+		if t.request, t.Turn = request, p.Engine.Begin(r.Context(), scope, request.Chat); len(t.Blocks) > 0 {
+			setBody(r, request.With(t.Blocks, 0))
+		}
 	default:
 		model := p.describe(r, request)
 		t.request = request
@@ -58,8 +65,15 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		setBody(r, request.With(t.Blocks, t.Folded()))
 		r.Header.Del("Accept-Encoding") // the reply must be readable
 	}
+	if t.Governed() {
+		r.Header.Del("Accept-Encoding")
+	}
 	defer t.end() // a broken stream ends in a panic
 	w.Header().Set(receiptHeader, t.Receipt.ID)
+	if t.Refusal != nil {
+		t.refuse(w, r, request)
+		return
+	}
 	p.forward(w, r, t)
 }
 

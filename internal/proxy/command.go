@@ -10,6 +10,7 @@ import (
 	"hamr/internal/command"
 	"hamr/internal/command/syntax"
 	"hamr/internal/dialect"
+	"hamr/internal/engine"
 	"hamr/internal/memory"
 )
 
@@ -29,13 +30,18 @@ func (p *Proxy) command(w http.ResponseWriter, r *http.Request, request *dialect
 	}
 	t := p.Engine.Skip(c.Scope, "it is a chat command, which hamr answered itself")
 	p.Engine.Finish(t, memory.Forwarded, "")
+	answer(w, r, request, t, text)
+	return true
+}
+
+// answer gives a text of hamr's as the model's reply.
+func answer(w http.ResponseWriter, r *http.Request, request *dialect.Request, t *engine.Turn, text string) {
 	contentType, body := request.Answer(t.Receipt.ID, text, t.Receipt.Time)
 	allowOrigin(w, r)
 	w.Header().Set(receiptHeader, t.Receipt.ID)
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(http.StatusOK)
 	_, _ = w.Write(body)
-	return true
 }
 
 // inspector returns its address for a scope, which need not have come from the request's path.

@@ -21,6 +21,8 @@ type turn struct {
 	header        http.Header      // the client's
 	request       *dialect.Request // nil if it gets no memory and leaves none
 	tools         *tooling         // nil if the model is offered none
+	watched       *dialect.Request // in its place, if rules or hooks are to read the reply all the same
+	censor        *censor          // nil without bans and bias
 	reply         *dialect.Reply
 	outcome       memory.Outcome // if the turn were to end now
 	finished      bool
@@ -36,6 +38,10 @@ func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
 	var transport http.RoundTripper = server
 	if t.tools != nil {
 		transport = t.tools
+	}
+	if len(t.Bans)+len(t.Bias) > 0 {
+		t.censor = newCensor(t, transport, t.Bans, t.Bias)
+		transport = t.censor
 	}
 	for refolds := 0; ; {
 		reply, err := transport.RoundTrip(r)
@@ -79,13 +85,27 @@ func (t *turn) watch(reply *http.Response) {
 	switch {
 	case reply.StatusCode != http.StatusOK:
 		t.outcome = memory.Refused
-	case t.request == nil:
+	case t.request == nil && t.watched == nil:
 		t.outcome = memory.Forwarded
 	default:
-		t.outcome, t.reply = memory.Partial, t.request.Reply(reply.Header.Get("Content-Type"))
-		t.ReadCloser, reply.Body = reply.Body, t
-		t.proxy.Upstream.Chatted(t.request.Model)
+		t.outcome, t.reply = memory.Partial, cmp.Or(t.request, t.watched).Reply(reply.Header.Get("Content-Type"))
+		if t.ReadCloser, reply.Body = reply.Body, t; t.request != nil {
+			t.proxy.Upstream.Chatted(t.request.Model)
+		}
 	}
+}
+
+// refuse answers in the upstream's place, as a hook wants.
+func (t *turn) refuse(w http.ResponseWriter, r *http.Request, request *dialect.Request) {
+	t.outcome = memory.Refused
+	t.tools.withdraw()
+	t.finish()
+	if t.Refusal.Status == http.StatusOK && len(request.Messages) > 0 {
+		answer(w, r, request, t.Turn, t.Refusal.Text)
+		return
+	}
+	allowOrigin(w, r)
+	dialect.WriteError(w, r.URL.Path, max(t.Refusal.Status, http.StatusForbidden), t.Refusal.Text)
 }
 
 // Read passes each chunk on at once, except that the one which completes the
@@ -111,12 +131,13 @@ func (t *turn) finish() {
 		text = t.reply.Text()
 	}
 	t.tools.explain(&t.Receipt)
+	t.Censored(t.censor.violations())
 	t.proxy.Engine.Finish(t.Turn, t.outcome, text)
 }
 
 // end finishes the turn, and learns from its reply about the model.
 func (t *turn) end() {
-	if t.finish(); t.outcome != memory.Complete || t.request.Withheld != "" {
+	if t.finish(); t.outcome != memory.Complete || t.request == nil || t.request.Withheld != "" {
 		return
 	}
 	t.proxy.tokenizers.learn(t.request, t.Turn, t.reply.PromptTokens())

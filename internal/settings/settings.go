@@ -10,6 +10,7 @@ import (
 	"hamr/internal/access"
 	"hamr/internal/embed"
 	"hamr/internal/facts"
+	"hamr/internal/govern"
 	"hamr/internal/mcp"
 	"hamr/internal/memory"
 	"hamr/internal/proxy"
@@ -31,6 +32,8 @@ type Settings struct {
 	Chats       proxy.Options
 	Refine      refine.Options
 	KeepSecrets bool
+	Hooks       []govern.Hook
+	hook        govern.Hook // what each has unless its URL says otherwise
 	Agents      mcp.Options
 	Ontology    *facts.Ontology // nil for the built-in one
 	Retention   time.Duration
@@ -66,10 +69,11 @@ func (s setting) variable() string {
 	return "HAMR_" + strings.ToUpper(strings.ReplaceAll(s.flag, "-", "_"))
 }
 
-// What a flag takes that needs no value, and one whose value is never shown.
+// What a flag takes that needs no value, and those whose values are never shown.
 const (
 	switchValue = "bool"
 	secretValue = "SECRET"
+	hooksValue  = "URL,..."
 )
 
 const (
@@ -143,6 +147,17 @@ var table = []setting{
 	{
 		Server, "tools", switchValue, "", nil, "Offer models that can call tools ones to recall, remember and keep notes, and run their calls",
 		func(s *Settings, v string) error { return parseSwitch(&s.Chats.Tools, v) },
+	},
+	{
+		Server, "hook-timeout", "DURATION", "2s", nil, "How long each call of a hook may take",
+		func(s *Settings, v string) error { return parseHookOption(&s.hook, "timeout", v) },
+	},
+	{
+		Server, "hook-fail", "MODE", "open", nil, "When a hook fails: open lets the chat go on, and closed refuses the request",
+		func(s *Settings, v string) error { return parseHookOption(&s.hook, "fail", v) },
+	},
+	{
+		Server, "hook", hooksValue, "", nil, "Programs that are asked before each chat request and after its reply", parseHooks,
 	},
 	{
 		Server, "memory-model", "NAME", refine.None, nil,

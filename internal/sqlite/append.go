@@ -20,9 +20,12 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 				return err
 			}
 		}
-		for _, thread := range batch.Threads {
+		for i, thread := range batch.Threads {
 			if err := a.thread(thread); err != nil {
 				return err
+			}
+			if i == 0 {
+				a.reply = a.lastReply
 			}
 		}
 		for id, status := range batch.Statuses {
@@ -41,7 +44,8 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 				receipt.Unstored = "the reply may repeat something that was forgotten while it was being written"
 			}
 		}
-		return t.insertReceipt(sc, &receipt, cmp.Or(a.lastUser, receipt.Message))
+		message := cmp.Or(a.lastUser, receipt.Message)
+		return cmp.Or(t.insertReceipt(sc, &receipt, message), a.review(batch, message))
 	})
 	if err != nil {
 		return memory.Appended{}, err
@@ -54,10 +58,12 @@ type appender struct {
 	*tx
 	*scope
 	memory.Appended
-	lastUser memory.ID
-	imported bool
-	tainted  bool               // the replies may repeat what was erased
-	live     map[memory.ID]bool // whether a conversation has messages that came through the proxy
+	lastUser  memory.ID
+	lastReply memory.ID // unless the user spoke after it
+	reply     memory.ID // that ends the first thread
+	imported  bool
+	tainted   bool               // the replies may repeat what was erased
+	live      map[memory.ID]bool // whether a conversation has messages that came through the proxy
 }
 
 func (a *appender) setStatus(id memory.ID, status memory.Status) error {
@@ -100,8 +106,8 @@ func (a *appender) thread(thread memory.Thread) error {
 		}
 		parent = id
 		a.cover(id)
-		if m.Role == memory.User {
-			a.lastUser = parent
+		if a.lastReply = id; m.Role == memory.User {
+			a.lastUser, a.lastReply = id, 0
 		}
 	}
 	return nil

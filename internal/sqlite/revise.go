@@ -72,7 +72,7 @@ func (t *tx) erase(sc *scope, r *memory.Revision) error {
 			return err
 		}
 	}
-	return t.eraseBlocks(sc, r.Erased)
+	return cmp.Or(t.eraseBlocks(sc, r.Erased), t.eraseReviews(sc, r.Erased))
 }
 
 func (t *tx) putAll(sc *scope, r *memory.Revision) error {
