@@ -20,14 +20,18 @@ type Receipt struct {
 	Block   string    `json:"block" doc:"The exact text that went before the user's"`
 	Recap   string    `json:"recap,omitempty" doc:"The text that stands in for folded messages, at the turn that folded them"`
 	memory.Detail
-	Memories map[string]Memory `json:"memories,omitempty" doc:"The candidates that still exist, as they are now, by id; not in a list"`
+	Violations []Violation       `json:"violations,omitempty" doc:"The turn's, in order"`
+	Memories   map[string]Memory `json:"memories,omitempty" doc:"The candidates, and the memories of tools' calls, that still exist, as they are now, by id; not in a list"`
 }
 
 func showReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, r *memory.Receipt) (Receipt, error) {
 	out := Receipt{ID: r.ID, Time: r.Time.UTC(), Message: idOrNone(r.Message), Detail: r.Detail}
 	out.Recap, out.Block = r.Fold.Split(r.Block)
-	if r.Message == 0 { // then it may be the store that failed
+	violations, err := e.ViolationsOf(ctx, scope, r)
+	if out.Violations = each(violations, showViolation); r.Message == 0 { // then it may be the store that failed
 		return out, nil
+	} else if err != nil {
+		return out, err
 	}
 	found, err := e.Memories(ctx, scope, r.Message)
 	for _, m := range found {
@@ -42,8 +46,12 @@ func ReadReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, id s
 	if err != nil {
 		return Receipt{}, fmt.Errorf("receipt %.40s of user %q in space %q: %w", id, scope.User, scope.Space, err)
 	}
-	found, err := e.Memories(ctx, scope, each(r.Candidates, func(c memory.Candidate) memory.ID {
-		id, _ := memory.ParseID(c.Memory) // it was written from one
+	named := each(r.Candidates, func(c memory.Candidate) string { return c.Memory })
+	for _, call := range r.Calls {
+		named = append(named, call.IDs...)
+	}
+	found, err := e.Memories(ctx, scope, each(named, func(text string) memory.ID {
+		id, _ := memory.ParseID(text) // it was written from one
 		return id
 	})...)
 	if err != nil {

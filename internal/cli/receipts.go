@@ -84,11 +84,18 @@ func (v view) explain(r api.Receipt) {
 	}
 	switch {
 	case r.Erased:
-		v.say("The block is gone, since a memory in it was forgotten or corrected.")
+		v.say("The block is gone, since a memory in it was forgotten or corrected, or a goal deleted.")
 	case r.Block != "":
 		v.say("Block, %d tokens:\n%s", r.Tokens, indented(r.Block))
 	default:
 		v.say("No block: %s.", printable(cmp.Or(r.Skipped, "nothing new was relevant enough")))
+	}
+	var violations []engine.Explained
+	for _, shown := range r.Violations {
+		violations = append(violations, shown.Explained)
+	}
+	for _, line := range engine.Conduct(&r.Detail, violations, inQuotes) {
+		v.say("%s.", line)
 	}
 	if len(r.Gate) > 0 {
 		v.say("Gate, open above 0: %s", sum(r.Gate))

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/api"
+	"hamr/internal/engine"
 	"hamr/internal/memory"
 )
 
@@ -17,7 +18,7 @@ func rulesCommand() *cobra.Command {
 		Example: "  hamr rules add ban as an AI\n  hamr rules\n  hamr rules violations",
 	})
 	c.AddCommand(listRulesCommand(&cobra.Command{Use: "list", Short: "List rules", Args: cobra.NoArgs, Example: "  hamr rules list --conversation c1"}),
-		addRuleCommand(), deleteRulesCommand())
+		addRuleCommand(), deleteRulesCommand(), violationsCommand())
 	return c
 }
 
@@ -93,6 +94,29 @@ func deleteRulesCommand() *cobra.Command {
 		})
 	})
 }
+
+func violationsCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "violations", Short: "List the newest breaches of rules", Args: cobra.NoArgs,
+		Long: "Each line starts with a receipt's id, which \"hamr receipts ID\" explains.", Example: "  hamr rules violations --limit 100",
+	}
+	limit := c.Flags().Int("limit", 20, "How many to list")
+	return viewing(c, always(editing), func(v view) error {
+		page, err := api.ListViolations(v.ctx, v.Engine, v.Scope, engine.Paging{Limit: min(*limit, memory.MaxViolations)})
+		return v.show(page, err, func() {
+			for _, shown := range page.Violations {
+				v.say("%s  %s  %s", shown.Receipt, minute(shown.Time, v.Zone), shown.Explained.Says(inQuotes))
+			}
+			if len(page.Violations) == 0 {
+				v.none("violations", "")
+			} else if page.Next != "" {
+				v.say("There are more; raise --limit.")
+			}
+		})
+	})
+}
+
+func inQuotes(text string) string { return `"` + printable(text) + `"` }
 
 func ruleLine(r memory.Rule) string {
 	text := fmt.Sprintf("%s  %-9s  %s", r.ID, r.Kind, printable(r.Text))

@@ -35,8 +35,8 @@ func statusCommand() *cobra.Command {
 				memory.Count(s.Documents, "document"), memory.Count(s.Notes, "note"), memory.Count(s.Rules, "rule"))
 			v.say("Jobs for \"hamr serve\": %d to embed, %d to consolidate, %d to erase from the files.", s.Jobs[memory.Embedding], s.Jobs[memory.Consolidating], s.Jobs[memory.Scrubbing])
 			if f := s.Failures; *server != "" {
-				v.say("Failures since its start: %d recalls, %d queries, %d reranks, %d late turns, %d lost turns, %d embeddings, %d consolidations.",
-					f.Recalls, f.Queries, f.Reranks, f.Late, f.Lost, f.Embeddings, f.Consolidations)
+				v.say("Failures since its start: %d recalls, %d queries, %d reranks, %d late turns, %d lost turns, %d embeddings, %d consolidations, %d checks of rules, %d calls of hooks.",
+					f.Recalls, f.Queries, f.Reranks, f.Late, f.Lost, f.Embeddings, f.Consolidations, f.Rules, f.Hooks)
 			}
 			if m := s.MemoryModel; m != nil {
 				v.say("%s", printable(fmt.Sprintf("Memory model %s: %s, %d pending, %d failed. %s", m.Model, m.State, m.Pending, m.Failed, m.Notice)))

@@ -65,7 +65,7 @@ func commands() []command {
 		{[]string{everywhere}, []string{"everywhere ban PHRASE", "sets that rule, or one of another kind, for every chat"}, stores, setRule},
 		{[]string{"rules"}, []string{"rules", "shows the rules that hold here"}, reads, listRules},
 		{[]string{"drop", "unban"}, []string{"drop WORDS", "removes the rule that has them"}, erases, dropRule},
-		{[]string{"why"}, []string{"why", "tells what the model was reminded of for its last reply"}, reads, why},
+		{[]string{"why"}, []string{"why", "tells what the model was reminded of for its last reply, and how that kept to the rules"}, reads, why},
 		{[]string{syntax.Off}, []string{"off", "stops recalling and storing in this conversation"}, switches, off},
 		{[]string{syntax.On}, []string{"on", "starts again"}, switches, on},
 		{[]string{"help"}, []string{"help", "shows this list"}, nothing, help},

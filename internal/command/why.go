@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hamr/internal/command/syntax"
+	"hamr/internal/engine"
 	"hamr/internal/memory"
 )
 
@@ -23,7 +24,7 @@ func why(c *call) (answer, error) {
 	recap, block := r.Fold.Split(r.Block)
 	switch {
 	case r.Erased:
-		a = a.add("The last reply had a block, which is gone since a memory in it was forgotten or corrected.")
+		a = a.add("The last reply had a block, which is gone since a memory in it was forgotten or corrected, or a goal deleted.")
 	case block != "":
 		a = a.add("For the last reply, the model was reminded of:", blockLines(block)...)
 	case r.Skipped != "":
@@ -33,6 +34,13 @@ func why(c *call) (answer, error) {
 	}
 	if list := c.leftOut(r.Candidates); len(list) > 0 {
 		a = a.add("Left out:", list...)
+	}
+	violations, err := c.engine.ViolationsOf(c.ctx, c.Scope, &r)
+	if err != nil {
+		return answer{}, err
+	}
+	if list := engine.Conduct(&r.Detail, violations, syntax.Quote); len(list) > 0 {
+		a = a.add("About the reply:", list...)
 	}
 	notes := []string{fmt.Sprintf("The block had %s, and recall took %.1f ms.", memory.Count(r.Tokens, "token"), r.Millis)}
 	if r.Replayed > 0 {
@@ -68,7 +76,7 @@ func blockLines(block string) (list []string) {
 	const most = 8
 	lines := strings.Split(strings.TrimSpace(block), "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool {
-		return line == "" || line == memory.BlockHeading || line == memory.StoryHeading || line == memory.NotesHeading
+		return slices.Contains(append([]string{"", memory.BlockHeading, memory.StoryHeading, memory.NotesHeading}, memory.SteeringHeadings...), line)
 	})
 	for _, line := range lines[:min(most, len(lines))] {
 		list = append(list, syntax.Quote(strings.Replace(strings.TrimPrefix(strings.TrimPrefix(line, "- "), "["), "] ", " ", 1)))

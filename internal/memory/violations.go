@@ -19,8 +19,9 @@ type Violations interface {
 
 // ViolationFilter selects a page of violations.
 type ViolationFilter struct {
-	Before ID // zero for the first page
-	Limit  int
+	Before  ID     // zero for the first page
+	Receipt string // unless empty, only that turn's
+	Limit   int
 }
 
 // Feedback is what a reply leaves for the prompt that follows it.

@@ -66,8 +66,8 @@ func (s *Store) Violations(ctx context.Context, name memory.Scope, filter memory
 			v.Time = time.UnixMicro(micros).UTC()
 			found = append(found, v)
 			return err
-		}, `SELECT id, time, receipt, kind, rule, note, action, text FROM violations WHERE scope = ?1 AND (?2 = 0 OR id < ?2) ORDER BY id DESC LIMIT ?3`,
-			sc.id, filter.Before, filter.Limit)
+		}, `SELECT id, time, receipt, kind, rule, note, action, text FROM violations WHERE scope = ?1 AND (?2 = 0 OR id < ?2) AND ?4 IN ('', receipt) ORDER BY id DESC LIMIT ?3`,
+			sc.id, filter.Before, filter.Limit, filter.Receipt)
 	})
 	return found, err
 }
