@@ -25,10 +25,6 @@ var (
 	awkward  = regexp.MustCompile(`^$|^[\s"]|\s$|[\p{Cc}\p{Zl}\p{Zp}]|<[|｜/<]|<\w+[|｜>_:▁]|\[/?[A-Zg][A-Z_]{3,}\]`)
 	escaper  = strings.NewReplacer("<", `\u003c`, "[", `\u005b`)
 	noteLine = regexp.MustCompile(`^- ("(?:[^"\\]|\\.)*"|[^=]*?)( = .*|` + noteGone + `|` + noteTooLong + `)$`)
-	// A key of only such words is named with its namespace, or in quotation marks.
-	everyday = lang.Set(`a about all also am an and any are as at be been but by can could did do does for from get go had has have he her here him his how
-		i if in is it its just like me more my new no not now of off ok on one or our out please s she should so some t than that the their them then
-		there these they this to too up us was we were what when where which who why will with would yes you your`)
 )
 
 func verbatim(text string) string {
@@ -131,7 +127,7 @@ func (f *filler) findNotes(ctx context.Context, patience time.Duration) (err err
 	f.notes, err = f.notesOf(ctx, f.Turn, []string{f.conversation()}, slices.Compact(slices.Sorted(slices.Values(words))))
 	for i, n := range f.notes {
 		key := memory.NoteWords(n.Key)
-		if slices.ContainsFunc(key, func(word string) bool { return !everyday[word] && strings.Trim(word, "0123456789") != "" }) {
+		if !memory.Everyday(key) { // else it is named with its namespace, or in quotation marks
 			f.notes[i].named = strings.Contains(spaced, " "+strings.Join(key, " ")+" ")
 			continue
 		}

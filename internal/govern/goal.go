@@ -16,7 +16,7 @@ import (
 
 const (
 	// strayDrift is the drift above which a reply has strayed. TestDrift has the measurement.
-	strayDrift = 0.86
+	strayDrift = 0.9
 	// sustained is how many replies in a row must stray for a reminder.
 	sustained = 2
 	// A shorter reply, such as "You are welcome!", is about nothing.

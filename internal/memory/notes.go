@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -122,6 +123,17 @@ func NoteWords(text string) []string {
 		}
 	}
 	return strings.Fields(spaced.String())
+}
+
+var everyday = strings.Fields(`a about all also am an and any are as at be been but by can could did do does for from get go had has have he her here him his how
+	i if in is it its just like me more my new no not now of off ok on one or our out please s she should so some t than that the their them then
+	there these they this to too up us was we were what when where which who why will with would yes you your`)
+
+// Everyday reports whether a key's words are only numbers and such as any text has.
+func Everyday(key []string) bool {
+	return !slices.ContainsFunc(key, func(word string) bool {
+		return !slices.Contains(everyday, word) && strings.Trim(word, "0123456789") != ""
+	})
 }
 
 // NoteCondition is what must hold for a note to be written. The zero one always holds.
