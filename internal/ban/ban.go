@@ -4,18 +4,22 @@ package ban
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+	"golang.org/x/text/unicode/norm"
 
 	"hamr/internal/memory"
 )
 
 const (
-	// MaxMatch is the most characters of a match that are sure to be seen, and so the most that are held back.
-	MaxMatch = 256
+	// MaxHeld is the most characters that are held back, and so the most in a phrase.
+	MaxHeld = 256
 	// maxSteps bounds a pattern's program, and with it the work for each character.
 	maxSteps = 2000
 )
@@ -33,10 +37,10 @@ func compile(rule memory.Rule) (*syntax.Prog, error) {
 		return nil, errors.New("a ban must be valid UTF-8")
 	case strings.TrimSpace(text) == "":
 		return nil, errors.New("a ban needs a phrase or a pattern")
-	case rule.Kind != memory.Pattern && utf8.RuneCountInString(text) > MaxMatch:
-		return nil, fmt.Errorf("a banned phrase may have %d characters at most", MaxMatch)
+	case rule.Kind != memory.Pattern && utf8.RuneCountInString(text) > MaxHeld:
+		return nil, fmt.Errorf("a banned phrase may have %d characters at most", MaxHeld)
 	case rule.Kind != memory.Pattern:
-		text = `(?i)` + (&syntax.Regexp{Op: syntax.OpLiteral, Rune: []rune(strings.TrimFunc(text, unicode.IsSpace))}).String()
+		text = expression(text)
 	}
 	tree, err := syntax.Parse(text, syntax.Perl)
 	if err != nil {
@@ -46,12 +50,43 @@ func compile(rule memory.Rule) (*syntax.Prog, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(program.Inst) > maxSteps:
+	case rule.Kind == memory.Pattern && len(program.Inst) > maxSteps:
 		return nil, errors.New("the pattern is too large; lower its counts of repeats, or split it")
 	case matchesNothing(program):
 		return nil, errors.New("the pattern matches the empty text, and so would ban every reply; use + in the place of * or ?")
 	}
 	return program, nil
+}
+
+// expression returns the pattern of a phrase: in any case, with any white space
+// between its words, with straight or curly quotes, and its accents composed or not.
+func expression(phrase string) string {
+	var words []string
+	upper := cases.Upper(language.Und) // it knows that ß becomes SS
+	for word := range strings.FieldsSeq(norm.NFC.String(phrase)) {
+		var letters strings.Builder
+		for _, r := range word {
+			c := string(r)
+			forms := []string{c, norm.NFD.String(c), strings.ToLower(c), upper.String(c)}
+			for _, quotes := range []string{"'‘’ʼ", `"“”`} {
+				if strings.Contains(quotes, c) {
+					forms = strings.Split(quotes, "")
+				}
+			}
+			for i, form := range forms {
+				forms[i] = regexp.QuoteMeta(form)
+			}
+			letters.WriteString("(?:" + strings.Join(slices.Compact(forms), "|") + ")")
+		}
+		words = append(words, letters.String())
+	}
+	return "(?i)" + strings.Join(words, `[\s\v\x{85}\pZ]+`)
+}
+
+// Spellings returns the letter cases in which a model is likely to write a phrase.
+func Spellings(phrase string) []string {
+	phrase = strings.TrimSpace(phrase)
+	return []string{phrase, strings.ToLower(phrase), strings.ToUpper(phrase), cases.Title(language.Und).String(phrase)}
 }
 
 // matchesNothing reports whether a program can reach its end without a character.

@@ -7,6 +7,7 @@ import (
 )
 
 var anthropicMessages = Dialect{
+	texts: anthropicTexts, events: true,
 	read: func(body gjson.Result, r *Request) error {
 		r.message("system", textParts(body.Get("system")))
 		r.readHistory(body, "messages", func(m gjson.Result) string {

@@ -10,9 +10,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// calling is how a dialect carries calls of tools. Its strings are paths in an event.
+// calling is how a dialect carries calls of tools, and what differs between the rounds of one reply. Its strings are paths in an event.
 type calling struct {
-	events       bool   // a stream is server-sent events, in which a call may come in fragments
 	delta, whole string // the message, in a stream and otherwise
 	ended        string // is true or a reason, if the event ends the reply
 	unended      string // the JSON that it has otherwise
@@ -20,6 +19,8 @@ type calling struct {
 	closing      []string
 	first        []string // the client gets those of the first round
 	summed       []string
+	in, out      string // the counts of tokens
+	sampling     string // the start of its paths, in a request
 }
 
 var ollamaCalling = calling{
@@ -27,13 +28,15 @@ var ollamaCalling = calling{
 	closing: []string{"done_reason", "total_duration", "load_duration", "prompt_eval_count", "prompt_eval_duration", "eval_count", "eval_duration"},
 	first:   []string{"prompt_eval_count", "prompt_eval_duration"},
 	summed:  []string{"eval_count", "eval_duration", "total_duration", "load_duration"},
+	in:      "prompt_eval_count", out: "eval_count", sampling: "options.",
 }
 
 var openAICalling = calling{
-	events: true, delta: "choices.0.delta", whole: "choices.0.message", ended: "choices.0.finish_reason", unended: "null", index: "index",
+	delta: "choices.0.delta", whole: "choices.0.message", ended: "choices.0.finish_reason", unended: "null", index: "index",
 	closing: []string{"usage", "timings"},
 	first:   []string{"id", "created", "usage.prompt_tokens", "usage.prompt_tokens_details", "timings.cache_n", "timings.prompt_n", "timings.prompt_ms"},
 	summed:  []string{"usage.completion_tokens", "usage.completion_tokens_details.reasoning_tokens", "timings.predicted_n", "timings.predicted_ms"},
+	in:      "usage.prompt_tokens", out: "usage.completion_tokens",
 }
 
 // Call is a model's call of a tool.

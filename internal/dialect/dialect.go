@@ -5,6 +5,7 @@ package dialect
 import (
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -19,8 +20,12 @@ type Dialect struct {
 	event func(value gjson.Result) event
 	// answer returns the content type and the body of a reply of hamr's own.
 	answer func(a answer) (contentType string, body []byte)
-	// calling is nil unless hamr can offer its tools.
+	// texts finds all that the model wrote in one JSON value of a reply.
+	texts func(value gjson.Result, found *texts)
+	// calling is nil unless hamr can offer its tools, and continue a reply.
 	calling *calling
+	events  bool // a stream is server-sent events, not JSON lines
+	biased  bool // llama.cpp takes logit_bias in it
 }
 
 type event struct {
@@ -47,6 +52,11 @@ func Of(r *http.Request) *Dialect {
 		return nil
 	}
 	return routes[r.URL.Path]
+}
+
+// Sent returns the dialect of a chat request that is on its way to the server at a base URL.
+func Sent(r *http.Request, base *url.URL) *Dialect {
+	return routes[strings.TrimPrefix(r.URL.Path, strings.TrimSuffix(base.Path, "/"))]
 }
 
 // Preflight reports whether a browser asks if its page may send a chat request.

@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-var ollamaChat = Dialect{read: readMessages, calling: &ollamaCalling, event: ollamaEvent("message.content"), answer: func(a answer) (string, []byte) {
+var ollamaChat = Dialect{read: readMessages, calling: &ollamaCalling, texts: ollamaTexts, event: ollamaEvent("message.content"), answer: func(a answer) (string, []byte) {
 	return ollamaAnswer(a, func(text string, _ bool) object {
 		return object{"message": object{"role": "assistant", "content": text}}
 	})
@@ -34,6 +34,7 @@ var ollamaGenerate = Dialect{
 		}
 	},
 	event: ollamaEvent("response"),
+	texts: ollamaTexts,
 	answer: func(a answer) (string, []byte) {
 		return ollamaAnswer(a, func(text string, done bool) object {
 			// The client sends back the context that it gets, and so goes on from before the command.

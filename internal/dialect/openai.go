@@ -9,7 +9,7 @@ import (
 )
 
 var openAIChat = Dialect{
-	calling: &openAICalling,
+	calling: &openAICalling, texts: openAITexts, events: true, biased: true,
 	read: func(body gjson.Result, r *Request) error {
 		r.User = strings.Clone(body.Get("user").Str)
 		return readMessages(body, r)
@@ -51,6 +51,7 @@ var openAIChat = Dialect{
 }
 
 var openAIResponses = Dialect{
+	texts: responsesTexts, events: true, biased: true,
 	read: func(body gjson.Result, r *Request) error {
 		r.User = strings.Clone(body.Get("user").Str)
 		// With a server that keeps conversations, the client sends only what is new.

@@ -23,7 +23,11 @@ type Reply struct {
 
 // Reply returns a collector for the request's reply, which has this content type.
 func (r *Request) Reply(contentType string) *Reply {
-	return &Reply{request: r, byLine: strings.Contains(contentType, "ndjson") || strings.Contains(contentType, "event-stream")}
+	return &Reply{request: r, byLine: byLine(contentType)}
+}
+
+func byLine(contentType string) bool {
+	return strings.Contains(contentType, "ndjson") || strings.Contains(contentType, "event-stream")
 }
 
 // Collect takes the next bytes, and reports whether the reply is now complete.

@@ -3,8 +3,6 @@ package dialect
 import (
 	"cmp"
 	"errors"
-	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -12,14 +10,11 @@ import (
 
 // Splice makes one reply out of the replies to several rounds of tools. Only the calls of the client's own tools stay in it.
 type Splice struct {
-	*calling
-	streamed bool
+	seams
 	theirs   []string
 	run      func(calls []*Call) (results []string)
-	messages []string           // that the rounds have added to the chat
-	shown    map[string]string  // the texts of earlier rounds, by key
-	firsts   map[string]string  // by path
-	sums     map[string]float64 // of earlier rounds, by path
+	messages []string          // that the rounds have added to the chat
+	shown    map[string]string // the texts of earlier rounds, by key
 	round
 }
 
@@ -27,7 +22,6 @@ type round struct {
 	calls  []*Call
 	passed int // of those, the client's
 	said   map[string][]byte
-	counts map[string]float64
 	over   bool // its last event has come
 	again  bool // and another round is to follow
 	failed bool // the upstream has sent an error
@@ -39,8 +33,7 @@ var textKeys = []string{"content", "thinking", "reasoning", "reasoning_content"}
 // Splice returns one for a request that TakesTools, whose reply has this content type. At the end of a round,
 // run gets the calls that are not for the client. It returns their results, or nil if no round may follow.
 func (r *Request) Splice(contentType string, run func([]*Call) []string) *Splice {
-	s := &Splice{calling: r.dialect.calling, streamed: r.Reply(contentType).byLine, theirs: r.ToolNames(), run: run}
-	s.shown, s.firsts, s.sums = map[string]string{}, map[string]string{}, map[string]float64{}
+	s := &Splice{seams: newSeams(r.dialect, byLine(contentType)), theirs: r.ToolNames(), run: run, shown: map[string]string{}}
 	s.begin()
 	return s
 }
@@ -49,10 +42,8 @@ func (s *Splice) begin() {
 	for key, text := range s.said {
 		s.shown[key] = s.after(key, string(text))
 	}
-	for path, n := range s.counts {
-		s.sums[path] += n
-	}
-	s.round = round{said: map[string][]byte{}, counts: map[string]float64{}}
+	s.carry()
+	s.round = round{said: map[string][]byte{}}
 }
 
 // after returns a text behind those of earlier rounds.
@@ -62,9 +53,6 @@ func (s *Splice) after(key, text string) string {
 	}
 	return s.shown[key] + "\n\n" + text
 }
-
-// Streamed reports whether replies are to be given to Line, and not to Event.
-func (s *Splice) Streamed() bool { return s.streamed }
 
 // Next ends a round. It returns the first round's body as the next is to have it, or nothing if the reply is over.
 func (s *Splice) Next(body string) (string, error) {
@@ -103,37 +91,14 @@ func (s *Splice) Line(line string) string {
 	return s.framed(s.Event(data))
 }
 
-func (s *Splice) framed(event string) string {
-	switch {
-	case event == "":
-		return ""
-	case !s.streamed:
-		return event
-	case s.events:
-		return "data: " + event + "\n\n"
-	}
-	return event + "\n"
-}
-
-// Failure returns the event or the body with which a reply ends if it cannot go on.
-func (s *Splice) Failure(message string) string {
-	if s.events {
-		return s.framed(object{"error": object{"message": "hamr: " + message, "type": "hamr_error", "code": http.StatusBadGateway}}.json())
-	}
-	return s.framed(object{"error": "hamr: " + message}.json())
-}
-
 // Event takes an event or a whole reply, and returns what the client is to get for it, if anything.
 func (s *Splice) Event(event string) string {
-	at := s.whole
-	if s.streamed {
-		at = s.delta
-	}
+	at := s.message()
 	if !IsObject(event) || gjson.Get(event, "error").Type != gjson.Null || !s.streamed && !gjson.Get(event, at).IsObject() {
 		s.failed, s.again = true, false
 		return event
 	}
-	event = s.counted(event)
+	event = s.counted(event, s.messages != nil && !s.again)
 	message, bare := gjson.Get(event, at), true
 	for _, key := range textKeys {
 		text := message.Get(key).Str
@@ -158,8 +123,8 @@ func (s *Splice) Event(event string) string {
 			event = put(event, at+".tool_calls", "")
 		}
 	}
-	if s.events && s.streamed && s.messages != nil && message.Get("role").Exists() { // clients join all that deltas have
-		event = put(event, at+".role", "")
+	if s.messages != nil {
+		event = s.roleless(event)
 	}
 	ended := gjson.Get(event, s.ended)
 	ends := ended.Type == gjson.True || ended.Str != "" || !s.streamed
@@ -168,10 +133,7 @@ func (s *Splice) Event(event string) string {
 	}
 	switch {
 	case ends && (s.again || !s.over):
-		for _, key := range s.closing {
-			event = put(event, key, "")
-		}
-		event = put(event, s.ended, s.unended)
+		event = s.reopened(event)
 	case ended.Str == "tool_calls" && s.passed == 0:
 		return put(event, s.ended, `"stop"`)
 	case ends:
@@ -201,28 +163,4 @@ func (s *Splice) end() {
 	} else {
 		s.over = s.passed > 0 || s.said["content"] != nil
 	}
-}
-
-// counted returns an event with the first round's id and prompt, and with the output of all rounds.
-func (s *Splice) counted(event string) string {
-	later := s.messages != nil && !s.again
-	for _, path := range s.first {
-		if value := gjson.Get(event, path); value.Exists() && s.firsts[path] == "" {
-			s.firsts[path] = value.Raw
-		} else if value.Exists() && later {
-			event = put(event, path, s.firsts[path])
-		}
-	}
-	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
-	for _, path := range s.summed {
-		if value := gjson.Get(event, path); value.Type == gjson.Number {
-			if s.counts[path] = value.Num; later {
-				event = put(event, path, number(s.sums[path]+value.Num))
-			}
-		}
-	}
-	if usage := gjson.Get(event, "usage"); later && usage.Get("total_tokens").Exists() {
-		event = put(event, "usage.total_tokens", number(usage.Get("prompt_tokens").Num+usage.Get("completion_tokens").Num))
-	}
-	return event
 }

@@ -36,16 +36,24 @@ func (t Tool) json() string {
 // TakesTools reports whether further tools can be offered without changing what the request asks for.
 func (r *Request) TakesTools() bool {
 	body := r.root()
-	set := func(path string) bool {
-		value := body.Get(path)
-		return !slices.Contains([]string{"", "null", "false", `""`, "0", "[]"}, value.Raw)
-	}
 	// llama.cpp refuses tools with logprobs.
-	others := []string{"format", "grammar", "json_schema", "structured_outputs", "guided_json", "guided_regex", "guided_choice", "guided_grammar", "functions", "logprobs"}
-	return r.dialect.calling != nil && !r.Prefill && !slices.ContainsFunc(others, set) && body.Get("n").Int() <= 1 &&
-		(!set("tools") || body.Get("tools").IsArray()) &&
-		(!set("tool_choice") || body.Get("tool_choice").Str == "auto") &&
-		(!set("response_format") || body.Get("response_format.type").Str == "text")
+	return r.dialect.calling != nil && !r.Prefill && !structured(body) && !sets(body, "functions", "logprobs") && body.Get("n").Int() <= 1 &&
+		(!sets(body, "tools") || body.Get("tools").IsArray()) &&
+		(!sets(body, "tool_choice") || body.Get("tool_choice").Str == "auto")
+}
+
+// sets reports whether a request has a value at any of these paths.
+func sets(body gjson.Result, paths ...string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		return !slices.Contains([]string{"", "null", "false", `""`, "0", "[]"}, body.Get(path).Raw)
+	})
+}
+
+// structured reports whether a request binds its reply to a schema or a grammar.
+func structured(body gjson.Result) bool {
+	other := func(format string) bool { return sets(body, format) && body.Get(format+".type").Str != "text" }
+	return other("response_format") || other("text.format") || sets(body, "format", "grammar", "json_schema", "output_format", "output_config.format",
+		"structured_outputs", "guided_json", "guided_regex", "guided_choice", "guided_grammar")
 }
 
 // ToolNames returns those of the client's tools.

@@ -29,7 +29,7 @@ func Passages(text string) (spans []Span) {
 			cut := start + cutPoint(text[start:end])
 			spans, start = appendTrimmed(spans, text, start, cut), cut
 		}
-		if run := strings.TrimSpace(text[start:end]); len(run) >= minPassageBytes && !endsInAbbreviation(run) {
+		if run := strings.TrimSpace(text[start:end]); len(run) >= minPassageBytes && !EndsInAbbreviation(run) {
 			spans, start = appendTrimmed(spans, text, start, end), end
 		}
 	}
@@ -73,9 +73,9 @@ func appendTrimmed(spans []Span, text string, start, end int) []Span {
 
 var titles = strings.Fields(`Mr. Mrs. Ms. Dr. Prof. St. Mt. Jr. vs. e.g. i.e.`)
 
-// endsInAbbreviation reports whether the full stop that ends s belongs to a
+// EndsInAbbreviation reports whether the full stop that ends s belongs to a
 // title, an initial or the number of a list's next item.
-func endsInAbbreviation(s string) bool {
+func EndsInAbbreviation(s string) bool {
 	i := strings.LastIndexAny(s, " \n(")
 	word := s[i+1:]
 	if !strings.HasSuffix(word, ".") {

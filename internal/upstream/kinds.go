@@ -26,6 +26,7 @@ type reading struct {
 	Model
 	loaded bool // Window is that of a loaded model, not a guess
 
+	llama    bool      // the server is llama.cpp
 	resident bool      // it is in memory
 	until    time.Time // when Ollama will unload it
 }
@@ -118,6 +119,7 @@ func (p *probe) llama(ctx context.Context) (reading, bool) {
 	window := props.Get("default_generation_settings.n_ctx")
 	r := loaded(window)
 	r.resident = r.resident && !props.Get("is_sleeping").Bool()
+	r.llama = true
 	return r, window.Exists()
 }
 

@@ -34,13 +34,14 @@ type catalog struct {
 
 type entry struct {
 	reading
-	settled bool          // a probe has run to its end
-	retried bool          // a probe has followed a chat
-	asked   time.Time     // when the last probe began
-	used    time.Time     // for eviction
-	probing chan struct{} // closed when the probe ends; nil if none is running
-	usage   *usage        // nil until a request names it
-	tools   ability
+	settled        bool          // a probe has run to its end
+	retried        bool          // a probe has followed a chat
+	asked          time.Time     // when the last probe began
+	used           time.Time     // for eviction
+	probing        chan struct{} // closed when the probe ends; nil if none is running
+	usage          *usage        // nil until a request names it
+	tools          ability
+	refusedPrefill time.Time
 }
 
 // Model describes a model from a cache. Only the first use of a name waits for

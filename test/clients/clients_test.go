@@ -32,6 +32,7 @@ const (
 	statement = "My name is Alice and I work at Google"
 	question  = "What is my name and where do I work?"
 	followUp  = "Thank you. Now name a colour."
+	capital   = "What is the capital of France?"
 )
 
 // A chat sends texts, the user's and the assistant's by turns, and returns the reply as its client read it.
@@ -90,6 +91,14 @@ func remembers(t *testing.T, hamr Client, send chat, stream bool) {
 	Contains(t, hamr.Receipt(c.header).Get("block").Str, statement)
 	last := say(question, answer, followUp)
 	Equal(t, hamr.Transcript(), statement+"; "+noted+" | "+strings.Join([]string{question, answer, followUp, last}, "; "))
+
+	hamr = hamr.At("/s/banned")
+	hamr.AddRule("ban", "is Paris")
+	c.url = hamr.URL
+	censored := say(capital)
+	Lacks(t, censored, "is Paris")
+	Equal(t, hamr.Get("/hamr/v1/violations").Get("violations.0.kind").Str, "ban")
+	Equal(t, hamr.Transcript(), capital+"; "+censored)
 }
 
 // TestCommands needs no real server: it is hamr's own replies that the clients must read.
@@ -172,12 +181,18 @@ func completions(ctx context.Context, c *connection, texts ...string) (string, e
 		}),
 	}
 	if c.stream {
-		return drain(service.NewStreaming(ctx, request), func(chunk openai.ChatCompletionChunk) (text string) {
+		var whole openai.ChatCompletionAccumulator
+		var broken error
+		reply, err := drain(service.NewStreaming(ctx, request), func(chunk openai.ChatCompletionChunk) (text string) {
+			if !whole.AddChunk(chunk) {
+				broken = fmt.Errorf("the chunk %s is of another reply", chunk.RawJSON())
+			}
 			for _, choice := range chunk.Choices {
 				text += choice.Delta.Content
 			}
 			return text
 		})
+		return reply, cmp.Or(err, broken)
 	}
 	reply, err := service.New(ctx, request)
 	if err != nil {
