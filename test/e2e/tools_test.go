@@ -85,7 +85,9 @@ func TestToolRoundsMakeOneReply(t *testing.T) {
 		receipt := c.Receipt(reply.Header)
 		Equal(t, receipt.Get("[outcome,calls.#.name,calls.#.ids.#]").Raw, `["complete",["recall","remember","set_note"],[1,1,1]]`)
 		Equal(t, c.Get("/hamr/v1/memories/"+receipt.Get("calls.1.ids.0").Str).Get("agent").Bool(), true)
-		Lacks(t, receipt.Body, "Quillon", "riddles")
+		looked := receipt.Get("memories").Raw // as they are now, by the calls' ids
+		Contains(t, looked, "Quillon", "riddles")
+		Lacks(t, strings.Replace(receipt.Body, looked, "", 1), "Quillon", "riddles")
 
 		_, next := played(c, Messages("Guess what I mean", text, "Thanks"), Round{Text: "Welcome."})
 		Equal(t, next[0].Get("[tools,messages.0]").Raw, sent[0].Get("[tools,messages.0]").Raw)
