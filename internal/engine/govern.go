@@ -145,7 +145,7 @@ func (e *Engine) after(t *Turn, text string, partial bool) {
 		t.record.Errs = append(t.record.Errs, fmt.Errorf("read the notes that a reply names: %w", err))
 	}
 	if len(e.Hooks) > 0 {
-		reply.Text = e.Redact(t, text)
+		reply.Redacted = e.Redact(t, text)
 	}
 	review := t.governors.After(ctx, &t.asked, reply)
 	t.record.Add(review.Record)
@@ -157,7 +157,7 @@ func (e *Engine) after(t *Turn, text string, partial bool) {
 	}
 	t.Receipt.Drift, t.next = review.Drift, review.Next
 	if len(review.Next.Texts) > 0 || slices.ContainsFunc(review.Violations, func(v memory.Violation) bool { return v.Text != "" }) {
-		t.Receipt.Quoted = slices.Concat(t.Receipt.Quoted, t.sent)
+		t.Receipt.Quoted, t.next.Sources = slices.Concat(t.Receipt.Quoted, t.sent), t.sent
 	}
 	e.report(t)
 }

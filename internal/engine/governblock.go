@@ -58,8 +58,8 @@ func (f *filler) steer(budget int) (s steering) {
 			}
 			if cost := lang.Tokens("\n\n" + more); cost > budget {
 				s.leftOut++
-			} else if text, budget = text+more, budget-cost; line.Quotes != 0 {
-				s.quoted = append(s.quoted, line.Quotes)
+			} else {
+				text, budget, s.quoted = text+more, budget-cost, append(s.quoted, line.Quotes...)
 			}
 		}
 		return text

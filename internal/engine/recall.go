@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hamr/internal/embed"
+	"hamr/internal/govern"
 	"hamr/internal/index"
 	"hamr/internal/memory"
 	"hamr/internal/recall"
@@ -41,12 +42,15 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	}
 	f := filler{Engine: e, Turn: e.turnOf(scope, memory.Chat{Messages: []memory.Said{{Role: memory.User, Text: q.Text}}})}
 	if len(q.Kinds) == 0 {
-		err = f.findNotes(ctx, storePatience)
+		f.asked.Rules, err = e.rulesOf(ctx, f.Turn, nil)
+		f.guidance, err = govern.Goals{}.Before(ctx, &f.asked), cmp.Or(err, f.findNotes(ctx, storePatience))
 	}
+	goals := f.steer(r.Budget)
+	r.Budget -= goals.tokens()
 	notes := f.packNotes(map[string]string{}, r.Budget)
 	r.Budget -= notes.tokens()
 	result := e.recall(ctx, state, ix, &r, storePatience)
-	result.Block = paragraphs(result.Block, notes.text)
+	result.Block = paragraphs(result.Block, goals.text, notes.text)
 	return result, err
 }
 

@@ -34,12 +34,21 @@ type Goals struct {
 
 // Before implements Governor.
 func (Goals) Before(_ context.Context, t *Turn) (g Guidance) {
-	for _, goal := range t.rules(memory.Goal) {
-		if g.Goals = append(g.Goals, Line{goal.Text, goal.ID}); t.Last.Strayed >= sustained {
-			g.Feedback = append(g.Feedback, Line{"Reminder: it strayed from the goal. Return to this: " + goal.Text, goal.ID})
+	goals := t.rules(memory.Goal)
+	for _, goal := range goals {
+		if g.Goals = append(g.Goals, Line{goal.Text, []memory.ID{goal.ID}}); t.strayed(goals) >= sustained {
+			g.Feedback = append(g.Feedback, Line{"Reminder: it strayed from the goal. Return to this: " + goal.Text, []memory.ID{goal.ID}})
 		}
 	}
 	return g
+}
+
+// strayed counts the replies in a row that have strayed before this turn. A new goal starts the count again.
+func (t *Turn) strayed(goals []memory.Rule) int {
+	if t.Last.Goal != goals[len(goals)-1].ID {
+		return 0
+	}
+	return t.Last.Strayed
 }
 
 // After implements Governor. A reply that cannot be measured neither strays nor returns.
@@ -51,13 +60,13 @@ func (g Goals) After(ctx context.Context, t *Turn, reply Reply) (r Review) {
 	ctx, cancel := context.WithTimeout(ctx, driftPatience)
 	defer cancel()
 	nearest, drift, err := g.drift(ctx, goals, reply.Text)
-	switch {
+	switch r.Next.Goal = goals[len(goals)-1].ID; {
 	case err != nil:
 		r.Errs = []error{fmt.Errorf("measure a reply's drift: %w", err)}
 	case nearest == nil:
-		r.Next.Strayed = min(t.Last.Strayed, sustained-1) // or every "OK" would bring the reminder again
+		r.Next.Strayed = min(t.strayed(goals), sustained-1) // or every "OK" would bring the reminder again
 	case drift > strayDrift:
-		if r.Next.Strayed = t.Last.Strayed + 1; r.Next.Strayed >= sustained {
+		if r.Next.Strayed = t.strayed(goals) + 1; r.Next.Strayed >= sustained {
 			r.Violations = []memory.Violation{{Kind: memory.Goal, Rule: nearest.ID, Action: memory.Reminded}}
 		}
 		fallthrough

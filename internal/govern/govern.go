@@ -44,6 +44,7 @@ func (t *Turn) rules(kinds ...memory.RuleKind) []memory.Rule {
 // Reply is what the client got.
 type Reply struct {
 	Text     string
+	Redacted string             // Text without its secrets
 	Partial  bool               // it was cut off
 	Censored []memory.Violation // the bans that it met on its way
 	Notes    []Note             // that it could speak of
@@ -52,7 +53,7 @@ type Reply struct {
 // Line is something to tell the model.
 type Line struct {
 	Text   string
-	Quotes memory.ID // the rule or note whose words it has, if any
+	Quotes []memory.ID // the rules, notes and messages whose words it may have
 }
 
 // Guidance is what governors ask for before a request.
@@ -115,7 +116,9 @@ func (all All) After(ctx context.Context, t *Turn, reply Reply) (sum Review) {
 		if r.Drift != nil {
 			sum.Drift = r.Drift
 		}
-		sum.Next.Strayed += r.Next.Strayed
+		if r.Next.Strayed > 0 {
+			sum.Next.Strayed, sum.Next.Goal = r.Next.Strayed, r.Next.Goal
+		}
 		sum.Next.Notes, sum.Next.Texts = append(sum.Next.Notes, r.Next.Notes...), append(sum.Next.Texts, r.Next.Texts...)
 		sum.Add(r.Record)
 	}

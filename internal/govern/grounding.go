@@ -24,7 +24,7 @@ type Grounding struct{}
 // Before implements Governor. The right values follow among the block's notes.
 func (Grounding) Before(_ context.Context, t *Turn) (g Guidance) {
 	for _, n := range t.Misstated {
-		g.Feedback = append(g.Feedback, Line{"Correction: it gave a wrong value for " + n.Name() + ". The right one is in the notes below.", n.ID})
+		g.Feedback = append(g.Feedback, Line{"Correction: it gave a wrong value for " + n.Name() + ". The right one is in the notes below.", []memory.ID{n.ID}})
 	}
 	return g
 }

@@ -154,7 +154,7 @@ func (h Hook) Before(ctx context.Context, t *Turn) (g Guidance) {
 // After implements Governor. The client has the reply by now, so to fail closed is to log it as a violation.
 func (h Hook) After(ctx context.Context, t *Turn, reply Reply) (r Review) {
 	e := eventOf("after", t)
-	e.Reply, e.Partial = &reply.Text, reply.Partial
+	e.Reply, e.Partial = &reply.Redacted, reply.Partial
 	a, err := h.call(ctx, e, &r.Record)
 	if err != nil && h.Closed {
 		a.Violation = fmt.Sprintf("the reply went unchecked, because hook %d failed: %v", h.Number, err)
@@ -175,7 +175,7 @@ type Feedback struct{}
 // Before implements Governor.
 func (Feedback) Before(_ context.Context, t *Turn) (g Guidance) {
 	for _, text := range t.Last.Texts {
-		g.Feedback = append(g.Feedback, Line{text, t.Last.Reply})
+		g.Feedback = append(g.Feedback, Line{text, t.Last.Sources})
 	}
 	return g
 }

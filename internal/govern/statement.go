@@ -49,7 +49,7 @@ func read(reply string, partial bool) (t text) {
 		}
 		s := tokens(reply[:end[0]])
 		if strings.ContainsAny(reply[end[0]:end[1]], "?？") { // "Your hp is 9, so what now?" still asserts its start
-			s = s[:max(0, slices.IndexFunc(s, func(t token) bool { return strings.Contains(",;—–", t.word) }))]
+			s = s[:max(0, slices.IndexFunc(s, func(t token) bool { return !t.isWord() && strings.ContainsAny(t.word, ",;—–") }))]
 		}
 		t, reply = append(t, s), reply[end[1]:]
 	}

@@ -149,7 +149,7 @@ func (s sentence) class() int {
 // phrase returns the words up to the end of a stated value.
 func (s sentence) phrase() (words sentence) {
 	for i, t := range s {
-		joins := strings.Contains("-/,", t.word) && i+1 < len(s) && (t.word != "," || coded(s[i+1]))
+		joins := slices.Contains([]string{"-", "/", ","}, t.word) && i+1 < len(s) && (t.word != "," || coded(s[i+1]))
 		if i > 0 && s.endsAt(i) && !joins && t.word != "at" {
 			break
 		}

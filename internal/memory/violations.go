@@ -26,10 +26,12 @@ type ViolationFilter struct {
 
 // Feedback is what a reply leaves for the prompt that follows it.
 type Feedback struct {
-	Reply   ID       `json:"-"`                 // the store sets it
+	Goal    ID       `json:"goal,omitempty"`    // the newest that held
 	Strayed int      `json:"strayed,omitempty"` // how many replies in a row, up to this one, have drifted from the goal
 	Notes   []ID     `json:"notes,omitempty"`   // whose values it misstated
 	Texts   []string `json:"-"`                 // hooks' own words
+	// Sources are the messages that Texts may repeat. The store adds the turn's own.
+	Sources []ID `json:"sources,omitempty"`
 }
 
 // Empty reports whether there is nothing to keep.

@@ -87,14 +87,15 @@ func (s *Store) ClearViolations(ctx context.Context, name memory.Scope) error {
 func (s *Store) Feedback(ctx context.Context, name memory.Scope, reply memory.ID, conversation string) (f memory.Feedback, err error) {
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {
 		var detail, text []byte
-		err := t.each(into(&f.Reply, &detail, &text), `SELECT reply, detail, text FROM feedback WHERE scope = ?1 AND reply = iif(?2 != ?3, ?2,
+		var message memory.ID
+		err := t.each(into(&message, &reply, &detail, &text), `SELECT message, reply, detail, text FROM feedback WHERE scope = ?1 AND reply = iif(?2 != ?3, ?2,
 			(SELECT id FROM memories INDEXED BY memories_by_conversation WHERE scope = ?1 AND kind = 'message'
 				AND conversation = (SELECT id FROM conversations WHERE scope = ?1 AND key = ?4) ORDER BY id DESC LIMIT 1))`, sc.id, reply, memory.Latest, conversation)
 		if len(detail) > 0 {
 			err = cmp.Or(err, json.Unmarshal(detail, &f))
 		}
 		if len(text) > 0 {
-			err = cmp.Or(err, json.Unmarshal(text, &f.Texts))
+			f.Sources, err = append(f.Sources, message, reply), cmp.Or(err, json.Unmarshal(text, &f.Texts))
 		}
 		return err
 	})
