@@ -1,6 +1,6 @@
 // The replies of hamr's API, as far as the inspector reads them. /hamr/openapi.json has every field.
 declare namespace Api {
-  type Kind = "message" | "episode" | "fact" | "topic" | "document" | "note";
+  type Kind = "message" | "episode" | "fact" | "topic" | "document" | "note" | "rule";
   type Counts = Partial<Record<Kind, number>>;
 
   interface Memory {
@@ -77,6 +77,34 @@ declare namespace Api {
     notes: Note[];
   }
 
+  interface Rule {
+    id: string;
+    kind: string;
+    text: string;
+    time: string;
+    conversation?: string;
+    chat?: boolean;
+  }
+
+  interface Rules {
+    rules: Rule[];
+  }
+
+  interface Violation {
+    id?: string;
+    time: string;
+    receipt: string;
+    kind: string;
+    action: string;
+    rule?: string;
+    text?: string;
+    note_name?: string;
+  }
+
+  interface Violations extends Page {
+    violations: Violation[];
+  }
+
   interface Documents {
     documents: { id: string; title: string; sections: number; time: string }[];
   }
@@ -117,6 +145,18 @@ declare namespace Api {
     repeated?: boolean;
     erased?: boolean;
     memories?: Record<string, Memory>;
+    drift?: number;
+    violations?: Violation[];
+    hooks?: { hook: number; event: string; error?: string }[];
+    unchecked?: boolean;
+    left_out?: number;
+    calls?: ToolCall[];
+  }
+
+  interface ToolCall {
+    name: string;
+    ids?: string[];
+    failed?: boolean;
   }
 
   interface Receipts extends Page {
@@ -154,6 +194,7 @@ declare namespace Api {
     topics: number;
     documents: number;
     notes: number;
+    rules: number;
     jobs: Record<string, number>;
     failures: Record<string, number>;
     upstream: { url: string; error?: string };

@@ -8,6 +8,8 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +31,7 @@ func TestEveryPage(t *testing.T) {
 	}
 	text := markup + `</p><script>alert(2)</script> [a](javascript:alert(3)) ` + strings.Repeat("W", 90)
 	home, up := NewHome(t), NewUpstream(t)
-	s := home.Serve(up.URL).At("/u/" + url.PathEscape(markup) + "/s/" + url.PathEscape(markup))
+	s := home.Serve(up.URL, "--hook", hookSaying(t, JSON(M{"violation": text}))+","+hookSaying(t, markup)).At("/u/" + url.PathEscape(markup) + "/s/" + url.PathEscape(markup))
 	s.Do("PATCH", "/hamr/v1/user", JSON(M{"display_name": markup}))
 	s.Post("/hamr/v1/identities", JSON(M{"name": markup + "2"}))
 	s.Post("/hamr/v1/conversations", JSON(M{"conversations": []M{{"id": text, "messages": []M{
@@ -38,6 +40,11 @@ func TestEveryPage(t *testing.T) {
 	fact := s.Post("/hamr/v1/memories", JSON(M{"text": "My sister Odile lives in Lyon. " + text, "pinned": true})).Get("id").Str
 	s.Do("PATCH", "/hamr/v1/memories/"+fact, JSON(M{"text": "My sister Odile lives in Nice. " + text}))
 	s.Post("/hamr/v1/import?name="+url.QueryEscape(markup+".txt"), text)
+	for _, kind := range []string{"goal", "ban", "grounding"} {
+		s.With("X-Hamr-Conversation", text).AddRule(kind, text)
+	}
+	s.AddRule("pattern", "W{80}|"+regexp.QuoteMeta(text))
+	s.Do("PUT", "/hamr/v1/notes/default/"+url.PathEscape(text), JSON(M{"value": text}))
 	up.Says(text)
 	receipt := s.Post("/api/chat", JSON(M{"model": markup, "messages": Messages("What is my kayak called? " + text)})).Header.Get("X-Hamr-Receipt")
 	s.Post("/hamr/v1/consolidate", "")
@@ -52,6 +59,7 @@ func TestEveryPage(t *testing.T) {
 		{hash: "timeline"}, {hash: "timeline?q=" + url.QueryEscape(markup)},
 		{hash: "timeline/" + url.PathEscape(text)}, {"timeline/" + url.PathEscape(text), []string{"Move"}},
 		{hash: "documents"}, {"documents", []string{"onerror=alert(1)><b id=planted>${1}"}},
+		{hash: "notes"}, {hash: "rules"}, {"rules", []string{"Add a rule"}}, {hash: "rules/violations"},
 		{hash: "receipts"}, {"receipts/" + receipt, []string{"Is anything relevant", "Score"}},
 		{hash: "try?q=kayak+" + url.QueryEscape(markup)},
 		{hash: "graph?node=entity:odile"}, {hash: "data"},
@@ -81,7 +89,8 @@ func TestEveryPage(t *testing.T) {
 			}
 			b.settles()
 			where := fmt.Sprintf("%s, %.30s %s", screen.theme, place.hash, place.then)
-			if place.hash != "connect" && !value[bool](b, `(shown("main")[0] ?? front()).innerText.includes("<b id=planted>")`) {
+			bare := place.hash == "connect" || slices.Contains(place.then, "Add a rule") // they show nothing that is stored
+			if !bare && !value[bool](b, `(shown("main")[0] ?? front()).innerText.includes("<b id=planted>")`) {
 				t.Errorf("%s: the text is not shown as it is", where)
 			}
 			if value[bool](b, `document.querySelector("#planted, [onerror], body script, [href^=javascript]") !== null`) {

@@ -69,11 +69,13 @@ func TestRuleCommandsInEveryDialect(t *testing.T) {
 		a := &app{Talk: s.As(t, user).Talk(up, d, stream)}
 		a.tells("hamr: ban banana", "Banned `banana`")
 		a.tells("hamr: goal Plan a picnic", "`Plan a picnic`")
-		a.says("What shall we bring?", "Bread.")
+		Contains(t, a.says("What shall we bring?", "Bread. And a banana."), "Plan a picnic")
+		Lacks(t, a.Dialect.Text(a.last.Body), "banana")
 		a.tells("hamr: rules", "2 rules", "ban `banana`", "goal `Plan a picnic`")
 		a.tells("hamr: unban Banana", "Dropped the ban")
 		a.tells("hamr: drop the goal", "Dropped the goal")
-		Equal(t, a.RuleTexts(""), "")
+		Lacks(t, a.says("Anything else?", "A banana."), "Plan a picnic")
+		Contains(t, a.Dialect.Text(a.last.Body), "banana")
 	})
 }
 

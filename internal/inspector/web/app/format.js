@@ -18,7 +18,7 @@ export const listed = (items) => new Intl.ListFormat("en-GB").format(items);
  */
 export const counted = (counts = {}) =>
   listed(
-    /** @type {const} */ (["message", "fact", "episode", "topic", "document", "note"])
+    /** @type {const} */ (["message", "fact", "episode", "topic", "document", "note", "rule"])
       .filter((kind) => counts[kind])
       .map((kind) => count(counts[kind] ?? 0, kind === "document" ? "document section" : kind)),
   );

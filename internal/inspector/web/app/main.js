@@ -9,6 +9,7 @@ import { Documents } from "./pages/documents.js";
 import { Graph } from "./pages/graph.js";
 import { Notes } from "./pages/notes.js";
 import { Receipts } from "./pages/receipts.js";
+import { Rules } from "./pages/rules.js";
 import { Timeline } from "./pages/timeline.js";
 import { Try } from "./pages/try.js";
 import { Attention } from "./parts/attention.js";
@@ -30,6 +31,7 @@ const pages = /** @type {const} */ ([
   ["about", "About you", "You", "person"],
   ["timeline", "Timeline", "Timeline", "clock"],
   ["notes", "Notes", "Notes", "note"],
+  ["rules", "Rules", "Rules", "shield"],
   ["receipts", "Receipts", "Receipts", "receipt"],
   ["try", "Try a question", "Try", "question"],
   ["graph", "Graph", "Graph", "graph"],
@@ -42,6 +44,7 @@ const views = {
   timeline: (context) => h(context.route.id ? Conversation : Timeline, context),
   documents: (context) => h(context.route.id ? Conversation : Documents, context),
   notes: Notes,
+  rules: Rules,
   receipts: Receipts,
   try: Try,
   graph: Graph,
@@ -59,7 +62,7 @@ function App() {
   /** @type {import("./load.js").Loaded<Api.Users>} */
   const directory = useLoad("users", { every: 2000 });
   const [now, users] = [status.data, directory.data];
-  const size = now && [now.messages, now.facts, now.episodes, now.topics, now.documents, now.notes];
+  const size = now && [now.messages, now.facts, now.episodes, now.topics, now.documents, now.notes, now.rules];
   const spaces = users?.users.find((user) => user.name === users.current.user)?.spaces;
   useArrivals(size?.join());
   useArrivals(users && JSON.stringify(spaces ?? []));

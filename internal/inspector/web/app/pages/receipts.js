@@ -1,6 +1,7 @@
 // Receipts: what each turn was given, as it happens.
 import { ago, count, moment, number, sentence } from "../format.js";
 import { useLoad, usePages } from "../load.js";
+import { conduct } from "../parts/conduct.js";
 import { explanation, injected } from "../parts/explanation.js";
 import { clip } from "../parts/memory.js";
 import { backLink, badge, empty, heading, loaded, showMore } from "../parts/page.js";
@@ -12,7 +13,7 @@ const outcomes = new Map(
   Object.entries({
     pending: ["Replying", "The model is still replying."],
     partial: ["Cut off", "The reply was cut off, and stored as far as it got."],
-    refused: ["Refused", "The upstream answered with an error, so nothing was stored."],
+    refused: ["Refused", "The upstream answered with an error, or a hook refused the request, so nothing was stored."],
     unreachable: ["No answer", "The upstream did not answer, so nothing was stored."],
     cancelled: ["Cancelled", "The client left before any reply, so nothing was stored."],
     forwarded: ["Not stored", "It was answered, but is not a turn that hamr remembers."],
@@ -70,6 +71,7 @@ function entry(r, current) {
       <span class="meta">
         <span>${ago(r.time)}</span>
         ${r.block ? badge(given ? count(given, "memory", "memories") : "Memory given", "good") : html`<span>${r.erased ? "Block erased" : "No memory"}</span>`}
+        ${r.violations && badge(count(r.violations.length, "violation"), "warn")}
         ${outcome && badge(outcome, /pending|forwarded/.test(r.outcome) ? "" : "warn")}
       </span>
     </a>
@@ -96,20 +98,20 @@ function Receipt({ id, pending }) {
         </div>
         <p class="words ${!r.typed && "soft"}" dir="auto">${clip(typed(r), 600)}</p>
       </header>
-      ${notes(r)} ${r.recap && html`<section><h2>In place of the folded turns</h2><pre class="block">${r.recap}</pre></section>`}
+      ${notes(r)} ${conduct(r)} ${r.recap && html`<section><h2>In place of the folded turns</h2><pre class="block">${r.recap}</pre></section>`}
       ${explanation({ why: r, block: r.block, title: "The block", silence: silence(r), memories: r.memories ?? {} })}`,
   );
 }
 
 /** @param {Api.Receipt} r */
 function silence(r) {
-  if (r.erased) return "The block was erased, since a memory in it was forgotten or corrected.";
+  if (r.erased) return "The block was erased, since a memory or a goal in it was forgotten, corrected or deleted.";
   if (r.skipped) return `It got no memory. ${sentence(r.skipped)}`;
   return "Nothing was added. That is normal: most messages need no memory.";
 }
 
 /** @param {Api.Receipt} r */
-function notes({ outcome, unstored, skipped, block, fold, replayed, dropped_earlier, repeated }) {
+function notes({ outcome, unstored, skipped, block, fold, replayed, dropped_earlier, repeated, left_out }) {
   const all = [
     unstored ? `Not stored: ${unstored}.` : outcomes.get(outcome)?.[1],
     skipped && block && sentence(skipped),
@@ -119,6 +121,7 @@ function notes({ outcome, unstored, skipped, block, fold, replayed, dropped_earl
     replayed && `${count(replayed, "earlier block")} of this chat went along, unchanged.`,
     dropped_earlier && "This chat's earlier blocks were dropped here, to make room.",
     repeated && "This message was sent before, and got the same block as then.",
+    left_out && `The block had no room for ${count(left_out, "goal or hook's text", "goals or hooks' texts")}.`,
   ].filter(Boolean);
   return all.length > 0 && html`<ul class="notes">${all.map((note) => html`<li>${note}</li>`)}</ul>`;
 }

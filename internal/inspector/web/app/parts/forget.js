@@ -25,6 +25,7 @@ const substance = ({ counts, memories }) =>
     counts.message,
     counts.document,
     counts.note,
+    counts.rule,
     ...memories
       .filter((m) => m.kind === "message" || m.explicit || m.agent)
       .map((m) => m.id)

@@ -18,6 +18,8 @@ const meanings = new Map(
     lost_turns: "turns could not be stored",
     embeddings: "attempts to embed failed",
     consolidations: "attempts to make episodes and facts failed",
+    rules: "rules could not be read or checked",
+    hooks: "calls of hooks failed",
   }),
 );
 
