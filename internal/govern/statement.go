@@ -34,7 +34,7 @@ var (
 	fenced      = regexp.MustCompile("(?s)```.*?(```|$)")
 	sentenceEnd = regexp.MustCompile(`[.!?…]+["”'’*)]*(\s+|$)|\n+|[。！？]`)
 	pieces      = regexp.MustCompile(`[\w.+-]+@[\w.-]*\w|\w+://[^\s"'` + "`" + `*)]*[\w/]|\B[-−$€£#]{1,2}\d+(?:[.,:]\d+)*\pL*|[\pL\pN]*\pN(?:[-.:,]\pN[\pL\pN]*)+|\pL+(?:-\pL*\pN[\pL\pN]*)+|[\pL\pN]+|['’](?:s|re|ve|m|ll|d|t)\b|\*\*|[-=]>|[=!<>]=|\S`)
-	camel       = regexp.MustCompile(`(\p{Ll})(\p{Lu}\p{Ll})`)
+	camel       = regexp.MustCompile(`(\p{Ll}{2})(\p{Lu}\p{Ll})`) // doorCode, but not WiFi
 )
 
 // read leaves out code, questions, and the last sentence of a reply that was cut off.
@@ -152,6 +152,10 @@ func (s sentence) statements(key sentence, namespace string, kind valueKind) (fo
 			continue
 		}
 		owned, plain := s.subject(start, namespace)
+		if s.at(start-1) == "(" && s.at(end) == ")" { // "your health points (HP)": as many words as it has letters spell it out
+			owned, plain = s.subject(max(0, start-1-len(s[start].word)), namespace)
+			end++
+		}
 		if kind == name && s.at(start-1) == "my" { // the model speaks of itself
 			continue
 		}

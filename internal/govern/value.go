@@ -38,6 +38,8 @@ func valueOf(text string) (v value) {
 	var used int
 	switch v.amount, v.unit, used = all.number(); {
 	case len(v.words) == 0 || len(v.words) > longest:
+	case len(v.unit) == 1 && unicode.IsUpper(rune(all[0].raw[len(all[0].raw)-1])): // seat 14C
+		v.kind = code
 	case v.amount != nil && v.words.class() < 0 && (used == len(all) || used == len(all)-1 && all[used].isWord() || all.at(used) == "/" && len(all) == used+2):
 		v.kind = amount
 	case slices.ContainsFunc(v.words, coded):
