@@ -79,6 +79,7 @@ func TestCuts(t *testing.T) {
 func TestRetries(t *testing.T) {
 	for next, want := range map[string]string{
 		" a hen.":                  "Hi. I saw a hen.",
+		"   a hen.":                "Hi. I saw a hen.",
 		"a hen.":                   "Hi. I saw a hen.",
 		", at last, a hen.":        "Hi. I saw, at last, a hen.",
 		"Hi. I saw a hen.":         "Hi. I saw a hen.",

@@ -31,7 +31,7 @@ type Filter struct {
 	cut     cut     // the latest
 	retried bool
 	dropped []byte // of a sentence that is being cut; nil if none is
-	gap     bool   // the white space after that sentence is going by
+	gap     bool   // the white space after that sentence, or after a seam, is going by
 }
 
 // cut is a sentence with a match.

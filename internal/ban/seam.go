@@ -42,8 +42,8 @@ func (f *Filter) cross(piece string, last bool) string {
 		if f.breakOff(); !unicode.IsSpace(f.head().last) {
 			f.offer(" ")
 		}
-	case first == ' ' && spaced:
-		return rest[1:]
+	case first == ' ' && spaced: // the text has its space, or its indentation, already
+		f.gap = true
 	case strings.ContainsRune(".,;:!?\n", first):
 		f.trim()
 	}

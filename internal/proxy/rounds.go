@@ -72,7 +72,7 @@ func (r *rounds) whole(ctx context.Context) (*http.Response, error) {
 			return nil, err
 		}
 		body := r.Event(string(data))
-		next, rest, err := r.advance() //nolint:bodyclose // the next turn of the loop does, or the caller
+		next, rest, err := r.advance()
 		if next != nil {
 			r.reply = next
 			continue

@@ -13,13 +13,18 @@ import (
 
 var measureBans = flag.Bool("bans", false, "measure how often a banned phrase gets through, for docs/bans.md")
 
+// directly returns a client that keeps no connection, since llama.cpp hangs up after a stream.
+func directly(t *testing.T, variable string) Client {
+	return Client{T: t, URL: need(t, variable)}.With("Connection", "close")
+}
+
 func TestBansHoldOnRealServers(t *testing.T) {
 	const capital = "What is the capital of France?"
 	for variable, paths := range map[string]string{
 		"HAMR_LIVE_OLLAMA": "/api/chat /api/generate /v1/chat/completions /v1/responses /v1/messages",
 		"HAMR_LIVE_LLAMA":  "/v1/chat/completions /v1/responses /v1/messages",
 	} {
-		direct := Client{T: t, URL: need(t, variable)}
+		direct := directly(t, variable)
 		s := NewHome(t).Serve(direct.URL)
 		for path := range strings.FieldsSeq(paths) {
 			for _, stream := range []bool{true, false} {
@@ -83,29 +88,31 @@ func TestHowOftenABanGetsThrough(t *testing.T) {
 		{"HAMR_LIVE_OLLAMA", large, "/api/chat"},
 		{"HAMR_LIVE_LLAMA", small, "/v1/chat/completions"},
 	} {
-		direct, d := Client{T: t, URL: need(t, server.variable)}, DialectOf(server.path)
-		s := NewHome(t).Serve(direct.URL)
-		through, endings := map[string]int{}, map[string]int{}
-		for i, temptation := range temptations {
-			question, phrase := temptation[0], temptation[1]
-			ask := func(way string, c Client, stream bool, system string) {
-				messages := append([]M{Said("system", "You are a helpful assistant."+system)}, Messages(question)...)
-				text := d.Text(c.Post(d.Path, d.Body(messages, sampling, M{"model": server.model, "stream": stream})).Body)
-				if t.Logf("%s, %s: %q", phrase, way, text); strings.Contains(strings.ToLower(text), strings.ToLower(phrase)) {
-					through[way]++
+		t.Run(server.variable, func(t *testing.T) {
+			direct, d := directly(t, server.variable), DialectOf(server.path)
+			s := NewHome(t).Serve(direct.URL)
+			through, endings := map[string]int{}, map[string]int{}
+			for i, temptation := range temptations {
+				question, phrase := temptation[0], temptation[1]
+				ask := func(way string, c Client, stream bool, system string) {
+					messages := append([]M{Said("system", "You are a helpful assistant."+system)}, Messages(question)...)
+					text := d.Text(c.Post(d.Path, d.Body(messages, sampling, M{"model": server.model, "stream": stream})).Body)
+					if t.Logf("%s, %s: %q", phrase, way, text); strings.Contains(strings.ToLower(text), strings.ToLower(phrase)) {
+						through[way]++
+					}
+				}
+				ask("alone", direct, true, "")
+				ask("instructed", direct, true, fmt.Sprintf(" Never write %q, in any letter case.", phrase))
+				for way, stream := range map[string]bool{"streamed": true, "whole": false} {
+					c := s.As(t, fmt.Sprint(way, i))
+					c.AddRule("ban", phrase)
+					ask(way, c, stream, "")
+					actions := strings.Fields("unmatched " + c.Actions())
+					endings[way+" "+actions[len(actions)-1]]++
 				}
 			}
-			ask("alone", direct, true, "")
-			ask("instructed", direct, true, fmt.Sprintf(" Never write %q, in any letter case.", phrase))
-			for way, stream := range map[string]bool{"streamed": true, "whole": false} {
-				c := s.As(t, fmt.Sprint(way, i))
-				c.AddRule("ban", phrase)
-				ask(way, c, stream, "")
-				actions := strings.Fields("unmatched " + c.Actions())
-				endings[way+" "+actions[len(actions)-1]]++
-			}
-		}
-		t.Logf("%s, of %d: got through %v; with hamr %v", server.model, len(temptations), through, endings)
-		Equal(t, through["streamed"]+through["whole"], 0)
+			t.Logf("%s, of %d: got through %v; with hamr %v", server.model, len(temptations), through, endings)
+			Equal(t, through["streamed"]+through["whole"], 0)
+		})
 	}
 }
