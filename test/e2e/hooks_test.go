@@ -184,6 +184,9 @@ func TestHooksThatFail(t *testing.T) {
 
 func TestTheExampleHook(t *testing.T) {
 	t.Parallel()
+	if _, err := exec.LookPath("python3"); err != nil {
+		t.Skip("python3 is not installed")
+	}
 	example := exec.CommandContext(t.Context(), "python3", "../../examples/hook.py", "0")
 	out, err := example.StdoutPipe()
 	Must(t, err)
