@@ -176,7 +176,7 @@ func (c *Censor) flow(p piece) *flow {
 
 func (c *Censor) begin(l lane) *flow {
 	if l.kind == arguments || l.kind == said && structured(c.request) {
-		return &flow{lane: l, sieve: &structure{bans: c.bans, matched: c.matched, call: l.kind == arguments}}
+		return &flow{lane: l, sieve: &structure{bans: c.bans, matched: c.matched, call: l.kind == arguments, request: c.request.Get("@ugly").Raw}}
 	}
 	prefill := ""
 	if l.kind == said {

@@ -17,6 +17,7 @@ type structure struct {
 	bans    *ban.Set
 	matched func(rule memory.Rule, retried bool)
 	call    bool
+	request string // the keys that it has are the client's own
 	held    []byte
 	nesting scanner
 	sent    string // of a value that is not whole
@@ -56,15 +57,16 @@ func (s *structure) Flush() string {
 		s.sent += text
 	} else {
 		text = keyOrValue.ReplaceAllStringFunc(text, func(raw string) string {
-			if strings.HasSuffix(raw, ":") {
+			value := gjson.Parse(raw)
+			colon := raw[len(value.Raw):]
+			if colon != "" && strings.Contains(s.request, value.Raw+":") {
 				return raw
 			}
-			value := gjson.Parse(raw)
 			switch clean := cut("", value.String()); {
 			case clean == value.String():
 				return raw
 			case value.Type == gjson.String:
-				return quote(clean)
+				return quote(clean) + colon
 			}
 			return "null"
 		})

@@ -32,11 +32,11 @@ func (x Explained) Says(quote func(string) string) string {
 	case x.Rule == 0 && (x.Kind == memory.Ban || x.Kind == memory.Pattern):
 		subject = "of a hook"
 	default:
-		subject = "(not kept)"
+		subject = "(its words are not stored)"
 	}
 	return what + " " + subject + "; " + map[memory.Action]string{
 		memory.Continued: "the model was stopped, and wrote on", memory.Cut: "the sentence was cut", memory.Reminded: "the next prompt says so",
-		memory.Denied: "the request was refused", memory.Logged: "it was only logged",
+		memory.Denied: "the request was kept from the model", memory.Logged: "it was only logged",
 	}[x.Action]
 }
 

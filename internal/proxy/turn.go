@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 
+	"hamr/internal/ban"
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
@@ -100,12 +101,16 @@ func (t *turn) refuse(w http.ResponseWriter, r *http.Request, request *dialect.R
 	t.outcome = memory.Refused
 	t.tools.withdraw()
 	t.finish()
+	bans, _ := ban.New(t.Bans) // each was checked when it was set
+	filter := bans.Filter("")
+	filter.Add(t.Refusal.Text)
+	text := filter.Flush()
 	if t.Refusal.Status == http.StatusOK && len(request.Messages) > 0 {
-		answer(w, r, request, t.Turn, t.Refusal.Text)
+		answer(w, r, request, t.Turn, text)
 		return
 	}
 	allowOrigin(w, r)
-	dialect.WriteError(w, r.URL.Path, max(t.Refusal.Status, http.StatusForbidden), t.Refusal.Text)
+	dialect.WriteError(w, r.URL.Path, max(t.Refusal.Status, http.StatusForbidden), text)
 }
 
 // Read passes each chunk on at once, except that the one which completes the
@@ -130,7 +135,9 @@ func (t *turn) finish() {
 	if t.reply != nil {
 		text = t.reply.Text()
 	}
-	t.tools.explain(&t.Receipt)
+	if t.tools.explain(&t.Receipt); len(t.Receipt.Calls) > 0 && t.outcome != memory.Complete {
+		t.outcome = memory.Partial // the message is stored, since forgetting finds through it what the calls have stored
+	}
 	t.Censored(t.censor.violations())
 	t.proxy.Engine.Finish(t.Turn, t.outcome, text)
 }

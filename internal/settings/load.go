@@ -153,7 +153,7 @@ func (src source) lookup(s setting) (value, origin string) {
 // shown returns a value as it may be printed.
 func (s setting) shown(value string) string {
 	if s.value == secretValue || s.value == hooksValue {
-		return "xxxxx"
+		return "(hidden)"
 	}
 	if u, err := url.Parse(value); err == nil && u.User != nil {
 		return u.Redacted()

@@ -143,7 +143,7 @@ func (s *Store) RemoveRules(ctx context.Context, name memory.Scope, ids []memory
 			}
 		}
 		if why == memory.Deleting { // an erasure would cost the turns under way their replies
-			return cmp.Or(err, t.eraseBlocks(sc, removed))
+			return cmp.Or(err, t.eraseBlocks(sc, removed), t.queue(sc, memory.Job{Work: memory.Scrubbing}))
 		}
 		return cmp.Or(err, t.revise(sc, &memory.Revision{Erased: removed, Queued: []memory.Job{{Work: memory.Scrubbing}}}))
 	})

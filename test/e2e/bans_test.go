@@ -228,9 +228,14 @@ func TestBansHoldInAllOfAReply(t *testing.T) {
 	reply = ask("/v1/messages", nil, raw(eventsType, sse(input(0, `{"a":"red\n`), input(0, `fox"}`), input(1, `{"a":"red`), input(1, `"}`))))
 	Equal(t, across(reply, "delta.partial_json"), `"" "{}" "" "{\"a\":\"red\"}"`)
 
+	s.AddRule("ban", "walrus")
 	for _, path := range []string{"/api/chat", "/v1/chat/completions"} {
 		reply = ask(path, nil, Calling("say", `{"text":"A \u0052ed fox"}`))
 		Contains(t, across(reply, "message.tool_calls.0.function.arguments", "choices.0.delta.tool_calls.0.function.arguments"), "{}")
+		reply = ask(path, nil, Calling("say", `{"env":{"a red fox":"x"}}`))
+		Contains(t, across(reply, "message.tool_calls.0.function.arguments", "choices.0.delta.tool_calls.0.function.arguments"), "{}")
+		reply = ask(path, M{"format": M{"walrus": 1}, "response_format": M{"type": "json_object"}}, Round{Text: `{"walrus": 1, "One. Red fox" : 2}`})
+		Equal(t, DialectOf(path).Text(reply.Body), `{"walrus": 1, "One." : 2}`)
 		reply = ask(path, M{"format": "json", "response_format": M{"type": "json_object"}}, Round{Text: `{"a": "One. A red\nfox", "b": 2}`})
 		Equal(t, DialectOf(path).Text(reply.Body), `{"a": "One.", "b": 2}`)
 		Equal(t, ask(path, nil, Failing(500, "cannot parse: a red fox")).Status, 500)

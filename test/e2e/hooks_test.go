@@ -204,4 +204,6 @@ func TestTheExampleHook(t *testing.T) {
 	Lacks(t, a.Dialect.Text(a.last.Body), "guaranteed")
 	Contains(t, logged(a.Client, "kind"), "ban")
 	a.tells("What is the staff discount?", "at the counter")
+	a.AddRule("ban", "counter")
+	a.tells("And the staff discount now?", "…")
 }

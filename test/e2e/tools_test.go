@@ -250,6 +250,8 @@ func TestWhatTheModelRememberedGoesWithItsChat(t *testing.T) {
 		for chat, text := range map[string]string{"one": "The user keeps a tortoise", "two": "The user sails on Sundays"} {
 			played(named(c, chat), Messages("Remember chat "+chat), Calling("hamr_remember", JSON(M{"text": text})), Round{Text: "Done."})
 		}
+		played(named(c, "one"), Messages("And this"), Calling("hamr_remember", JSON(M{"text": "The user likes okapis"})), Failing(500, "out of memory"))
+		Contains(t, c.Get("/hamr/v1/memories?kind=fact").Body, "okapis")
 		c.Forget(M{"conversation": "one"})
 		Equal(t, c.Get("/hamr/v1/memories?kind=fact").Get("memories.#.text").Raw, `["The user sails on Sundays"]`)
 	})
