@@ -10,7 +10,7 @@ const StoryHeading = "What has happened in the story so far:"
 const RecapHeading = "What you remember of the earlier part of this conversation:"
 
 // NotesHeading opens the part of a block that has notes, which is its last.
-const NotesHeading = "Notes, with their exact values as of now:"
+const NotesHeading = "The user's notes, with their exact values as of now:"
 
 // The headings of what rules and hooks add to a block. No reply would have them by chance.
 const (
