@@ -25,6 +25,7 @@ const (
 // Identity is what a request's path and headers say about whose it is.
 type Identity struct {
 	memory.Scope
+	Rights
 	UserNamed, SpaceNamed bool   // else they are the defaults
 	Prefix                string // what was taken off the path, still escaped
 	DisplayName           string // what the client calls the user, if it says
@@ -51,7 +52,7 @@ func As(r *http.Request, scope memory.Scope) *http.Request {
 // scope in its context and without the prefixes /u/NAME and /s/NAME, even if
 // it refuses the names.
 func (g Guard) Scoped(r *http.Request) (*http.Request, *Refusal) {
-	var who Identity
+	who := Identity{Rights: Trusted}
 	path := r.URL.EscapedPath()
 	name := func(prefix, header, fallback string) (string, bool) {
 		if rest, found := strings.CutPrefix(path, prefix); found {

@@ -18,7 +18,7 @@ import (
 func (a *api) exportRoutes(routes huma.API) {
 	// An export keeps one of the database's few readers, which chats need.
 	exporting := make(chan struct{}, 2)
-	register(routes, http.MethodGet, "/export", "export", "Download the space, or all of the user's, as JSON Lines or Markdown",
+	register(routes, access.Reads, http.MethodGet, "/export", "export", "Download the space, or all of the user's, as JSON Lines or Markdown",
 		func(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
 			select {
 			case exporting <- struct{}{}:
@@ -28,7 +28,7 @@ func (a *api) exportRoutes(routes huma.API) {
 				return nil, ctx.Err()
 			}
 		})
-	register(routes, http.MethodPost, "/move", "move", "Move conversations or documents to another user or space", a.move)
+	register(routes, access.Changes, http.MethodPost, "/move", "move", "Move conversations or documents to another user or space", a.move)
 }
 
 type exportInput struct {

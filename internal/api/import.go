@@ -50,8 +50,10 @@ func (a *api) importRoutes(routes huma.API) {
 	}
 	routes.OpenAPI().AddOperation(op)
 	routes.Adapter().Handle(op, func(ctx huma.Context) {
-		r, w := humago.Unwrap(ctx)
-		a.upload(w, r)
+		needing(access.Stores)(ctx, func(ctx huma.Context) {
+			r, w := humago.Unwrap(ctx)
+			a.upload(w, r)
+		})
 	})
 }
 

@@ -21,23 +21,23 @@ import (
 
 func (a *api) noteRoutes(routes huma.API) {
 	const one = "/notes/{namespace}/{key}"
-	register(routes, http.MethodGet, "/notes", "notes", "List notes", func(ctx context.Context, in *struct {
+	register(routes, access.Reads, http.MethodGet, "/notes", "notes", "List notes", func(ctx context.Context, in *struct {
 		NoteQuery
 		Namespace string `query:"namespace"`
 	},
 	) (*body[Notes], error) {
 		return a.notes(ctx, in.Namespace, in.NoteQuery)
 	})
-	register(routes, http.MethodGet, "/notes/{namespace}", "namespace", "List a namespace's notes", func(ctx context.Context, in *struct {
+	register(routes, access.Reads, http.MethodGet, "/notes/{namespace}", "namespace", "List a namespace's notes", func(ctx context.Context, in *struct {
 		NoteQuery
 		Namespace string `path:"namespace"`
 	},
 	) (*body[Notes], error) {
 		return a.notes(ctx, in.Namespace, in.NoteQuery)
 	})
-	register(routes, http.MethodGet, one, "note", "Get a note", a.note)
-	register(routes, http.MethodPut, one, "setNote", "Set a note", a.setNote)
-	register(routes, http.MethodDelete, one, "deleteNote", "Delete a note", a.deleteNote)
+	register(routes, access.Reads, http.MethodGet, one, "note", "Get a note", a.note)
+	register(routes, access.Stores, http.MethodPut, one, "setNote", "Set a note", a.setNote)
+	register(routes, access.Changes, http.MethodDelete, one, "deleteNote", "Delete a note", a.deleteNote)
 }
 
 // Note is a note as the API and the command line show it.

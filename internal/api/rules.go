@@ -13,11 +13,11 @@ import (
 )
 
 func (a *api) ruleRoutes(routes huma.API) {
-	register(routes, http.MethodGet, "/rules", "rules", "List rules", a.rules)
-	register(routes, http.MethodPost, "/rules", "addRule", "Add a rule, or show the one that it repeats", a.addRule)
-	register(routes, http.MethodGet, "/rules/{id}", "rule", "Show a rule", a.rule)
-	register(routes, http.MethodDelete, "/rules/{id}", "deleteRule", "Delete a rule", a.deleteRule)
-	register(routes, http.MethodGet, "/violations", "violations", "List the breaches of rules, newest first", a.violations)
+	register(routes, access.Reads, http.MethodGet, "/rules", "rules", "List rules", a.rules)
+	register(routes, access.Stores, http.MethodPost, "/rules", "addRule", "Add a rule, or show the one that it repeats", a.addRule)
+	register(routes, access.Reads, http.MethodGet, "/rules/{id}", "rule", "Show a rule", a.rule)
+	register(routes, access.Changes, http.MethodDelete, "/rules/{id}", "deleteRule", "Delete a rule", a.deleteRule)
+	register(routes, access.Reads, http.MethodGet, "/violations", "violations", "List the breaches of rules, newest first", a.violations)
 }
 
 // Rule is a rule as the API and the command line show it.
