@@ -8,7 +8,6 @@ import (
 
 	"hamr/internal/engine"
 	"hamr/internal/settings"
-	"hamr/internal/sqlite"
 )
 
 // touching are the settings of the commands that touch memory.
@@ -32,7 +31,7 @@ func withMemory(c *cobra.Command, flags settings.Flags, n need, use func(*engine
 	if _, err := os.Stat(s.DataDir); err != nil && n != adding {
 		return fmt.Errorf("no memory here: %w; give --data-dir the folder that \"hamr serve\" prints", err)
 	}
-	store, err := sqlite.Open(c.Context(), s.DataDir)
+	store, err := openStore(c.Context(), s)
 	if err != nil {
 		return err
 	}

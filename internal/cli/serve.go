@@ -20,7 +20,6 @@ import (
 	"hamr/internal/server"
 	"hamr/internal/settings"
 	"hamr/internal/simd"
-	"hamr/internal/sqlite"
 	"hamr/internal/upstream"
 )
 
@@ -49,7 +48,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		return fmt.Errorf("%w; if hamr or another program has that port, stop it, or choose another address with --listen", err)
 	}
 	defer listener.Close()
-	store, err := sqlite.Open(ctx, s.DataDir)
+	store, err := openStore(ctx, s)
 	if err != nil {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"hamr/internal/memory"
+	"hamr/internal/store"
 )
 
 // applicationID marks a SQLite file as ours: "hamr" in ASCII.
@@ -103,11 +104,9 @@ func (s *Store) open(ctx context.Context, scripts []string) error {
 	}
 	s.readers.SetMaxOpenConns(8)
 	s.readers.SetMaxIdleConns(8)
-	return transact(ctx, s.readers, func(t *tx) error { return t.each(into(&s.key), `SELECT key FROM secret`) })
+	s.Store, err = store.New(ctx, s)
+	return err
 }
-
-// Key implements memory.Store.
-func (s *Store) Key() []byte { return s.key }
 
 // makePrivate creates dir, or closes it to other accounts. A sticky directory
 // such as /tmp is everyone's, and a mounted volume may not be ours to change;

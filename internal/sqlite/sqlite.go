@@ -16,7 +16,7 @@ import (
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
-	"hamr/internal/memory"
+	"hamr/internal/store"
 )
 
 // FileName is the database's name in the data directory.
@@ -24,12 +24,11 @@ const FileName = "hamr.db"
 
 // Store is a memory.Store in a SQLite file.
 type Store struct {
+	*store.Store
 	path    string
-	key     []byte
 	readers *sql.DB
 	writer  *sql.DB       // one connection
 	turn    chan struct{} // held while writing; unlike database/sql's pool, it serves waiters in order
-	logSize int64         // changes kept for each scope
 }
 
 // Open opens the database in dir, creating or migrating it as needed. It
@@ -40,7 +39,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, turn: make(chan struct{}, 1), logSize: 100_000}
+	s := &Store{path: path, turn: make(chan struct{}, 1)}
 	if err := s.open(ctx, migrations()); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("open %s: %w", path, explain(err))
@@ -123,8 +122,14 @@ func transact(ctx context.Context, db *sql.DB, do func(*tx) error) error {
 	})
 }
 
-func (s *Store) write(ctx context.Context, do func(*tx) error) error {
-	return s.alone(ctx, func() error { return transact(ctx, s.writer, do) })
+// Read implements store.Database.
+func (s *Store) Read(ctx context.Context, do func(store.Tx) error) error {
+	return transact(ctx, s.readers, func(t *tx) error { return do(t) })
+}
+
+// Write implements store.Database.
+func (s *Store) Write(ctx context.Context, do func(store.Tx) error) error {
+	return s.alone(ctx, func() error { return transact(ctx, s.writer, func(t *tx) error { return do(t) }) })
 }
 
 // alone runs do when it is its turn to use the writer.
@@ -138,17 +143,6 @@ func (s *Store) alone(ctx context.Context, do func() error) error {
 	}
 }
 
-// read runs do on a snapshot of the scope, unless nothing was ever stored in it.
-func (s *Store) read(ctx context.Context, name memory.Scope, do func(*tx, *scope) error) error {
-	return transact(ctx, s.readers, func(t *tx) error {
-		sc, err := t.findScope(name)
-		if sc == nil {
-			return err
-		}
-		return do(t, sc)
-	})
-}
-
 func (t *tx) prepare(query string) (stmt *sql.Stmt, err error) {
 	if stmt = t.statements[query]; stmt == nil {
 		stmt, err = t.sql.PrepareContext(t.ctx, query)
@@ -157,7 +151,7 @@ func (t *tx) prepare(query string) (stmt *sql.Stmt, err error) {
 	return stmt, err
 }
 
-func (t *tx) exec(query string, args ...any) error {
+func (t *tx) Exec(query string, args ...any) error {
 	stmt, err := t.prepare(query) //nolint:sqlclosecheck // closed with the transaction
 	if err == nil {
 		_, err = stmt.ExecContext(t.ctx, args...)
@@ -165,8 +159,7 @@ func (t *tx) exec(query string, args ...any) error {
 	return err
 }
 
-// each calls scan for every row of the query.
-func (t *tx) each(scan func(*sql.Rows) error, query string, args ...any) error {
+func (t *tx) Each(scan func(store.Row) error, query string, args ...any) error {
 	stmt, err := t.prepare(query) //nolint:sqlclosecheck // closed with the transaction
 	if err != nil {
 		return err
@@ -182,17 +175,4 @@ func (t *tx) each(scan func(*sql.Rows) error, query string, args ...any) error {
 		}
 	}
 	return rows.Err()
-}
-
-// into scans a row into dest, which a query without rows leaves as it was.
-func into(dest ...any) func(*sql.Rows) error {
-	return func(rows *sql.Rows) error { return rows.Scan(dest...) }
-}
-
-// onto appends each row, of one column, to dest.
-func onto[T any](dest *[]T) func(*sql.Rows) error {
-	return func(rows *sql.Rows) error {
-		*dest = append(*dest, *new(T))
-		return rows.Scan(&(*dest)[len(*dest)-1])
-	}
 }

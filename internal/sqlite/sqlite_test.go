@@ -65,7 +65,7 @@ func TestConcurrentFirstOpens(t *testing.T) {
 
 func TestAReaderBehindThePrunedLogStartsAgain(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	s.logSize = 2
+	s.LogSize = 2
 	cache := index.NewCache(s, time.UTC)
 	defer cache.Close()
 	tell(t, s, "apple")

@@ -1,9 +1,8 @@
-package sqlite
+package store
 
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"slices"
 	"time"
@@ -14,7 +13,7 @@ import (
 // rules sorts them itself, since SQLite may sort in a file that nothing scrubs.
 func (t *tx) rules(sc *scope, f memory.RuleFilter) (found []memory.Rule, err error) {
 	read := func(clause string, args ...any) {
-		err = cmp.Or(err, t.each(func(rows *sql.Rows) error {
+		err = cmp.Or(err, t.each(func(rows Row) error {
 			var r memory.Rule
 			var at int64
 			err := rows.Scan(&r.ID, &r.Conversation, &r.Kind, &r.Chat, &at, &r.Text)

@@ -1,8 +1,7 @@
-package sqlite
+package store
 
 import (
 	"context"
-	"database/sql"
 	"strings"
 
 	"hamr/internal/memory"
@@ -14,7 +13,7 @@ const tombstoneColumns = `id, kind, '', time, 'forgotten', 0, 0, '', 0, '', '', 
 // Walk implements memory.Store. No query sorts texts, since SQLite may sort in a file that nothing scrubs.
 func (s *Store) Walk(ctx context.Context, name memory.Scope, order memory.Order, visit func(memory.Record) error) error {
 	return s.read(ctx, name, func(t *tx, sc *scope) error {
-		scan := func(rows *sql.Rows) error {
+		scan := func(rows Row) error {
 			var r memory.Record
 			var waits string
 			var err error
@@ -41,14 +40,14 @@ func (s *Store) Walk(ctx context.Context, name memory.Scope, order memory.Order,
 	})
 }
 
-func (t *tx) walkToRead(sc *scope, scan func(*sql.Rows) error) error {
+func (t *tx) walkToRead(sc *scope, scan func(Row) error) error {
 	const told = `scope = ?1 AND status != 'forgotten'`
 	for _, ids := range []string{
 		`SELECT id FROM memories WHERE ` + told + ` AND kind = 'fact' ORDER BY facets ->> '$.claim.attribute' NULLS LAST, status != 'current', time DESC, id`,
 		`SELECT id FROM memories WHERE ` + told + ` AND kind IN ('message', 'episode', 'document')
 			ORDER BY kind = 'document', min(time) OVER (PARTITION BY conversation), conversation, kind, iif(kind = 'document', time, 0), id`,
 	} {
-		err := t.each(func(rows *sql.Rows) error {
+		err := t.each(func(rows Row) error {
 			var id memory.ID
 			if err := rows.Scan(&id); err != nil {
 				return err

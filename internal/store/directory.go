@@ -1,16 +1,15 @@
-package sqlite
+package store
 
 import (
 	"context"
-	"database/sql"
 
 	"hamr/internal/memory"
 )
 
 // Scopes implements memory.Store.
 func (s *Store) Scopes(ctx context.Context) (all []memory.Usage, err error) {
-	err = transact(ctx, s.readers, func(t *tx) error {
-		return t.each(func(rows *sql.Rows) error {
+	err = s.view(ctx, func(t *tx) error {
+		return t.each(func(rows Row) error {
 			var u memory.Usage
 			var last int64
 			err := rows.Scan(&u.User, &u.Space, &u.Story, &u.Messages, &u.Empty, &last)
@@ -36,7 +35,7 @@ func (t *tx) profile(user string) (memory.Profile, error) {
 
 // Profile implements memory.Store.
 func (s *Store) Profile(ctx context.Context, user string) (p memory.Profile, err error) {
-	err = transact(ctx, s.readers, func(t *tx) error {
+	err = s.view(ctx, func(t *tx) error {
 		p, err = t.profile(user)
 		return err
 	})
@@ -45,8 +44,8 @@ func (s *Store) Profile(ctx context.Context, user string) (p memory.Profile, err
 
 // Profiles implements memory.Store.
 func (s *Store) Profiles(ctx context.Context) (all []memory.Profile, err error) {
-	err = transact(ctx, s.readers, func(t *tx) error {
-		return t.each(func(rows *sql.Rows) error {
+	err = s.view(ctx, func(t *tx) error {
+		return t.each(func(rows Row) error {
 			var p memory.Profile
 			err := rows.Scan(&p.User, &p.DisplayName, &p.LinkedTo)
 			all = append(all, p)

@@ -1,4 +1,4 @@
-package sqlite
+package store
 
 import (
 	"context"
@@ -29,7 +29,7 @@ func (s *Store) Claim(ctx context.Context, now time.Time, lease time.Duration, l
 
 	// Look before taking the write lock: most calls find nothing.
 	var id int64
-	err = transact(ctx, s.readers, func(t *tx) error {
+	err = s.view(ctx, func(t *tx) error {
 		return t.each(into(&id, &name.User, &name.Space), `SELECT scope, user, space FROM scopes
 			WHERE scope = (SELECT scope FROM jobs WHERE `+free+` ORDER BY queued DESC LIMIT 1)`, from, horizon)
 	})
@@ -86,7 +86,7 @@ func (s *Store) Requeue(ctx context.Context, embedder string) error {
 	// Two ranges of the index, where <> would read all of it.
 	const stale = `FROM vectors v JOIN memories m ON m.scope = v.scope AND m.id = v.memory WHERE embedder < ?1 OR embedder > ?1`
 	var found bool
-	err := transact(ctx, s.readers, func(t *tx) error { return t.each(into(&found), `SELECT true `+stale+` LIMIT 1`, embedder) })
+	err := s.view(ctx, func(t *tx) error { return t.each(into(&found), `SELECT true `+stale+` LIMIT 1`, embedder) })
 	if err != nil || !found {
 		return err
 	}

@@ -1,4 +1,4 @@
-package sqlite
+package store
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ const (
 )
 
 // scanMemory reads memoryColumns, then any further columns into more.
-func scanMemory(rows *sql.Rows, more ...any) (m memory.Memory, err error) {
+func scanMemory(rows Row, more ...any) (m memory.Memory, err error) {
 	var micros, expires, erased int64
 	var digest, facets sql.RawBytes
 	err = rows.Scan(append([]any{
@@ -70,7 +70,7 @@ func (t *tx) put(sc *scope, m *memory.Memory) error {
 
 // memories returns the rows that the clause, on alias m, selects.
 func (t *tx) memories(clause string, args ...any) (found []memory.Memory, err error) {
-	err = t.each(func(rows *sql.Rows) error {
+	err = t.each(func(rows Row) error {
 		m, err := scanMemory(rows)
 		found = append(found, m)
 		return err
@@ -98,7 +98,7 @@ func (s *Store) Count(ctx context.Context, name memory.Scope) (memory.Counts, er
 		if counts.Waiting, err = t.waiting(sc, 0, math.MaxInt64); err != nil {
 			return err
 		}
-		return t.each(func(rows *sql.Rows) error {
+		return t.each(func(rows Row) error {
 			var kind memory.Kind
 			var n int
 			err := rows.Scan(&kind, &n)

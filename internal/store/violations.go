@@ -1,9 +1,8 @@
-package sqlite
+package store
 
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"time"
 
@@ -59,7 +58,7 @@ func (t *tx) eraseReviews(sc *scope, ids []memory.ID) (err error) {
 // Violations implements memory.Store.
 func (s *Store) Violations(ctx context.Context, name memory.Scope, filter memory.ViolationFilter) (found []memory.Violation, err error) {
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {
-		return t.each(func(rows *sql.Rows) error {
+		return t.each(func(rows Row) error {
 			var v memory.Violation
 			var micros int64
 			err := rows.Scan(&v.ID, &micros, &v.Receipt, &v.Kind, &v.Rule, &v.Note, &v.Action, &v.Text)

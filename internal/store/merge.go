@@ -1,8 +1,7 @@
-package sqlite
+package store
 
 import (
 	"cmp"
-	"database/sql"
 	"encoding/json"
 	"slices"
 
@@ -75,7 +74,7 @@ type node struct {
 
 const selectNodes = `SELECT id, parent, time, role, status, key IS NULL, erased > 0 FROM memories `
 
-func (n *node) scan(rows *sql.Rows) error {
+func (n *node) scan(rows Row) error {
 	return rows.Scan(&n.id, &n.parent, &n.time, &n.role, &n.status, &n.live, &n.erased)
 }
 
@@ -117,7 +116,7 @@ func (a *appender) counterpart(m *memory.Memory, before node) (n node, err error
 // and abandons the imported ones that it replaced.
 func (a *appender) followNewest(conversation memory.ID) error {
 	var nodes []node
-	err := a.each(func(rows *sql.Rows) error {
+	err := a.each(func(rows Row) error {
 		nodes = append(nodes, node{})
 		return nodes[len(nodes)-1].scan(rows)
 	}, selectNodes+`INDEXED BY memories_by_conversation WHERE scope = ? AND conversation = ? AND kind = 'message' ORDER BY id`, a.id, conversation)

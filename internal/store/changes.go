@@ -1,4 +1,4 @@
-package sqlite
+package store
 
 import (
 	"cmp"
@@ -21,7 +21,7 @@ type scope struct {
 func (t *tx) findScope(name memory.Scope) (*scope, error) {
 	var sc scope
 	err := t.each(into(&sc.id, &sc.lastID, &sc.lastChange, &sc.story),
-		`SELECT scope, last_id, last_change, story FROM scopes WHERE user = ? AND space = ?`, name.User, name.Space)
+		`SELECT scope, last_id, last_change, story FROM scopes WHERE user = ? AND space = ?`+t.lock, name.User, name.Space)
 	if err != nil || sc.id == 0 {
 		return nil, err
 	}
@@ -29,22 +29,25 @@ func (t *tx) findScope(name memory.Scope) (*scope, error) {
 }
 
 // change runs do in a write transaction on the scope, creating it if needed.
+// The scope's row is locked first, so its changes are numbered in the order of their commits.
 func (s *Store) change(ctx context.Context, name memory.Scope, do func(*tx, *scope) error) error {
-	return s.write(ctx, func(t *tx) error {
-		const tenDigits = 1 << 47 // in base 36, from here to sixteen times as much
-		err := t.exec(`INSERT INTO scopes (user, space, last_id) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`,
-			name.User, name.Space, tenDigits+rand.Int64N(15*tenDigits))
-		if err != nil {
-			return err
-		}
+	return s.transact(ctx, func(t *tx) error {
 		sc, err := t.findScope(name)
+		if sc == nil && err == nil {
+			const tenDigits = 1 << 47 // in base 36, from here to sixteen times as much
+			err = t.exec(`INSERT INTO scopes (user, space, last_id) VALUES (?, ?, ?) ON CONFLICT DO NOTHING`,
+				name.User, name.Space, tenDigits+rand.Int64N(15*tenDigits))
+			if err == nil {
+				sc, err = t.findScope(name)
+			}
+		}
 		if err != nil {
 			return err
 		}
 		if err := do(t, sc); err != nil {
 			return err
 		}
-		if err := t.exec(`DELETE FROM changes WHERE scope = ? AND position <= ?`, sc.id, sc.lastChange-s.logSize); err != nil {
+		if err := t.exec(`DELETE FROM changes WHERE scope = ? AND position <= ?`, sc.id, sc.lastChange-s.LogSize); err != nil {
 			return err
 		}
 		return t.exec(`UPDATE scopes SET last_id = ?, last_change = ?, story = ? WHERE scope = ?`, sc.lastID, sc.lastChange, sc.story, sc.id)
@@ -82,7 +85,7 @@ func (t *tx) changedSince(sc *scope, position int64, kinds string) (bool, error)
 func (s *Store) Follow(ctx context.Context, name memory.Scope, after int64, embedder string, visit func(memory.Memory, memory.Vectors)) (position int64, err error) {
 	var last memory.ID
 	read := func(t *tx, sc *scope, condition string, from int64) error {
-		return t.each(func(rows *sql.Rows) error {
+		return t.each(func(rows Row) error {
 			var scales, data sql.RawBytes
 			m, err := scanMemory(rows, &scales, &data)
 			if last = m.ID; err == nil {

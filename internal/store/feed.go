@@ -1,8 +1,7 @@
-package sqlite
+package store
 
 import (
 	"context"
-	"database/sql"
 
 	"hamr/internal/memory"
 )
@@ -13,7 +12,7 @@ func (s *Store) Changes(ctx context.Context, name memory.Scope, after int64, lim
 		if found, last = nil, sc.lastChange; after >= last {
 			return nil
 		}
-		return t.each(func(rows *sql.Rows) error {
+		return t.each(func(rows Row) error {
 			var c memory.Change
 			err := rows.Scan(&c.Position, &c.What, &c.Subject, &c.Kind, &c.Namespace, &c.Key, &c.Conversation)
 			found = append(found, c)

@@ -1,8 +1,7 @@
-package sqlite
+package store
 
 import (
 	"context"
-	"database/sql"
 
 	"hamr/internal/memory"
 )
@@ -17,7 +16,7 @@ const (
 
 // NextUnrefined implements memory.Store.
 func (s *Store) NextUnrefined(ctx context.Context) (name memory.Scope, id memory.ID, err error) {
-	err = transact(ctx, s.readers, func(t *tx) error {
+	err = s.view(ctx, func(t *tx) error {
 		return t.each(into(&name.User, &name.Space, &id), `SELECT user, space, id FROM scopes JOIN
 			(SELECT scope, id FROM `+unrefined+` AND `+setbackTries+` < ? ORDER BY `+setbackTries+`, time DESC LIMIT 1) USING (scope)`, memory.MaxTries)
 	})
@@ -31,7 +30,7 @@ func (s *Store) NextUnrefined(ctx context.Context) (name memory.Scope, id memory
 func (s *Store) Unrefined(ctx context.Context, name memory.Scope) (map[memory.Setback]int, error) {
 	counts := map[memory.Setback]int{}
 	return counts, s.read(ctx, name, func(t *tx, sc *scope) error {
-		return t.each(func(rows *sql.Rows) error {
+		return t.each(func(rows Row) error {
 			var setback memory.Setback
 			var n int
 			err := rows.Scan(&setback.Tries, &setback.Cause, &n)

@@ -1,4 +1,4 @@
-package sqlite
+package store
 
 import (
 	"context"
@@ -20,7 +20,7 @@ func (t *tx) unforgotten(sc *scope, stored, sections []memory.Memory) ([]memory.
 		return sections, nil
 	}
 	gone := map[memory.Digest]bool{}
-	err := t.each(func(rows *sql.Rows) error {
+	err := t.each(func(rows Row) error {
 		var digest memory.Digest
 		var raw sql.RawBytes
 		err := rows.Scan(&raw)

@@ -1,8 +1,7 @@
-package sqlite
+package store
 
 import (
 	"context"
-	"database/sql"
 	"math/rand/v2"
 	"slices"
 	"time"
@@ -27,7 +26,7 @@ type shelf struct {
 }
 
 // each and exec give a query the scope as ?1.
-func (s *shelf) each(scan func(*sql.Rows) error, query string, args ...any) {
+func (s *shelf) each(scan func(Row) error, query string, args ...any) {
 	if s.err == nil {
 		s.err = s.t.each(scan, query, append([]any{s.sc.id}, args...)...)
 	}
@@ -40,7 +39,7 @@ func (s *shelf) exec(query string, args ...any) {
 }
 
 func (s *shelf) one(query string, args ...any) (m memory.Memory) {
-	s.each(func(rows *sql.Rows) (err error) {
+	s.each(func(rows Row) (err error) {
 		m, err = scanMemory(rows)
 		return err
 	}, query+` LIMIT 1`, args...)
@@ -89,7 +88,7 @@ func (s *shelf) Newest(kind memory.Kind, conversation memory.ID) memory.Memory {
 
 func (s *shelf) MadeFrom(kind memory.Kind, sources []memory.Source) (made []memory.Memory) {
 	ids := (&memory.Memory{Facets: memory.Facets{Sources: sources}}).Origins()[1:]
-	s.each(func(rows *sql.Rows) error {
+	s.each(func(rows Row) error {
 		m, err := scanMemory(rows)
 		if m.Kind == kind && slices.ContainsFunc(m.Sources, func(s memory.Source) bool { return slices.Contains(ids, s.Message) }) {
 			made = append(made, m)

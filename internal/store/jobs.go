@@ -1,8 +1,7 @@
-package sqlite
+package store
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"hamr/internal/memory"
@@ -47,8 +46,8 @@ func (s *Store) Shown(ctx context.Context, name memory.Scope, memories []memory.
 
 // scopes returns those that a condition selects.
 func (s *Store) scopes(ctx context.Context, condition string, args ...any) (found []memory.Scope, err error) {
-	err = transact(ctx, s.readers, func(t *tx) error {
-		return t.each(func(rows *sql.Rows) error {
+	err = s.view(ctx, func(t *tx) error {
+		return t.each(func(rows Row) error {
 			var name memory.Scope
 			err := rows.Scan(&name.User, &name.Space)
 			found = append(found, name)
@@ -77,4 +76,27 @@ func (s *Store) Due(ctx context.Context, now, oldest time.Time) ([]memory.Scope,
 	}
 	return s.scopes(ctx, expired+` OR EXISTS (SELECT true FROM memories m WHERE m.scope = scopes.scope AND kind = 'message' AND time < ? AND status != 'forgotten')`,
 		now.UnixMicro(), oldest.UnixMicro())
+}
+
+// Scrub implements memory.Store.
+func (s *Store) Scrub(ctx context.Context) error {
+	var jobs [][2]int64 // scope, and when it was queued
+	err := s.view(ctx, func(t *tx) error {
+		return t.each(func(rows Row) error {
+			jobs = append(jobs, [2]int64{})
+			return rows.Scan(&jobs[len(jobs)-1][0], &jobs[len(jobs)-1][1])
+		}, `SELECT scope, queued FROM jobs WHERE kind = ?`, memory.Scrubbing)
+	})
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	if err := s.db.Purge(ctx); err != nil {
+		return err
+	}
+	return s.write(ctx, func(t *tx) (err error) {
+		for i := 0; i < len(jobs) && err == nil; i++ {
+			err = t.exec(`DELETE FROM jobs WHERE scope = ? AND kind = ? AND queued = ?`, jobs[i][0], memory.Scrubbing, jobs[i][1])
+		}
+		return err
+	})
 }

@@ -1,9 +1,8 @@
-package sqlite
+package store
 
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"encoding/json"
 	"time"
 
@@ -77,7 +76,7 @@ func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) erro
 // receipts returns those of a scope that the clause selects. Its own arguments start at ?2.
 func (s *Store) receipts(ctx context.Context, name memory.Scope, clause string, args ...any) (found []memory.Receipt, err error) {
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {
-		return t.each(func(rows *sql.Rows) error {
+		return t.each(func(rows Row) error {
 			var r memory.Receipt
 			var micros int64
 			var detail []byte
@@ -112,7 +111,7 @@ func (s *Store) Receipts(ctx context.Context, name memory.Scope, filter memory.R
 func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory.ID) (map[memory.ID]memory.Block, error) {
 	blocks := map[memory.ID]memory.Block{}
 	return blocks, s.read(ctx, name, func(t *tx, sc *scope) error {
-		return t.each(func(rows *sql.Rows) error {
+		return t.each(func(rows Row) error {
 			var id memory.ID
 			var b memory.Block
 			var fold, notes []byte

@@ -1,10 +1,9 @@
-package sqlite
+package store
 
 import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +19,7 @@ const live = ` AND (expires = 0 OR expires > ?2)`
 
 // notes returns those that a clause selects. Its own arguments start at ?2.
 func (t *tx) notes(sc *scope, clause string, args ...any) (found []memory.Note, err error) {
-	err = t.each(func(rows *sql.Rows) error {
+	err = t.each(func(rows Row) error {
 		var n memory.Note
 		var at, expires int64
 		err := rows.Scan(&n.ID, &n.Namespace, &n.Key, &n.Conversation, &n.Version, &n.Agent, &at, &expires, &n.JSON, &n.Value)
@@ -153,8 +152,8 @@ func (s *Store) DeleteNote(ctx context.Context, name memory.Scope, named memory.
 // ExpireNotes implements memory.Store.
 func (s *Store) ExpireNotes(ctx context.Context, now time.Time) error {
 	var due []memory.Scope
-	err := transact(ctx, s.readers, func(t *tx) error {
-		return t.each(func(rows *sql.Rows) error {
+	err := s.view(ctx, func(t *tx) error {
+		return t.each(func(rows Row) error {
 			due = append(due, memory.Scope{})
 			return rows.Scan(&due[len(due)-1].User, &due[len(due)-1].Space)
 		}, `SELECT user, space FROM scopes WHERE scope IN (SELECT scope FROM notes WHERE expires > 0 AND expires <= ?)`, now.UnixMicro())
