@@ -2,6 +2,8 @@
 package access
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"net"
 	"net/http"
@@ -10,27 +12,61 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"hamr/internal/memory"
 	"hamr/internal/upstream"
 )
 
 // Refusal is a reason to turn a request away.
 type Refusal struct {
-	Status  int
-	Message string
+	Status     int
+	Message    string
+	RetryAfter time.Duration // if waiting helps
 }
 
 func refuse(status int, format string, args ...any) *Refusal {
-	return &Refusal{status, fmt.Sprintf(format, args...)}
+	return &Refusal{Status: status, Message: WithoutKeys(fmt.Sprintf(format, args...))}
+}
+
+func (r *Refusal) Error() string { return r.Message }
+
+// SetHeaders adds those that go with it to a reply's.
+func (r *Refusal) SetHeaders(reply http.Header) {
+	if r.Status == http.StatusUnauthorized {
+		reply.Set("WWW-Authenticate", "Bearer")
+	}
+	if r.RetryAfter > 0 {
+		reply.Set("Retry-After", fmt.Sprint(int(r.RetryAfter.Seconds())))
+	}
 }
 
 // Guard holds the owner's rules.
 type Guard struct {
 	Trust Trust
+	// Lock makes trusted peers show a key too, for hamr's own routes.
+	Lock   bool
+	Limits Limits
 	// Hosts and Origins add to those accepted anyway. * stands for any characters.
 	Hosts, Origins []string
 	// WebUISecret verifies the tokens in which Open WebUI names its users.
 	WebUISecret string
+
+	keys  *Keyring
+	users Users
+	meter *meter
+}
+
+// Users is what a Guard asks of the engine.
+type Users interface {
+	Resolve(ctx context.Context, scope memory.Scope) (memory.Scope, error)
+	Size(ctx context.Context, scope memory.Scope) (int64, error)
+}
+
+// With returns a guard that is ready to admit requests.
+func (g Guard) With(keys *Keyring, users Users) *Guard {
+	g.keys, g.users, g.meter = keys, users, new(meter)
+	return &g
 }
 
 // Trust is the set of peers that need no key and may name any user.
@@ -45,8 +81,46 @@ type Trust struct {
 // Loopback is the default Trust.
 var Loopback = Trust{Peers: []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}}
 
-// Admit checks a request whose scope prefix is gone from its path.
-func (g Guard) Admit(r *http.Request) *Refusal {
+// Admit finds out who is calling, and for which scope. It returns the request with that
+// Identity in its context, and without its prefixes and keys, even if it refuses it.
+func (g *Guard) Admit(r *http.Request) (_ *http.Request, refusal *Refusal) {
+	r, who, badName := g.scoped(r)
+	if refusal = g.checkOrigin(r); refusal == nil {
+		who.Rights, refusal = g.rights(r)
+	}
+	if refusal = cmp.Or(refusal, badName); refusal == nil && keyInAddress(r, who) {
+		refusal = refuse(http.StatusBadRequest, "a key does not belong in an address or a name; send it as Authorization: Bearer, or as X-Api-Key")
+	}
+	if refusal == nil && who.Key.Kind == memory.UserKey {
+		refusal = g.bind(r, &who)
+	}
+	if refusal == nil && who.Doubt != nil && Ours(r) {
+		refusal = refuse(http.StatusUnauthorized, "%v", who.Doubt)
+	}
+	return r.WithContext(context.WithValue(r.Context(), identityKey{}, who)), refusal
+}
+
+// bind makes a request with a user's key that user's, whatever a front end's headers say.
+func (g *Guard) bind(r *http.Request, who *Identity) *Refusal {
+	leadsTo := func(user string) string {
+		scope, _ := g.users.Resolve(r.Context(), memory.Scope{User: user}) // else it is the name itself
+		return scope.User
+	}
+	named := r.Header[UserHeader]
+	if strings.HasPrefix(who.Prefix, "/u/") {
+		named = append([]string{who.User}, named...)
+	}
+	for _, user := range named {
+		if user != who.Key.User && leadsTo(user) != leadsTo(who.Key.User) {
+			return refuse(http.StatusForbidden, "the key acts only for the user %q, and the request names another", who.Key.User)
+		}
+	}
+	who.User, who.UserNamed, who.DisplayName, who.Doubt = who.Key.User, true, "", nil
+	return nil
+}
+
+// checkOrigin keeps out the pages of other sites.
+func (g *Guard) checkOrigin(r *http.Request) *Refusal {
 	if !g.acceptsHost(r.Host) {
 		return refuse(http.StatusForbidden, "the host name %q is not one of this machine's; if it is, add it with --allow-host", r.Host)
 	}
@@ -62,18 +136,12 @@ func (g Guard) Admit(r *http.Request) *Refusal {
 	if site := r.Header.Get("Sec-Fetch-Site"); Ours(r) && site != "" && site != "same-origin" && site != "none" && !opensInspector(r) {
 		return refuse(http.StatusForbidden, "pages of other sites may not call hamr's own routes; they may only link to /hamr/")
 	}
-	if _, bearer, _ := strings.Cut(r.Header.Get("Authorization"), " "); isKey(bearer) || isKey(r.Header.Get("X-Api-Key")) {
-		return refuse(http.StatusUnauthorized, "the key is not valid")
-	}
-	peer, _ := netip.ParseAddrPort(r.RemoteAddr)
-	address := peer.Addr().Unmap().WithZone("")
-	if !slices.ContainsFunc(g.Trust.Peers, func(p netip.Prefix) bool { return p.Contains(address) }) {
-		return refuse(http.StatusUnauthorized, "%s is not a trusted peer; to let it in, add it to --trust", address)
-	}
-	if !g.Trust.Forwarded && (r.Header["Forwarded"] != nil || r.Header["X-Forwarded-For"] != nil) {
-		return refuse(http.StatusUnauthorized, "the request came through a proxy; to trust all that it passes on, set --trust %s", address)
-	}
 	return nil
+}
+
+// AllowsPage reports whether a request comes from a page that may use the upstream's routes.
+func (g *Guard) AllowsPage(r *http.Request) bool {
+	return r.Header.Get("Origin") != "" && !Ours(r) && g.checkOrigin(r) == nil
 }
 
 // Ours reports whether a request is for hamr's own routes, not the upstream's.
@@ -87,8 +155,6 @@ func opensInspector(r *http.Request) bool {
 	return r.Method == http.MethodGet && strings.TrimSuffix(r.URL.Path, "/") == "/hamr" && r.Header.Get("Sec-Fetch-Dest") == "document"
 }
 
-func isKey(credential string) bool { return strings.HasPrefix(strings.TrimSpace(credential), "hamr_") }
-
 var (
 	machineName, _ = os.Hostname()
 	localHosts     = []string{"", "localhost", "*.localhost", "*.local", "*.internal", machineName}
@@ -96,7 +162,7 @@ var (
 
 // acceptsHost stops DNS rebinding, in which another site's name comes to point
 // at this machine. The upstream cannot, since it is sent its own name.
-func (g Guard) acceptsHost(host string) bool {
+func (g *Guard) acceptsHost(host string) bool {
 	if name, _, err := net.SplitHostPort(host); err == nil {
 		host = name
 	}
@@ -115,7 +181,7 @@ func sameOrigin(origin, host string) bool {
 
 // acceptsOrigin accepts what Ollama does. llama.cpp accepts any, which would
 // let every page on the web ask the model what it remembers.
-func (g Guard) acceptsOrigin(origin string) bool {
+func (g *Guard) acceptsOrigin(origin string) bool {
 	if u, err := url.Parse(origin); err == nil {
 		switch u.Scheme {
 		case "app", "file", "tauri", "vscode-webview", "vscode-file":

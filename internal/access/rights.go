@@ -33,9 +33,10 @@ type Need int
 const (
 	Reads       Need = 0
 	Changes     Need = 1 << iota // it alters or erases
-	grows                        // it counts against the limit on storage
+	Computes                     // it counts against the limit on the rate
+	grows                        // and against that on storage
 	Administers                  // it reaches beyond one user
-	Stores      = Changes | grows
+	Stores      = Changes | Computes | grows
 )
 
 // May says why the caller may not do what has these needs, or returns nil.

@@ -31,14 +31,19 @@ type Identity struct {
 	DisplayName           string // what the client calls the user, if it says
 	// Doubt is set if it claims a user that cannot be verified. It must then reach no memory.
 	Doubt error
+
+	guard *Guard
 }
+
+// Locked reports whether hamr's own routes need a key from every peer.
+func (who Identity) Locked() bool { return who.guard.Lock || len(who.guard.Trust.Peers) == 0 }
 
 type identityKey struct{}
 
-// Who returns what Scoped found for the request with this context.
+// Who returns what Admit found for the request with this context.
 func Who(ctx context.Context) Identity { return ctx.Value(identityKey{}).(Identity) }
 
-// Scope returns the scope that Scoped found for the request with this context.
+// Scope returns the scope that Admit found for the request with this context.
 func Scope(ctx context.Context) memory.Scope { return Who(ctx).Scope }
 
 // As returns the request as one for another scope.
@@ -48,11 +53,11 @@ func As(r *http.Request, scope memory.Scope) *http.Request {
 	return r.WithContext(context.WithValue(r.Context(), identityKey{}, who))
 }
 
-// Scoped finds the scope that a request names. It returns the request with the
-// scope in its context and without the prefixes /u/NAME and /s/NAME, even if
+// scoped finds the scope that a request names. It returns the request
+// without the prefixes /u/NAME and /s/NAME, even if
 // it refuses the names.
-func (g Guard) Scoped(r *http.Request) (*http.Request, *Refusal) {
-	who := Identity{Rights: Trusted}
+func (g *Guard) scoped(r *http.Request) (*http.Request, Identity, *Refusal) {
+	who := Identity{guard: g}
 	path := r.URL.EscapedPath()
 	name := func(prefix, header, fallback string) (string, bool) {
 		if rest, found := strings.CutPrefix(path, prefix); found {
@@ -80,15 +85,12 @@ func (g Guard) Scoped(r *http.Request) (*http.Request, *Refusal) {
 	u := *r.URL
 	u.RawPath = cmp.Or(path, "/")
 	u.Path, _ = url.PathUnescape(u.RawPath)
-	r = r.WithContext(context.WithValue(r.Context(), identityKey{}, who))
+	r = r.WithContext(r.Context())
 	r.URL = &u
 	if _, err := memory.NewScope(who.User, who.Space); err != nil {
-		return r, refuse(http.StatusBadRequest, "%v", err)
+		return r, who, refuse(http.StatusBadRequest, "%v", err)
 	}
-	if who.Doubt != nil && Ours(r) {
-		return r, refuse(http.StatusUnauthorized, "%v", who.Doubt)
-	}
-	return r, nil
+	return r, who, nil
 }
 
 // NameFor returns a client's own name for a user or, if that is not valid here, a hash of it.
@@ -100,7 +102,7 @@ func NameFor(user string) string {
 }
 
 // webUIUser returns the id and the name of the account that Open WebUI names, if it does.
-func (g Guard) webUIUser(header http.Header) (id, name string, err error) {
+func (g *Guard) webUIUser(header http.Header) (id, name string, err error) {
 	token := header.Get("X-OpenWebUI-User-Jwt")
 	switch id = header.Get("X-OpenWebUI-User-Id"); {
 	case token == "" && id != "" && g.WebUISecret != "":

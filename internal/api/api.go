@@ -38,21 +38,21 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 
 	register(routes, access.Reads, http.MethodGet, "/status", "status", "Count a scope's memories, and report hamr's health", a.status)
 	register(routes, access.Stores, http.MethodPost, "/conversations", "append", "Append messages to conversations", a.append)
-	register(routes, access.Reads, http.MethodPost, "/recall", "recall", "Rank memories for a query, and show what a new chat would be given", a.recall)
+	register(routes, access.Computes, http.MethodPost, "/recall", "recall", "Rank memories for a query, and show what a new chat would be given", a.recall)
 	register(routes, access.Reads, http.MethodGet, "/memories", "list", "List memories, last stored first", a.list)
 	register(routes, access.Stores, http.MethodPost, "/memories", "remember", "Add a fact in the owner's words", a.remember)
 	register(routes, access.Reads, http.MethodGet, "/memories/{id}", "get", "Show a memory with its history", a.get)
-	register(routes, access.Changes, http.MethodPatch, "/memories/{id}", "amend", "Correct, pin, rate, restore or retire a memory", a.amend)
+	register(routes, access.Changes|access.Computes, http.MethodPatch, "/memories/{id}", "amend", "Correct, pin, rate, restore or retire a memory", a.amend)
 	register(routes, access.Changes, http.MethodDelete, "/memories/{id}", "delete", "Forget a memory, and all that was made from it", a.delete)
 	register(routes, access.Changes, http.MethodPost, "/forget", "forget", "Forget memories, a conversation, the matches of a search, a space or a user", a.forget)
-	register(routes, access.Changes, http.MethodPost, "/consolidate", "consolidate", "Answer once episodes, facts and topics are up to date", a.consolidate)
+	register(routes, access.Changes|access.Computes, http.MethodPost, "/consolidate", "consolidate", "Answer once episodes, facts and topics are up to date", a.consolidate)
 	register(routes, access.Reads, http.MethodGet, "/entities", "entities", "List the people, places, organisations and things that facts name", a.entities)
 	register(routes, access.Reads, http.MethodGet, "/graph", "graph", "Show entities and topics, and how they are linked", a.graph)
 	register(routes, access.Reads, http.MethodGet, "/search", "search", "Find memories of any tier by words, date, kind and model", a.search)
 	register(routes, access.Reads, http.MethodGet, "/attributes", "attributes", "Count the facts of each attribute", a.attributes)
 	register(routes, access.Reads, http.MethodGet, "/conversations", "timeline", "List conversations with their episodes", a.timeline)
 	register(routes, access.Reads, http.MethodGet, "/documents", "documents", "List the imported documents", a.documents)
-	register(routes, access.Reads, http.MethodGet, "/users", "users", "List all users and their spaces", a.users)
+	register(routes, access.Reads, http.MethodGet, "/users", "users", "List users and their spaces: all for an administrator, else the one who asks", a.users)
 	register(routes, access.Changes, http.MethodPatch, "/user", "rename", "Set the user's display name", a.rename)
 	register(routes, access.Changes|access.Administers, http.MethodPost, "/identities", "link", "Make another name lead to this user, and move its memory over", a.link)
 	register(routes, access.Changes|access.Administers, http.MethodDelete, "/identities/{name}", "unlink", "Give a linked name a memory of its own again", a.unlink)
@@ -60,7 +60,7 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	register(routes, access.Reads, http.MethodGet, "/space", "space", "Show whether the space is a story", a.space)
 	register(routes, access.Changes, http.MethodPatch, "/space", "mark", "Mark the space as a story, or unmark it", a.mark)
 	register(routes, access.Reads, http.MethodGet, "/receipts/{id}", "receipt", "Show what was done for a chat request", a.receipt)
-	register(routes, access.Reads, http.MethodPost, "/embeddings", "embed", "Embed texts, in OpenAI's shape", a.embed)
+	register(routes, access.Computes, http.MethodPost, "/embeddings", "embed", "Embed texts, in OpenAI's shape", a.embed)
 	register(routes, access.Reads, http.MethodGet, "/changes", "follow", "Stream the change log as server-sent events", (&feed{api: a}).open)
 	a.importRoutes(routes)
 	a.exportRoutes(routes)
@@ -85,18 +85,6 @@ func register[I, O any](routes huma.API, need access.Need, method, path, id, sum
 	}, handle)
 }
 
-// needing turns away a caller without the rights that a route needs.
-func needing(need access.Need) func(huma.Context, func(huma.Context)) {
-	return func(c huma.Context, next func(huma.Context)) {
-		if refusal := access.Who(c.Context()).May(need); refusal != nil {
-			_, w := humago.Unwrap(c)
-			WriteProblem(w, refusal.Status, refusal.Message)
-			return
-		}
-		next(c)
-	}
-}
-
 // answer returns a reply, or the problem with it.
 func answer[T any](ctx context.Context, a *api, out T, err error) (*body[T], error) {
 	if err != nil {
@@ -118,6 +106,8 @@ func each[T, U any](items []T, show func(T) U) []U {
 func (a *api) problem(ctx context.Context, err error) *huma.ErrorModel {
 	status := http.StatusInternalServerError
 	switch {
+	case refusalIn(err) != nil:
+		status = refusalIn(err).Status
 	case errors.Is(err, memory.ErrNotFound):
 		status = http.StatusNotFound
 	case errors.Is(err, engine.ErrRefused):

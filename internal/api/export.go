@@ -94,6 +94,13 @@ func (a *api) move(ctx context.Context, in *body[moveInput]) (*body[Moved], erro
 	}
 	var out Moved
 	if to, err = a.engine.Resolve(ctx, to); err == nil {
+		bytes := 0
+		if to.User != from.User { // it must have room for something
+			bytes = 1
+		}
+		err = a.reach(ctx, to, bytes)
+	}
+	if err == nil {
 		out.Counts, err = a.engine.Move(ctx, from, to, in.Body.Conversations)
 	}
 	return answer(ctx, a, out, err)

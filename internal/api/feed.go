@@ -70,6 +70,10 @@ func (f *feed) stream(ctx context.Context, w http.ResponseWriter, after int64) {
 	out := http.NewResponseController(w)
 	var written time.Time
 	err := f.engine.Follow(ctx, access.Scope(ctx), after, func(changes []memory.Change, position int64) error {
+		if len(changes) > 0 && access.Who(ctx).Revoked(ctx) {
+			cancel()
+			return ctx.Err()
+		}
 		var events bytes.Buffer
 		for _, c := range changes {
 			data, _ := json.Marshal(change{c.Position, c.What, idOrNone(c.Subject), c.Kind, c.Namespace, c.Key, c.Conversation}) // it has nothing that can fail

@@ -77,7 +77,7 @@ type deleteInput struct {
 func (a *api) delete(ctx context.Context, in *deleteInput) (*forgotten, error) {
 	var f engine.Forgotten
 	err := in.with(ctx, func(scope memory.Scope, id memory.ID) (err error) {
-		f, err = a.engine.Forget(ctx, scope, engine.Selection{IDs: []memory.ID{id}}, in.Preview)
+		f, err = a.engine.Forget(ctx, scope, engine.Selection{IDs: []memory.ID{id}, Spares: spared(ctx)}, in.Preview)
 		return err
 	})
 	if err != nil {
@@ -96,7 +96,7 @@ type selection struct {
 
 func (a *api) forget(ctx context.Context, in *body[selection]) (*forgotten, error) {
 	b := in.Body
-	s := engine.Selection{Conversation: b.Conversation, Query: strings.TrimSpace(b.Query), Space: b.All == "space", User: b.All == "user"}
+	s := engine.Selection{Conversation: b.Conversation, Query: strings.TrimSpace(b.Query), Space: b.All == "space", User: b.All == "user", Spares: spared(ctx)}
 	for i, text := range b.IDs {
 		if s.Add(text) != nil {
 			return nil, invalid(http.StatusUnprocessableEntity, fmt.Sprintf("body.ids[%d]", i), "not an id")

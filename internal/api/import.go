@@ -13,6 +13,7 @@ import (
 
 	"hamr/internal/access"
 	"hamr/internal/importer"
+	"hamr/internal/memory"
 )
 
 const importPath = base + "/import"
@@ -72,6 +73,7 @@ func (a *api) upload(w http.ResponseWriter, r *http.Request) {
 	who, name := access.Who(r.Context()), r.URL.Query().Get("name")
 	report, err := importer.Run(r.Context(), a.engine, []importer.Input{{Name: cmp.Or(name, "the upload"), As: name, Stream: r.Body}}, importer.Options{
 		Scope: who.Scope, UserNamed: who.UserNamed, SpaceNamed: who.SpaceNamed,
+		Allow: func(scope memory.Scope, bytes int) error { return a.reach(r.Context(), scope, bytes) }, NoLinks: !who.Admin(),
 		Progress: func(report *importer.Report) {
 			if len(report.Scopes) > 0 { // until then it may yet be refused
 				send(Imported{Report: report})
@@ -82,6 +84,8 @@ func (a *api) upload(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err == nil || started || len(report.Stored) > 0:
 		send(ShowImported(report, err))
+	case refusalIn(err) != nil:
+		WriteProblem(w, refusalIn(err).Status, err.Error())
 	case errors.Is(err, importer.ErrUnknown):
 		WriteProblem(w, http.StatusUnsupportedMediaType, err.Error())
 	case errors.Is(err, importer.ErrTooLarge):

@@ -26,7 +26,7 @@ type Rule struct {
 	Kind         memory.RuleKind `json:"kind" enum:"goal,ban,pattern,grounding"`
 	Text         string          `json:"text"`
 	Conversation string          `json:"conversation,omitempty" doc:"Absent if the rule holds for the whole scope"`
-	Chat         bool            `json:"chat,omitempty" doc:"A chat command set it, so one may drop it"`
+	Chat         bool            `json:"chat,omitempty" doc:"The user set it, by a chat command or with their own key, and so may drop it"`
 	Time         time.Time       `json:"time"`
 }
 
@@ -66,6 +66,7 @@ type ruleInput struct {
 func (a *api) addRule(ctx context.Context, in *ruleInput) (*body[Rule], error) {
 	r, _, err := a.engine.AddRule(ctx, access.Scope(ctx), memory.Rule{
 		Kind: in.Body.Kind, Text: in.Body.Text, Conversation: cmp.Or(in.Body.Conversation, in.Conversation, in.Header),
+		Chat: !access.Who(ctx).NamesUsers(),
 	})
 	return answer(ctx, a, ShowRule(r), err)
 }
@@ -81,7 +82,9 @@ func (a *api) rule(ctx context.Context, in *ruleID) (*body[Rule], error) {
 
 func (a *api) deleteRule(ctx context.Context, in *ruleID) (*struct{}, error) {
 	r, err := a.engine.Rule(ctx, access.Scope(ctx), in.ID)
-	if err == nil {
+	if err == nil && spared(ctx)(r) {
+		return nil, newProblem(http.StatusForbidden, "the operator set that rule, so a user's key cannot delete it")
+	} else if err == nil {
 		err = a.engine.DeleteRules(ctx, access.Scope(ctx), r.ID)
 	}
 	if err != nil {

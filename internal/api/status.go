@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"strings"
 
 	"hamr/internal/access"
 	"hamr/internal/engine"
@@ -24,7 +25,7 @@ type Status struct {
 	Jobs      map[memory.Work]int `json:"jobs" doc:"The work that waits in this scope: embed, consolidate and scrub"`
 	Upstream  upstreamStatus      `json:"upstream,omitzero"`
 	Pending   int                 `json:"pending" doc:"Messages that wait to be embedded"`
-	Failures  engine.Failures     `json:"failures" doc:"For all users, since hamr started"`
+	Failures  *engine.Failures    `json:"failures,omitempty" doc:"For all users, since hamr started; only for an administrator"`
 
 	MemoryModel *engine.MemoryModel `json:"memory_model,omitempty" doc:"Absent without --memory-model"`
 }
@@ -38,7 +39,7 @@ type upstreamStatus struct {
 func ReadStatus(ctx context.Context, e *engine.Engine, scope memory.Scope) (Status, error) {
 	s, err := e.Status(ctx, scope)
 	out := Status{
-		Ready: s.Ready, Pending: s.Waiting, Failures: s.Failures, Advice: s.Advice, Bypassed: s.Bypassed, Jobs: s.Jobs, Documents: s.Documents, Notes: s.Notes, Rules: s.Rules,
+		Ready: s.Ready, Pending: s.Waiting, Failures: &s.Failures, Advice: s.Advice, Bypassed: s.Bypassed, Jobs: s.Jobs, Documents: s.Documents, Notes: s.Notes, Rules: s.Rules,
 		Messages: s.Kinds[memory.Message], Episodes: s.Kinds[memory.Episode], Facts: s.Kinds[memory.Fact], Topics: s.Kinds[memory.Topic],
 	}
 	if s.Embedder != nil {
@@ -56,6 +57,11 @@ type statusInput struct {
 
 func (a *api) status(ctx context.Context, in *statusInput) (*body[Status], error) {
 	out, err := ReadStatus(ctx, a.engine, access.Scope(ctx))
+	if !access.Who(ctx).Admin() { // the rest is the operator's business, and tells of other users
+		out.Failures, out.MemoryModel = nil, nil
+		out.Notice, _, _ = strings.Cut(out.Notice, ": ")
+		return answer(ctx, a, out, err)
+	}
 	if out.Upstream.URL = a.upstream.String(); in.Probe {
 		if err := a.upstream.Probe(ctx); err != nil {
 			out.Upstream.Error = err.Error()

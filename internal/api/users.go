@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"hamr/internal/access"
@@ -16,6 +17,7 @@ type Users struct {
 		User  string `json:"user"`
 		Space string `json:"space"`
 	} `json:"current" doc:"The scope of this request, after following any link"`
+	Caller *Caller `json:"caller,omitempty"`
 }
 
 type user struct {
@@ -46,6 +48,10 @@ func ListUsers(ctx context.Context, e *engine.Engine, current memory.Scope) (out
 
 func (a *api) users(ctx context.Context, _ *struct{}) (*body[Users], error) {
 	all, err := ListUsers(ctx, a.engine, access.Scope(ctx))
+	who := access.Who(ctx)
+	if all.Caller = callerOf(who); !who.Admin() {
+		all.Users = slices.DeleteFunc(all.Users, func(u user) bool { return u.Name != who.User })
+	}
 	return answer(ctx, a, all, err)
 }
 

@@ -17,6 +17,10 @@ import (
 type Target struct {
 	Scope                 memory.Scope
 	UserNamed, SpaceNamed bool
+	// Allow, if set, is asked before so many bytes go into a scope. Its error ends the restoring.
+	Allow func(scope memory.Scope, bytes int) error
+	// NoLinks leaves out the other names that lead to a user.
+	NoLinks bool
 }
 
 // Step is what a commit added, or what is wrong with one line.
@@ -105,6 +109,9 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 	if err == nil && (scope != x.scope || statuses[n.Kind] == nil) {
 		err = x.commit(ctx)
 	}
+	if err == nil && scope != x.scope && x.into.Allow != nil {
+		err = x.into.Allow(scope, 0)
+	}
 	if x.scope = scope; err != nil {
 		return err
 	}
@@ -147,6 +154,19 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 
 func (x *restorer) waiting() int { return len(x.batch) + len(x.notes) + len(x.rules) }
 
+func (x *restorer) textBytes() (bytes int) {
+	for i := range x.batch {
+		bytes += len(x.batch[i].Text)
+	}
+	for _, n := range x.notes {
+		bytes += len(n.Key) + len(n.Value)
+	}
+	for i := range x.rules {
+		bytes += len(x.rules[i].rule().Text)
+	}
+	return bytes
+}
+
 func (x *restorer) scopeOf(ctx context.Context, l *line) (memory.Scope, error) {
 	scope := x.into.Scope
 	if !x.into.UserNamed || x.several {
@@ -171,6 +191,10 @@ func (x *restorer) user(ctx context.Context, n *numbered) error {
 	if x.into.UserNamed && n.User != x.into.Scope.User {
 		return nil
 	}
+	if x.into.NoLinks && len(n.Identities) > 0 {
+		x.each(Step{Scope: x.scope, Problem: fmt.Sprintf("line %d: only an administrator links identities, so they were left out", n.number)})
+		n.Identities = nil
+	}
 	refused, err := x.e.RestoreUser(ctx, x.scope.User, n.DisplayName, n.Identities)
 	for _, why := range refused {
 		x.each(Step{Scope: x.scope, Problem: fmt.Sprintf("line %d: %v", n.number, why)})
@@ -181,6 +205,11 @@ func (x *restorer) user(ctx context.Context, n *numbered) error {
 
 // commit stores tombstones, which are among the records, before the notes and rules that they may stop.
 func (x *restorer) commit(ctx context.Context) error {
+	if x.into.Allow != nil && x.waiting() > 0 {
+		if err := x.into.Allow(x.scope, x.textBytes()); err != nil {
+			return err
+		}
+	}
 	for _, step := range []func(context.Context) error{x.commitRecords, x.commitNotes, x.commitRules} {
 		if err := step(ctx); err != nil {
 			return err

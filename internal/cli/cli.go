@@ -49,7 +49,7 @@ func Main() int {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Run", serveCommand(), mcpCommand(), statusCommand())
+	group("Run", serveCommand(), mcpCommand(), statusCommand(), keysCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
 	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), rulesCommand(), spaceCommand(), usersCommand())
 	group("Bring and take", importCommand(), exportCommand(), moveCommand())

@@ -32,7 +32,7 @@ func openModels(ctx context.Context, s *settings.Settings, e *engine.Engine, use
 		if err == nil {
 			client.Progress = downloadProgress(out)
 		}
-		return embed.Source{Name: name, Hub: client, Upstream: s.Upstream}, err
+		return embed.Source{Name: name, Hub: client, Upstream: s.Upstream, UpstreamKey: s.UpstreamKey}, err
 	}
 	if s.Embedder != embed.None {
 		from, err := source(s.Embedder)

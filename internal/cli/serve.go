@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -54,6 +55,13 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 	defer store.Close()
 	e := newEngine(store, s, out)
+	if s.TLSCert+s.TLSKey != "" {
+		certificate, err := server.LoadCertificate(s.TLSCert, s.TLSKey, e.Log)
+		if err != nil {
+			return err
+		}
+		listener, s.Guard.Hosts = tls.NewListener(listener, certificate.Config()), append(s.Guard.Hosts, certificate.Hosts()...)
+	}
 	serving := servingLock(s)
 	if err := serving.RLock(); err != nil {
 		e.Log.Warn("\"hamr mcp\" will not know that a server is running", "err", err)
@@ -71,7 +79,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	defer stopBackground()
 	background.Go(func() { e.Run(backgroundCtx) })
 
-	up := upstream.New(s.Upstream)
+	up := upstream.New(s.Upstream, s.UpstreamKey)
 	if s.Refine.Model != refine.None {
 		worker := refine.New(e, up, s.Refine, s.Chats.Cloud)
 		background.Go(func() { worker.Run(backgroundCtx) })
@@ -136,14 +144,14 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
 		local = netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), address.Port())
 	}
 	fmt.Fprintf(out, `hamr %s
-  Ollama clients  http://%s
-  OpenAI clients  http://%[2]s/v1
-  inspector       http://%[2]s/hamr/
-  MCP             http://%[2]s/hamr/mcp
+  Ollama clients  %s
+  OpenAI clients  %[2]s/v1
+  inspector       %[2]s/hamr/
+  MCP             %[2]s/hamr/mcp
   upstream        %s
   data            %s
   embedder        %s
-`, version(), local, upstreamLine, s.DataDir, embedderLine)
+`, version(), s.Scheme()+"://"+local.String(), upstreamLine, s.DataDir, embedderLine)
 	if s.Reranker != embed.None {
 		fmt.Fprintf(out, "  reranker        %s\n", s.Reranker)
 	}
@@ -152,6 +160,6 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
 	}
 	remote := func(p netip.Prefix) bool { return !p.Addr().IsLoopback() }
 	if !address.Addr().Unmap().IsLoopback() && !slices.ContainsFunc(s.Guard.Trust.Peers, remote) {
-		fmt.Fprintf(out, "  note            listening on %s, but other machines are refused until --trust names them\n", s.Listen)
+		fmt.Fprintf(out, "  note            listening on %s, but other machines need a key (\"hamr keys create USER\") until --trust names them\n", s.Listen)
 	}
 }

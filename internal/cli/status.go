@@ -34,7 +34,7 @@ func statusCommand() *cobra.Command {
 				memory.Count(s.Messages, "message"), memory.Count(s.Episodes, "episode"), memory.Count(s.Facts, "fact"), memory.Count(s.Topics, "topic"),
 				memory.Count(s.Documents, "document"), memory.Count(s.Notes, "note"), memory.Count(s.Rules, "rule"))
 			v.say("Jobs for \"hamr serve\": %d to embed, %d to consolidate, %d to erase from the files.", s.Jobs[memory.Embedding], s.Jobs[memory.Consolidating], s.Jobs[memory.Scrubbing])
-			if f := s.Failures; *server != "" {
+			if f := s.Failures; *server != "" && f != nil {
 				v.say("Failures since its start: %d recalls, %d queries, %d reranks, %d late turns, %d lost turns, %d embeddings, %d consolidations, %d checks of rules, %d calls of hooks.",
 					f.Recalls, f.Queries, f.Reranks, f.Late, f.Lost, f.Embeddings, f.Consolidations, f.Rules, f.Hooks)
 			}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"hamr/internal/access"
 	"hamr/internal/command/syntax"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
@@ -16,8 +17,9 @@ import (
 
 // Request is a chat request whose newest message may be for hamr.
 type Request struct {
-	Scope memory.Scope
-	Chat  memory.Chat
+	Scope  memory.Scope
+	Caller access.Identity
+	Chat   memory.Chat
 	// Command is nil unless the message is one, as far as the request shows.
 	Command *syntax.Command
 	// Historyless is set if the client will not send this message again with the next.
@@ -27,11 +29,11 @@ type Request struct {
 	Inspector   string // its address for the scope
 }
 
-// access is what a command does to memory.
-type access int
+// effect is what a command does to memory.
+type effect int
 
 const (
-	nothing access = iota
+	nothing effect = iota
 	switches
 	reads
 	erases
@@ -41,7 +43,7 @@ const (
 type command struct {
 	names  []string
 	help   []string // pairs of a form and what it does
-	access access
+	effect effect
 	run    func(*call) (answer, error)
 }
 
@@ -169,28 +171,34 @@ func (c *call) run() (answer, error) {
 	if c.Barred == nil {
 		err = c.open()
 	}
-	if all[i].access == nothing {
+	if all[i].effect == nothing {
 		return all[i].run(c)
 	} else if err != nil {
 		return answer{}, err
 	}
-	if why := c.refusal(all[i].access); why != "" {
+	if why := c.refusal(all[i].effect); why != "" {
 		return say("Nothing was done, because %s.", why), nil
 	}
 	return all[i].run(c)
 }
 
 // refusal says why a command may not do what it would.
-func (c *call) refusal(a access) string {
+func (c *call) refusal(a effect) string {
 	switch {
 	case c.Barred != nil:
 		return "this chat gets no memory: " + c.Barred.Error()
+	case c.Caller.ReadOnly != "" && a != reads:
+		return c.Caller.ReadOnly
 	case c.Mode == "off" && a >= reads, c.Mode == "read" && a >= erases:
 		return "this client sends X-Hamr-Memory: " + c.Mode
 	case a == stores && c.Chat.Unrecorded:
 		return "a temporary chat stores nothing; say it in an ordinary one"
 	case a == stores && c.conversation.Off():
 		return "memory is off in this conversation; say `hamr: on` first"
+	case a == stores:
+		if refusal := c.Caller.Admit(c.ctx, access.Stores, len(c.Command.Rest)); refusal != nil {
+			return refusal.Message
+		}
 	}
 	return ""
 }

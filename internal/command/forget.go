@@ -45,7 +45,7 @@ func forget(c *call) (answer, error) {
 }
 
 func (c *call) forgetChat() (answer, error) {
-	s, err := c.conversation.Whole(c.ctx)
+	s, err := c.conversation.Whole(c.ctx, c.sparing(engine.Selection{}, true))
 	switch {
 	case err != nil:
 		return answer{}, err
@@ -61,14 +61,19 @@ func (c *call) forgetChat() (answer, error) {
 	return c.ask(s, true, "Nothing is stored of this conversation.")
 }
 
+// sparing keeps from a selection what the operator set. The owner may take a conversation's rules with it.
+func (c *call) sparing(s engine.Selection, whole bool) engine.Selection {
+	if s.SparesNotes = c.Caller.FrontEnd(); !whole || !c.Caller.Admin() {
+		s.Spares = func(r memory.Rule) bool { return !r.Chat }
+	}
+	return s
+}
+
 // ask shows what forgetting would take.
 func (c *call) ask(s engine.Selection, whole bool, otherwise string) (answer, error) {
 	var f engine.Forgotten
 	var err error
-	if !whole {
-		s.Spares = func(r memory.Rule) bool { return !r.Chat }
-	}
-	if s.Valid() {
+	if s = c.sparing(s, whole); s.Valid() {
 		f, err = c.engine.Forget(c.ctx, c.Scope, s, true)
 	}
 	if errors.Is(err, memory.ErrNotFound) { // the note or the rule of the last answer has gone
@@ -155,6 +160,7 @@ func confirm(c *call) (answer, error) {
 	} else if c.Command.Name == syntax.No {
 		return say("Nothing was erased."), nil
 	}
+	q.Selection = c.sparing(q.Selection, q.Whole)
 	f, err := c.engine.Forget(c.ctx, c.Scope, q.Selection, true)
 	switch {
 	case errors.Is(err, memory.ErrNotFound):

@@ -44,23 +44,33 @@ func (c *call) named(name string) ([]memory.Note, error) {
 	), err
 }
 
+// operators reports whether a note is out of the chat's reach.
+func (c *call) operators(n memory.Note) bool { return c.Caller.FrontEnd() && !n.Chat }
+
+func unchanged() answer { return say("Nothing was changed: that note was set outside any chat.") }
+
 func setNote(c *call) (answer, error) {
 	parts := assignment.FindStringSubmatch(c.Command.Rest)
 	if parts == nil || parts[2] == "=" {
 		return say("Give a key and a value, as in `hamr: set hp 12`."), nil
 	}
-	n := memory.Note{Value: unquoted(parts[2]), Conversation: c.conversation.Name()}
+	n := memory.Note{Value: unquoted(parts[2]), Conversation: c.conversation.Name(), Chat: true}
 	n.Namespace, n.Key = memory.SplitNoteName(unquoted(parts[1]))
 	known, err := c.named(unquoted(parts[1]))
 	if err != nil {
 		return answer{}, err
+	}
+	if slices.ContainsFunc(known, c.operators) {
+		return unchanged(), nil
 	}
 	if len(known) == 1 { // the note that "get" shows, or this conversation's own in front of it
 		if n.Namespace, n.Key = known[0].Namespace, known[0].Key; c.Chat.Conversation == "" && c.conversation.Set(known[0].ID) {
 			n.Conversation = known[0].Conversation
 		}
 	}
-	if n, err = c.engine.SetNote(c.ctx, c.Scope, n, memory.NoteCondition{}); errors.Is(err, engine.ErrRefused) {
+	if n, err = c.engine.SetNote(c.ctx, c.Scope, n, memory.NoteCondition{Chats: c.Caller.FrontEnd()}); errors.Is(err, memory.ErrPrecondition) {
+		return unchanged(), nil
+	} else if errors.Is(err, engine.ErrRefused) {
 		return refused(err), nil
 	} else if err != nil {
 		return answer{}, err
@@ -108,7 +118,10 @@ func deleteNote(c *call) (answer, error) {
 			return c.listed("Nothing was deleted, since several notes have that key. Give one's whole name:", found), nil
 		}
 		n := found[0]
-		err := c.engine.DeleteNote(c.ctx, c.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{})
+		if c.operators(n) {
+			return unchanged(), nil
+		}
+		err := c.engine.DeleteNote(c.ctx, c.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{Chats: c.Caller.FrontEnd()})
 		return say("Deleted %s, which was %s %s.", syntax.Quote(n.Name()), syntax.Quote(n.Value), where(n.Conversation)), err
 	})
 }

@@ -4,6 +4,7 @@ package dialect
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -53,6 +54,9 @@ func Of(r *http.Request) *Dialect {
 	}
 	return routes[r.URL.Path]
 }
+
+// Routes returns the paths of chat requests.
+func Routes() []string { return slices.Sorted(maps.Keys(routes)) }
 
 // Sent returns the dialect of a chat request that is on its way to the server at a base URL.
 func Sent(r *http.Request, base *url.URL) *Dialect {

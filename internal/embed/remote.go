@@ -40,11 +40,11 @@ type remote struct {
 
 // connect tries the model out. No answer of the upstream's is taken as lasting,
 // since its owner can pull the model or restart it while hamr runs.
-func connect(ctx context.Context, base *url.URL, model string) (Embedder, error) {
+func connect(ctx context.Context, base *url.URL, key, model string) (Embedder, error) {
 	if base == nil {
 		return nil, lasting{errors.New("there is no upstream; set --upstream")}
 	}
-	r := &remote{server: upstream.New(base), model: model, prompts: promptsByName(model)}
+	r := &remote{server: upstream.New(base, key), model: model, prompts: promptsByName(model)}
 	v, err := r.Passage(ctx, "hello")
 	if err != nil {
 		return nil, err

@@ -17,9 +17,10 @@ import (
 
 // Source is where a model comes from.
 type Source struct {
-	Name     string // as CheckName or CheckReranker accepts it, but not None
-	Hub      *hub.Client
-	Upstream *url.URL // the model server, for upstream:MODEL
+	Name        string // as CheckName or CheckReranker accepts it, but not None
+	Hub         *hub.Client
+	Upstream    *url.URL // the model server, for upstream:MODEL
+	UpstreamKey string
 }
 
 // Open loads the embedder from disk. If it needs Download, as one of the
@@ -34,7 +35,7 @@ func (s Source) Open() (Embedder, error) {
 // Download fetches the embedder and loads it, or tries out the upstream's.
 func (s Source) Download(ctx context.Context) (Embedder, error) {
 	if name, ok := strings.CutPrefix(s.Name, upstreamPrefix); ok {
-		embedder, err := connect(ctx, s.Upstream, name)
+		embedder, err := connect(ctx, s.Upstream, s.UpstreamKey, name)
 		return embedder, embedders.explain(s.Name, err)
 	}
 	return embedders.load(s.Name, s.fetcher(ctx, bert.Check))

@@ -44,7 +44,7 @@ func (e *Engine) Command(ctx context.Context, scope memory.Scope, chat memory.Ch
 
 // Done stores what the command has changed about its conversation, given the Ref of its answer.
 func (c *Command) Done(ctx context.Context, ref syntax.Ref) error {
-	if c.marks.moveOn(&c.t.chat, ref); len(c.marks.added) == 0 {
+	if c.marks.moveOn(&c.t.chat, ref); len(c.marks.added) == 0 || c.t.chat.ReadOnly {
 		return nil
 	}
 	_, err := c.e.store.Append(ctx, c.t.scope, memory.Batch{Threads: c.marks.threads(c.t)})
@@ -135,8 +135,9 @@ func (c *Command) Notes(ctx context.Context) (notes []memory.Note, err error) {
 	return notes, err
 }
 
-// Whole selects the conversation, with its notes, its rules and the facts that were remembered in it.
-func (c *Command) Whole(ctx context.Context) (Selection, error) {
+// Whole selects the conversation, with its notes, its rules and the facts that were remembered in it,
+// save for what another selection spares.
+func (c *Command) Whole(ctx context.Context, like Selection) (Selection, error) {
 	var ids []memory.ID
 	for _, m := range c.messages() {
 		ids = append(ids, m.ID)
@@ -152,13 +153,13 @@ func (c *Command) Whole(ctx context.Context) (Selection, error) {
 	s := c.Existing(ids...)
 	notes, err := c.ownNotes(ctx)
 	for _, n := range notes {
-		if n.Conversation == c.Name() || c.t.chat.Conversation == "" { // a copy of a chat leaves the original's alone
+		if (n.Chat || !like.SparesNotes) && (n.Conversation == c.Name() || c.t.chat.Conversation == "") { // a copy of a chat leaves the original's alone
 			s.IDs = append(s.IDs, n.ID)
 		}
 	}
 	rules, failed := c.Rules(ctx)
 	for _, r := range rules {
-		if r.Conversation != "" && (r.Conversation == c.Name() || c.t.chat.Conversation == "") {
+		if (like.Spares == nil || !like.Spares(r)) && r.Conversation != "" && (r.Conversation == c.Name() || c.t.chat.Conversation == "") {
 			s.IDs = append(s.IDs, r.ID)
 		}
 	}

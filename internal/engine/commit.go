@@ -114,7 +114,7 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	own := *t
 	t = &own
 	batch := memory.Batch{Receipt: &t.Receipt, Violations: t.record.Violations}
-	if len(t.history) > 0 && !t.chat.WarmUp {
+	if len(t.history) > 0 && !t.chat.WarmUp && !t.chat.ReadOnly {
 		if err := e.compose(ctx, t, &batch); err != nil {
 			return err
 		}

@@ -23,6 +23,8 @@ type Selection struct {
 	Space, User  bool   // all of the scope; all of its user's scopes
 	// Spares, if set, reports whether a rule is out of the caller's reach.
 	Spares func(memory.Rule) bool
+	// SparesNotes puts out of its reach the notes that no chat wrote.
+	SparesNotes bool
 
 	notes, rules []trace // once it is chosen
 	sweep        bool    // the files are scrubbed in any case, since deleted notes and rules may be left in them

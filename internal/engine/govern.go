@@ -218,6 +218,16 @@ func (e *Engine) Pass(ctx context.Context, scope memory.Scope, chat memory.Chat,
 	return t
 }
 
+// AddBans has a turn keep to the bans of another scope too.
+func (e *Engine) AddBans(ctx context.Context, t *Turn, scope memory.Scope) {
+	other := e.newTurn(scope)
+	other.asked.Conversation = t.asked.Conversation
+	if err := e.fillerOf(other).readRules(ctx, false); err != nil && ctx.Err() == nil {
+		t.record.Errs = append(t.record.Errs, err)
+	}
+	t.Bans = slices.Concat(t.Bans, govern.Bans{}.Before(ctx, &other.asked).Bans)
+}
+
 // Violations returns a page of a scope's log, newest first.
 func (e *Engine) Violations(ctx context.Context, scope memory.Scope, filter memory.ViolationFilter) ([]memory.Violation, error) {
 	return e.store.Violations(ctx, scope, filter)

@@ -13,13 +13,14 @@ import (
 type trace struct {
 	memory.Memory // stands for it in a preview
 	label, value  string
+	chat          bool // it is a note that a chat wrote
 }
 
 func traceOf(n *memory.Note) trace {
 	return trace{memory.Memory{
 		ID: n.ID, Kind: memory.NoteKind, Text: n.Name() + " = " + n.Value, Time: n.Time, Status: memory.Current, Expires: n.Expires,
 		Importance: memory.DefaultImportance, Conversation: memory.Conversation{Key: n.Conversation},
-	}, labelOf(n), n.Value}
+	}, labelOf(n), n.Value, n.Chat}
 }
 
 // traces returns those that are wanted, a note before its past.
@@ -39,7 +40,7 @@ func (e *Engine) traces(ctx context.Context, scope memory.Scope, wanted func(*tr
 		for i, shown := range r.Notes[:min(len(lines), len(r.Notes))] {
 			if id, bad := memory.ParseID(shown.Note); bad == nil {
 				m := memory.Memory{ID: id, Kind: memory.NoteKind, Text: lines[i][0] + lines[i][1], Time: r.Time, Status: memory.Outdated}
-				all = append(all, trace{m, lines[i][0], strings.TrimPrefix(lines[i][1], " = ")})
+				all = append(all, trace{m, lines[i][0], strings.TrimPrefix(lines[i][1], " = "), false})
 			}
 		}
 	}
@@ -75,6 +76,11 @@ func (e *Engine) chooseKept(ctx context.Context, scope memory.Scope, ix *index.I
 	if notes, err = e.traces(ctx, scope, wanted); err == nil {
 		rules, err = e.ruleTraces(ctx, scope, wanted, s.Spares)
 	}
+	spared := map[memory.ID]bool{}
+	for _, t := range notes {
+		spared[t.ID] = spared[t.ID] || s.SparesNotes && t.Status == memory.Current && !t.chat
+	}
+	notes = slices.DeleteFunc(notes, func(t trace) bool { return spared[t.ID] })
 	found, _ := distinct(slices.Concat(notes, rules))
 	s.IDs = slices.DeleteFunc(slices.Clone(s.IDs), func(id memory.ID) bool { return slices.Contains(found, id) })
 	return notes, rules, err

@@ -68,6 +68,11 @@ func (e *Engine) SetNote(ctx context.Context, scope memory.Scope, n memory.Note,
 	if err != nil {
 		return memory.Note{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
+	if condition.Chats && n.Conversation != "" { // there it would hide the whole scope's
+		if wide, err := e.Note(ctx, scope, "", n.Namespace, n.Key); err == nil && !wide.Chat {
+			return memory.Note{}, aboutNote(n, memory.ErrPrecondition)
+		}
+	}
 	if n, err = e.store.SetNote(ctx, scope, n, condition); errors.Is(err, memory.ErrTooManyNotes) {
 		return memory.Note{}, fmt.Errorf("%w: %w", ErrRefused, err)
 	} else if err != nil {

@@ -40,6 +40,9 @@ type Input struct {
 type Options struct {
 	Scope                 memory.Scope
 	UserNamed, SpaceNamed bool // else they are the defaults
+	// Allow and NoLinks are as in archive.Target, for every format.
+	Allow   func(scope memory.Scope, bytes int) error
+	NoLinks bool
 	// Progress, if set, is called a few times a second, once the survey is done. It must not keep the report.
 	Progress func(*Report)
 	// Unpacked is the size to which any archive may unpack; 0 for 2 GiB.
@@ -187,6 +190,14 @@ func (r *run) show() {
 		r.shown = time.Now()
 		r.Progress(&r.Report)
 	}
+}
+
+// allowed ends the run unless so many bytes may go into a scope.
+func (r *run) allowed(scope memory.Scope, bytes int) bool {
+	if r.failure == nil && r.Allow != nil {
+		r.failure = r.Allow(scope, bytes)
+	}
+	return r.failure == nil
 }
 
 // stopped says why the run cannot go on, if it cannot.

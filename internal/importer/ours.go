@@ -17,7 +17,7 @@ var (
 )
 
 func readOwn(r *reading, content io.Reader) error {
-	target := archive.Target{Scope: r.Scope, UserNamed: r.UserNamed, SpaceNamed: r.SpaceNamed}
+	target := archive.Target{Scope: r.Scope, UserNamed: r.UserNamed, SpaceNamed: r.SpaceNamed, Allow: r.Allow, NoLinks: r.NoLinks}
 	err := archive.Restore(r.ctx, r.engine, target, lang.Decoding(content), func(step archive.Step) {
 		if step.Problem != "" {
 			r.problem(r.file.name, errors.New(step.Problem))
@@ -37,6 +37,13 @@ func readDocument(r *reading, content io.Reader) error {
 	d, err := document.Read(r.ctx, r.file.path, content)
 	if err != nil {
 		return err
+	}
+	bytes := 0
+	for _, section := range d.Sections {
+		bytes += len(section.Text)
+	}
+	if !r.allowed(r.Scope, bytes) {
+		return nil
 	}
 	result, err := r.engine.PutDocument(r.ctx, r.Scope, r.file.path, d, r.undated())
 	if r.failure = cmp.Or(r.failure, err); err != nil {

@@ -159,6 +159,15 @@ func (r *run) flush() {
 	if r.pending = (pending{since: r.Done}); p.count == 0 || r.stopped() != nil {
 		return
 	}
+	bytes := 0
+	for _, thread := range append(p.threads, memory.Thread{Messages: p.facts}) {
+		for _, m := range thread.Messages {
+			bytes += len(m.Text)
+		}
+	}
+	if !r.allowed(p.scope, bytes) {
+		return
+	}
 	var messages, facts memory.Appended
 	if messages, r.failure = r.engine.Import(r.ctx, p.scope, p.threads); r.failure == nil {
 		facts, r.failure = r.engine.ImportFacts(r.ctx, p.scope, p.facts)
@@ -198,6 +207,7 @@ func (r *reading) scopeOf(owner string) memory.Scope {
 	switch scope = r.Scope; {
 	case len(r.owners[r.file.format]) > 1:
 		scope = theirs
+		r.allowed(scope, 0)
 		r.note("The export of %s has several users. Each one's memories went to the user of that name.", r.file.format.name)
 	case !r.UserNamed:
 		users, err := r.engine.Users(r.ctx)

@@ -36,22 +36,51 @@ var types = map[string]string{
 // Handler serves what is under /hamr/ and not the API's.
 func Handler() http.Handler { return http.HandlerFunc(serve) }
 
-func serve(w http.ResponseWriter, r *http.Request) {
-	header := w.Header()
+// Has reports whether a request is for one of the inspector's files, which are the same for everybody.
+func Has(r *http.Request) bool {
+	_, _, found := file(r)
+	return found && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+}
+
+// ServeStranger serves a file to someone without a key. The page itself has the status 401, and asks for one.
+func ServeStranger(w http.ResponseWriter, r *http.Request) {
+	data, kind, _ := file(r)
+	if kind != types[".html"] || r.URL.Path == "/hamr" {
+		serve(w, r)
+		return
+	}
+	protect(w.Header())
+	w.Header().Set("Content-Type", kind)
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("WWW-Authenticate", "Bearer")
+	w.WriteHeader(http.StatusUnauthorized)
+	_, _ = w.Write(data)
+}
+
+func file(r *http.Request) (data []byte, kind string, found bool) {
+	name, ours := strings.CutPrefix(r.URL.Path, "/hamr")
+	if name == "" || name == "/" {
+		name = "/index.html"
+	}
+	data, err := web.ReadFile("web" + name)
+	kind = types[path.Ext(name)]
+	return data, kind, ours && err == nil && kind != ""
+}
+
+func protect(header http.Header) {
 	header.Set("Content-Security-Policy", policy)
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Referrer-Policy", "no-referrer")
 	header.Set("X-Content-Type-Options", "nosniff")
 	header.Set("X-Frame-Options", "DENY")
+}
 
-	name := strings.TrimPrefix(r.URL.Path, "/hamr")
-	if name == "" || name == "/" {
-		name = "/index.html"
-	}
-	data, err := web.ReadFile("web" + name)
-	switch kind := types[path.Ext(name)]; {
-	case err != nil || kind == "":
+func serve(w http.ResponseWriter, r *http.Request) {
+	header := w.Header()
+	protect(header)
+	switch data, kind, found := file(r); {
+	case !found:
 		api.WriteProblem(w, http.StatusNotFound, "there is no route "+r.URL.Path+"; /hamr/openapi.json lists them")
 	case r.Method != http.MethodGet && r.Method != http.MethodHead:
 		header.Set("Allow", "GET, HEAD")

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"hamr/internal/access"
 	"hamr/internal/engine"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
@@ -24,6 +25,22 @@ type Agent struct {
 	Engine *engine.Engine
 	Scope  memory.Scope
 	Options
+	Caller *access.Identity // nil on the command line, which may do everything
+	InChat bool             // the agent is a chat's model
+}
+
+// admit says why the agent may not, or not now, do what has these needs.
+func (a Agent) admit(ctx context.Context, need access.Need, bytes int) error {
+	if a.Caller == nil {
+		return nil
+	}
+	if a.InChat { // the chat has been counted
+		need &^= access.Computes
+	}
+	if refusal := a.Caller.Admit(ctx, need, bytes); refusal != nil {
+		return fmt.Errorf("%w (%d)", refusal, refusal.Status)
+	}
+	return nil
 }
 
 // Bounds on a call and on its reply.
@@ -92,6 +109,9 @@ func (a Agent) Recall(ctx context.Context, in RecallInput) (Reply, error) {
 	case in.Limit < 0:
 		return Reply{}, errors.New("limit is negative; leave it out")
 	}
+	if err := a.admit(ctx, access.Computes, 0); err != nil {
+		return Reply{}, err
+	}
 	result, err := a.Engine.Recall(ctx, a.Scope, engine.Query{Text: in.Query, Limit: maxResults, Budget: new(maxReply / 4)})
 	r, limit := Reply{Message: "Relevant memories, best first:"}, cmp.Or(in.Limit, 10)
 	for _, c := range result.Candidates {
@@ -128,6 +148,9 @@ func (r Remembered) String() string { return "Remembered with id " + r.ID + ": "
 
 // Remember stores a fact as an agent's.
 func (a Agent) Remember(ctx context.Context, in RememberInput) (Remembered, error) {
+	if err := a.admit(ctx, access.Stores, len(in.Text)); err != nil {
+		return Remembered{}, err
+	}
 	fact, err := a.Engine.RememberForAgent(ctx, a.Scope, in.Text)
 	return Remembered{fact.ID.String(), fact.Text}, err
 }
@@ -139,6 +162,9 @@ type ForgetInput struct {
 
 // Forget erases a memory, if agents may.
 func (a Agent) Forget(ctx context.Context, in ForgetInput) (Reply, error) {
+	if err := a.admit(ctx, access.Changes, 0); err != nil {
+		return Reply{}, err
+	}
 	var f engine.Forgotten
 	id, err := memory.ParseID(strings.TrimSpace(in.ID))
 	switch {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"hamr/internal/access"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
@@ -117,7 +118,10 @@ type SetNoteInput struct {
 func (a Agent) SetNote(ctx context.Context, in SetNoteInput) (Note, error) {
 	const century = 100 * 365 * 86400
 	n := in.note(in.Key)
-	n.Value, n.Agent = in.Value, true
+	n.Value, n.Agent, n.Chat = in.Value, true, a.InChat
+	if err := a.admit(ctx, access.Stores, len(n.Key)+len(n.Value)); err != nil {
+		return Note{}, err
+	}
 	if n.Conversation != "" && !a.ForgetAll { // there it would hide the user's
 		if wide, err := a.Engine.Note(ctx, a.Scope, "", n.Namespace, n.Key); err == nil && !wide.Agent {
 			return Note{}, a.explain(ctx, wide, memory.ErrPrecondition)
@@ -131,7 +135,11 @@ func (a Agent) SetNote(ctx context.Context, in SetNoteInput) (Note, error) {
 	case in.ExpiresIn > 0:
 		n.Expires = a.Engine.Now().Add(time.Duration(in.ExpiresIn) * time.Second)
 	}
-	stored, err := a.Engine.SetNote(ctx, a.Scope, n, memory.NoteCondition{Version: in.IfVersion, Absent: in.IfAbsent, Agents: !a.ForgetAll})
+	condition := memory.NoteCondition{Version: in.IfVersion, Absent: in.IfAbsent, Agents: !a.ForgetAll, Chats: a.InChat && a.Caller.FrontEnd()}
+	stored, err := a.Engine.SetNote(ctx, a.Scope, n, condition)
+	if condition.Chats && errors.Is(err, memory.ErrPrecondition) {
+		return Note{}, fmt.Errorf("nothing was changed: the note %q is not yours to change; use another key", n.Name())
+	}
 	return show(stored, 200), a.explain(ctx, n, err)
 }
 
@@ -145,6 +153,9 @@ type DeleteNoteInput struct {
 // DeleteNote removes a note, if agents may.
 func (a Agent) DeleteNote(ctx context.Context, in DeleteNoteInput) (Reply, error) {
 	n := in.note(in.Key)
+	if err := a.admit(ctx, access.Changes, 0); err != nil {
+		return Reply{}, err
+	}
 	err := a.Engine.DeleteNote(ctx, a.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{Version: in.IfVersion, Agents: !a.ForgetAll})
 	return Reply{Message: fmt.Sprintf("Deleted the note %s.", in.Key)}, a.explain(ctx, n, err)
 }

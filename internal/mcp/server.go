@@ -101,7 +101,7 @@ func Serves(r *http.Request) bool { return strings.TrimSuffix(r.URL.Path, "/") =
 // Handler serves requests that access has admitted. It keeps no sessions, so each request reaches only the scope that it names.
 func Handler(e *engine.Engine, options Options, version string) http.Handler {
 	handler := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
-		return newServer(Agent{e, access.Scope(r.Context()), options}, version)
+		return newServer(Agent{Engine: e, Scope: access.Scope(r.Context()), Options: options, Caller: new(access.Who(r.Context()))}, version)
 	}, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: memory.MaxBodyBytes, PropagateRequestCancellation: true,
 		DisableLocalhostProtection: true, // the guard has checked Host, and knows --allow-host

@@ -41,6 +41,8 @@ type Chat struct {
 	Prefill bool
 	// Unrecorded chats leave only digests, by which their words are kept out of memory later too.
 	Unrecorded bool
+	// ReadOnly ones are Unrecorded, and leave nothing but their receipt.
+	ReadOnly bool
 	// WarmUp is set if the request allows no reply. It leaves nothing.
 	WarmUp bool
 	// Task reports whether a text of the user's would be a side task, as the newest message.

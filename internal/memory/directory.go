@@ -16,6 +16,9 @@ type Directory interface {
 	// Extent counts what Count does not.
 	Extent(ctx context.Context, scope Scope) (Extent, error)
 
+	// Size returns the bytes of text in a scope's memories, notes and rules.
+	Size(ctx context.Context, scope Scope) (int64, error)
+
 	// Profile returns what is known of a user, which may be the name alone.
 	Profile(ctx context.Context, user string) (Profile, error)
 

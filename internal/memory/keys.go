@@ -1,6 +1,9 @@
 package memory
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // KeyKind says whom a key acts for.
 type KeyKind string
@@ -21,4 +24,19 @@ type Key struct {
 	ReadOnly bool      `json:"read_only"`
 	Label    string    `json:"label,omitempty"`
 	Created  time.Time `json:"created"`
+}
+
+// Keys is the part of a Store that keeps keys.
+type Keys interface {
+	// AddKey stores a new one.
+	AddKey(ctx context.Context, key Key) error
+
+	// FindKey gives ErrNotFound for one that was never made, or is revoked.
+	FindKey(ctx context.Context, id string) (Key, error)
+
+	// ListKeys returns all, oldest first.
+	ListKeys(ctx context.Context) ([]Key, error)
+
+	// RevokeKey deletes one, or gives ErrNotFound.
+	RevokeKey(ctx context.Context, id string) error
 }

@@ -39,6 +39,7 @@ type Note struct {
 	Conversation          string // as sources name it; empty for the whole scope
 	Version               string // new at every write
 	Agent                 bool   // an agent wrote it
+	Chat                  bool   // a chat's command or model did, and not the operator
 	Time, Expires         time.Time
 }
 
@@ -141,6 +142,7 @@ type NoteCondition struct {
 	Version         string // the note has this one
 	Absent, Present bool
 	Agents          bool // it is absent, or an agent wrote it
+	Chats           bool // it is absent, or a chat wrote it
 }
 
 // Holds takes the stored note, which has the id 0 if there is none.
@@ -148,7 +150,7 @@ func (c NoteCondition) Holds(old Note) bool {
 	if old.ID == 0 {
 		return c.Version == "" && !c.Present
 	}
-	return !c.Absent && (c.Version == "" || c.Version == old.Version) && (!c.Agents || old.Agent)
+	return !c.Absent && (c.Version == "" || c.Version == old.Version) && (!c.Agents || old.Agent) && (!c.Chats || old.Chat)
 }
 
 // NoteFilter selects a page of notes.

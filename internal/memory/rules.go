@@ -50,7 +50,7 @@ type Rule struct {
 	Kind         RuleKind
 	Text         string
 	Conversation string // as sources name it; empty for the whole scope
-	Chat         bool   // a chat command set it
+	Chat         bool   // the user set it, by a chat command or with their own key
 	Time         time.Time
 }
 

@@ -16,6 +16,7 @@ type Store interface {
 	Directory
 	Documents
 	Feed
+	Keys
 	Notes
 	Receipts
 	Rules

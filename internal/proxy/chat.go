@@ -26,16 +26,28 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		return
 	}
 	request, unread := p.read(r, d)
-	scope, unknown := p.whose(r, request)
+	who, unknown := p.whose(r, request)
+	scope := who.Scope
 	if errors.Is(unread, dialect.ErrCompletion) {
 		p.Engine.Bypassed(scope, r.URL.Path)
 	}
+	if request.ReadOnly = who.ReadOnly != ""; request.ReadOnly && mode == "on" {
+		mode = "read"
+	}
 	identify(r, request, mode)
 	barred := cmp.Or(unknown, declined(r))
-	sideTask := request.SideTask || errors.Is(declined(r), errTask)
-	if sideTask {
+	declared := errors.Is(declined(r), errTask)
+	if request.SideTask || declared {
 		request.Unquote()
-	} else if (unread == nil || request.Command != nil) && p.command(w, r, request, command.Request{Scope: scope, Mode: mode, Barred: barred}) {
+	} else if p.commands(r) && (unread == nil || request.Command != nil) &&
+		p.command(w, r, request, command.Request{Scope: scope, Caller: who, Mode: mode, Barred: barred}) {
+		return
+	}
+	need, bytes := access.Computes, 0
+	if cmp.Or(barred, unread) == nil && !request.Unrecorded && !request.WarmUp && !request.Commands.Off {
+		need, bytes = access.Stores, len(request.Typed())
+	}
+	if !admitted(w, r, who, need, bytes) {
 		return
 	}
 	if body, changed := request.Sifted(); changed {
@@ -43,10 +55,10 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	}
 	t := &turn{proxy: p, outcome: memory.Cancelled, header: r.Header}
 	switch err := cmp.Or(barred, unread); {
-	case sideTask:
+	case request.SideTask && who.Admin(), declared && who.NamesUsers(): // anyone can type what looks like one
 		t.Turn = p.Engine.Skip(scope, err.Error())
 	case err != nil:
-		if t.Turn = p.Engine.Pass(r.Context(), scope, request.Chat, err.Error()); t.Governed() && request.Model != "" {
+		if t.Turn = p.Engine.Pass(r.Context(), scope, request.Chat, err.Error()); request.Model != "" {
 			t.watched = request
 		}
 	case mode == "off":
@@ -57,7 +69,7 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	default:
 		model := p.describe(r, request)
 		t.request = request
-		t.offer(r.Context(), scope, model.Window)
+		t.offer(r.Context(), who, scope, model.Window)
 		request.Room = p.roomFor(request, model)
 		if t.Turn = p.Engine.Begin(r.Context(), scope, request.Chat); t.Off() {
 			t.tools.withdraw()
@@ -65,8 +77,13 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		setBody(r, request.With(t.Blocks, t.Folded()))
 		r.Header.Del("Accept-Encoding") // the reply must be readable
 	}
+	if named := access.Who(r.Context()).Space; who.Space != named && !who.Admin() { // the prompt chose the space
+		p.Engine.AddBans(r.Context(), t.Turn, memory.Scope{User: who.User, Space: named})
+	}
 	if t.Governed() {
 		r.Header.Del("Accept-Encoding")
+	} else {
+		t.watched = nil
 	}
 	defer t.end() // a broken stream ends in a panic
 	w.Header().Set(receiptHeader, t.Receipt.ID)
@@ -91,7 +108,11 @@ func (p *Proxy) read(r *http.Request, d *dialect.Dialect) (*dialect.Request, err
 	case len(body) > memory.MaxBodyBytes:
 		return new(dialect.Request), tooLarge
 	}
-	request, err := d.Sift(body, p.Patterns)
+	parse := d.Read
+	if p.commands(r) {
+		parse = d.Sift
+	}
+	request, err := parse(body, p.Patterns)
 	p.Upstream.Using(request.Model, r, body)
 	return request, err
 }
@@ -105,11 +126,11 @@ func setBody(r *http.Request, body []byte) {
 var spaceTag = regexp.MustCompile(`\[(?i:hamr space):([^\]\n]*)\]`)
 
 // whose completes a request's scope from its body. An error says why it may have no memory at all.
-func (p *Proxy) whose(r *http.Request, request *dialect.Request) (memory.Scope, error) {
+func (p *Proxy) whose(r *http.Request, request *dialect.Request) (access.Identity, error) {
 	who := access.Who(r.Context())
 	if who.Doubt != nil {
 		p.Engine.Advise(who.Scope, "chats get no memory, because "+who.Doubt.Error())
-		return who.Scope, who.Doubt
+		return who, who.Doubt
 	}
 	if !who.UserNamed && request.User != "" {
 		who.User, who.UserNamed = access.NameFor(request.User), true
@@ -121,15 +142,16 @@ func (p *Proxy) whose(r *http.Request, request *dialect.Request) (memory.Scope, 
 	}
 	tag := spaceTag.FindStringSubmatch(request.System)
 	if who.SpaceNamed || tag == nil {
-		return who.Scope, nil
+		return who, nil
 	}
 	scope, err := memory.NewScope(who.User, strings.TrimSpace(tag[1]))
 	if err != nil {
 		err = fmt.Errorf("in the system prompt's [hamr space: NAME], %w", err)
 		p.Engine.Advise(who.Scope, "a chat got no memory, because "+err.Error())
-		return who.Scope, err
+		return who, err
 	}
-	return scope, nil
+	who.Scope = scope
+	return who, nil
 }
 
 const webUIChatHeader = "X-OpenWebUI-Chat-Id"

@@ -14,6 +14,11 @@ import (
 	"hamr/internal/memory"
 )
 
+// commands reports whether a request may have any. Else they are messages like any other.
+func (p *Proxy) commands(r *http.Request) bool {
+	return p.FrontEndCommands || !access.Who(r.Context()).FrontEnd()
+}
+
 // command answers a request whose newest message is for hamr, and reports whether it was.
 func (p *Proxy) command(w http.ResponseWriter, r *http.Request, request *dialect.Request, c command.Request) bool {
 	c.Chat, c.Command, c.Historyless, c.Inspector = request.Chat, request.Command, request.Historyless(), inspector(r, c.Scope)
@@ -47,7 +52,7 @@ func answer(w http.ResponseWriter, r *http.Request, request *dialect.Request, t 
 // inspector returns its address for a scope, which need not have come from the request's path.
 func inspector(r *http.Request, scope memory.Scope) string {
 	prefix, address := access.Who(r.Context()).Prefix, "http://"+cmp.Or(r.Host, "localhost")
-	if r.Header.Get("X-Forwarded-Proto") == "https" {
+	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" {
 		address = "https://" + r.Host
 	}
 	if scope.User != memory.DefaultUser || strings.HasPrefix(prefix, "/u/") {

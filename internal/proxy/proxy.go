@@ -32,6 +32,8 @@ type Options struct {
 	Cloud    bool // Ollama's cloud models get memories too
 	NoFold   bool // a chat that outgrows the window is left to the upstream
 	Tools    bool // models are offered hamr's tools
+	// FrontEndCommands lets those who chat through a front end's key give commands.
+	FrontEndCommands bool
 }
 
 // Proxy serves the upstream's routes to requests that access has admitted.
@@ -49,6 +51,9 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w = duplex(w, r)
 	if d := dialect.Of(r); d != nil {
 		p.chat(w, r, d)
+		return
+	}
+	if !admitted(w, r, access.Who(r.Context()), access.UpstreamNeed(r), 0) {
 		return
 	}
 	if dialect.Bypasses(r) {
@@ -88,12 +93,11 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t *turn) {
 			}
 			err = p.Upstream.Unreachable(err)
 			p.Log.Warn(err.Error())
-			if allowOrigin(w, r); dialect.Preflight(r) { // or its page could neither see why nor give a command
-				w.Header().Set("Access-Control-Allow-Methods", http.MethodPost)
-				w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
-				w.WriteHeader(http.StatusNoContent)
+			if dialect.Preflight(r) { // or its page could neither see why nor give a command
+				AnswerPreflight(w, r)
 				return
 			}
+			allowOrigin(w, r)
 			dialect.WriteError(w, r.URL.Path, http.StatusBadGateway, err.Error())
 		},
 	}).ServeHTTP(w, r)

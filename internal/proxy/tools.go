@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hamr/internal/access"
 	"hamr/internal/dialect"
 	"hamr/internal/mcp"
 	"hamr/internal/memory"
@@ -34,12 +35,12 @@ type tooling struct {
 }
 
 // offer gives a turn its tools, if it is to have any, and counts them into its prompt.
-func (t *turn) offer(ctx context.Context, scope memory.Scope, window int) {
+func (t *turn) offer(ctx context.Context, who access.Identity, scope memory.Scope, window int) {
 	p, request := t.proxy, t.request
 	if !p.Tools || request.Withheld != "" || !request.TakesTools() || !p.Upstream.TakesTools(ctx, request.Model, t.header) {
 		return
 	}
-	set := tools.New(mcp.Agent{Engine: p.Engine, Scope: scope, Options: p.Agents}, request.ToolNames(), request.Unrecorded)
+	set := tools.New(mcp.Agent{Engine: p.Engine, Scope: scope, Options: p.Agents, Caller: &who, InChat: true}, request.ToolNames(), request.Unrecorded)
 	tokens := request.ToolTokens(set.Offered)
 	if window > 0 && tokens > window/3 {
 		p.Engine.Advise(scope, "a model got no tools, because they would take over a third of its window; load it with a larger context")

@@ -20,24 +20,26 @@ import (
 
 // Settings are the checked values.
 type Settings struct {
-	Listen      string
-	Upstream    *url.URL
-	DataDir     string
-	Embedder    string
-	Reranker    string
-	Zone        *time.Location
-	Recall      recall.Options
-	Guard       access.Guard
-	Scope       memory.Scope
-	Chats       proxy.Options
-	Refine      refine.Options
-	KeepSecrets bool
-	Hooks       []govern.Hook
-	hook        govern.Hook // what each has unless its URL says otherwise
-	Agents      mcp.Options
-	Ontology    *facts.Ontology // nil for the built-in one
-	Retention   time.Duration
-	Without     []memory.Kind
+	Listen          string
+	Upstream        *url.URL
+	UpstreamKey     string
+	TLSCert, TLSKey string
+	DataDir         string
+	Embedder        string
+	Reranker        string
+	Zone            *time.Location
+	Recall          recall.Options
+	Guard           access.Guard
+	Scope           memory.Scope
+	Chats           proxy.Options
+	Refine          refine.Options
+	KeepSecrets     bool
+	Hooks           []govern.Hook
+	hook            govern.Hook // what each has unless its URL says otherwise
+	Agents          mcp.Options
+	Ontology        *facts.Ontology // nil for the built-in one
+	Retention       time.Duration
+	Without         []memory.Kind
 }
 
 // Group is a set of settings that a command takes.
@@ -90,6 +92,10 @@ var table = []setting{
 	{
 		Upstream, "upstream", "URL", "http://127.0.0.1:11434", []string{"OLLAMA_BASE_URL"},
 		"The model server: Ollama, llama.cpp or any that speaks OpenAI's API", parseUpstream,
+	},
+	{
+		Upstream, "upstream-key", secretValue, "", nil,
+		"The model server's API key, for hamr's own calls and for requests that bring none", parseUpstreamKey,
 	},
 	{
 		Store, "data-dir", "DIR", "", []string{"MEMORY_STORAGE_PATH"},
@@ -182,7 +188,30 @@ var table = []setting{
 	},
 	{
 		Server, "trust", "CIDR,...", "", nil,
-		"The peers that may use hamr and name any user, or none; by default, loopback unless it forwards for others", parseTrust,
+		"The peers that need no key and may name any user, or none; by default, loopback unless it forwards for others", parseTrust,
+	},
+	{
+		Server, "lock", switchValue, "", nil, "Ask trusted peers too for a key, on all routes under /hamr/",
+		func(s *Settings, v string) error { return parseSwitch(&s.Guard.Lock, v) },
+	},
+	{
+		Server, "front-end-commands", switchValue, "", nil, "Take chat commands from those who chat through a front end's key",
+		func(s *Settings, v string) error { return parseSwitch(&s.Chats.FrontEndCommands, v) },
+	},
+	{
+		Server, "rate-limit", "N", "", nil, "The most chats, recalls and writes that a user may make in a minute",
+		func(s *Settings, v string) error { return parseCount(&s.Guard.Limits.PerMinute, v, 1) },
+	},
+	{
+		Server, "storage-limit", "SIZE", "", nil, "The most text that a user may have stored, such as 20MB", parseStorageLimit,
+	},
+	{
+		Server, "tls-cert", "FILE", "", nil, "Serve HTTPS with this certificate and its chain, in PEM",
+		func(s *Settings, v string) error { s.TLSCert = expandHome(v); return nil },
+	},
+	{
+		Server, "tls-key", "FILE", "", nil, "The certificate's private key, in PEM",
+		func(s *Settings, v string) error { s.TLSKey = expandHome(v); return nil },
 	},
 	{
 		Server, "allow-host", "NAME,...", "", nil,

@@ -55,7 +55,7 @@ type probe struct {
 func newProbe(s *Server, name string, client http.Header) *probe {
 	header := http.Header{}
 	for _, key := range []string{"Authorization", "X-Api-Key"} {
-		if value := client.Get(key); value != "" {
+		if value := client.Get(key); value != "" && s.key == "" {
 			header.Set(key, value)
 		}
 	}

@@ -46,7 +46,7 @@ type entry struct {
 
 // Model describes a model from a cache. Only the first use of a name waits for
 // the server, for a second at most; a slower probe goes on in the background.
-// Of the client's headers, the probe carries Authorization and X-Api-Key.
+// Of the client's headers, the probe carries Authorization and X-Api-Key, unless hamr has a key of its own.
 func (s *Server) Model(ctx context.Context, name string, client http.Header) Model {
 	if inCloud(name) || len(name) > maxName {
 		return Model{Remote: inCloud(name)}

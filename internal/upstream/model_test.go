@@ -28,7 +28,7 @@ func serve(t *testing.T, handle http.HandlerFunc) (*Server, *atomic.Int32) {
 	}))
 	t.Cleanup(fake.Close)
 	base, _ := url.Parse(fake.URL)
-	return New(base), &n
+	return New(base, ""), &n
 }
 
 // settle waits for the probe of model "m", if one is running.

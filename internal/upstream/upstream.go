@@ -29,16 +29,17 @@ var ErrLoop = errors.New("that is hamr itself; set --upstream to the model serve
 // Server is a model server.
 type Server struct {
 	URL       *url.URL
+	key       string
 	transport *http.Transport
 	hangsUp   atomic.Bool // it can close a connection right after a reply, unannounced, so none is kept
 	models    catalog
 	traffic   traffic
 }
 
-// New returns the server at a base URL.
-func New(base *url.URL) *Server {
+// New returns the server at a base URL. Key is hamr's own for it, if it has one.
+func New(base *url.URL, key string) *Server {
 	// There is no limit on the wait for a reply: a queue, a model's loading and a long prompt can take minutes.
-	return &Server{URL: base, transport: &http.Transport{
+	return &Server{URL: base, key: key, transport: &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSHandshakeTimeout: 10 * time.Second,
@@ -51,10 +52,14 @@ func New(base *url.URL) *Server {
 
 func (s *Server) String() string { return s.URL.Redacted() }
 
-// RoundTrip implements http.RoundTripper. It adds the credentials in the
-// server's URL, if it has any and the request has none.
+// RoundTrip implements http.RoundTripper. To a request without credentials it
+// adds hamr's key, or else those in the server's URL.
 func (s *Server) RoundTrip(r *http.Request) (*http.Response, error) {
-	if user := s.URL.User; user != nil && r.Header.Get("Authorization") == "" {
+	bare := r.Header.Get("Authorization") == "" && r.URL.Host == s.URL.Host // a redirect may lead elsewhere
+	if user := s.URL.User; bare && s.key != "" && r.Header.Get("X-Api-Key") == "" {
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+s.key)
+	} else if bare && user != nil {
 		password, _ := user.Password()
 		r = r.Clone(r.Context())
 		r.SetBasicAuth(user.Username(), password)

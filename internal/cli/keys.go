@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/access"
+	"hamr/internal/engine"
+	"hamr/internal/memory"
+	"hamr/internal/settings"
+)
+
+func keysCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "keys", Short: "Create, list and revoke the keys that let clients in", Args: cobra.NoArgs,
+		Example: "  hamr keys create alice\n  hamr keys list\n  hamr keys revoke 3f9a61c07b2e",
+		RunE:    func(c *cobra.Command, _ []string) error { return c.Help() },
+	}
+	c.AddCommand(createKeyCommand(), listKeysCommand(), withKeys(&cobra.Command{
+		Use: "revoke ID", Short: "Revoke a key, at once and for every running hamr", Args: needs("one key, or its id"),
+		Example: "  hamr keys revoke 3f9a61c07b2e",
+	}, editing, func(v view) error {
+		id := v.args[0]
+		if own := access.KeyID(id); own != "" {
+			id = own
+		}
+		if err := v.Keys().RevokeKey(v.ctx, id); errors.Is(err, memory.ErrNotFound) {
+			return fmt.Errorf("no key has the id %.17q; \"hamr keys list\" shows them", id)
+		} else if err != nil {
+			return err
+		}
+		v.say("Revoked the key %s.", id)
+		return nil
+	}))
+	return c
+}
+
+func withKeys(c *cobra.Command, n need, do func(view) error) *cobra.Command {
+	flags := settings.Bind(c.Flags(), settings.Store)
+	c.RunE = func(c *cobra.Command, args []string) error {
+		asJSON, _ := c.Flags().GetBool("json") // false without the flag
+		return withMemory(c, flags, n, func(e *engine.Engine, s *settings.Settings) error {
+			return do(view{e, s, c.Context(), args, c.OutOrStdout(), asJSON})
+		})
+	}
+	return c
+}
+
+func createKeyCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "create USER", Short: "Make a key, and print it this once",
+		Example: "  hamr keys create alice\n  hamr keys create alice --read-only --label dashboard\n  hamr keys create --admin\n  hamr keys create --front-end --label open-webui",
+	}
+	var key memory.Key
+	admin := c.Flags().Bool("admin", false, "An administrator's, in place of a user's: it may do everything")
+	frontEnd := c.Flags().Bool("front-end", false, "A front end's, in place of a user's: it acts for any user whom it names")
+	c.Flags().BoolVar(&key.ReadOnly, "read-only", false, "It recalls and reads, and stores nothing")
+	c.Flags().StringVar(&key.Label, "label", "", "What it is for, as the list shows it")
+	c.Args = func(c *cobra.Command, args []string) error {
+		switch {
+		case *admin && *frontEnd:
+			return errors.New("give --admin or --front-end, not both")
+		case (*admin || *frontEnd) && len(args) > 0:
+			return errors.New("such a key belongs to no one user; to give it a name, use --label")
+		case *admin:
+			key.Kind = memory.AdminKey
+		case *frontEnd:
+			key.Kind = memory.FrontEndKey
+		case len(args) != 1:
+			return needs("one user, or --admin, or --front-end")(c, args)
+		default:
+			key.Kind, key.User = memory.UserKey, args[0]
+			_, err := memory.NewScope(key.User, memory.DefaultSpace)
+			return err
+		}
+		return nil
+	}
+	return withKeys(c, adding, func(v view) error {
+		secret := access.NewKey(&key)
+		key.Created, key.Label = time.Now(), printable(key.Label)
+		if err := v.Keys().AddKey(v.ctx, key); err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintln(v.out, secret); err != nil {
+			return errors.Join(err, v.Keys().RevokeKey(v.ctx, key.ID))
+		}
+		return nil
+	})
+}
+
+func listKeysCommand() *cobra.Command {
+	c := &cobra.Command{Use: "list", Short: "List the keys by their ids", Args: cobra.NoArgs}
+	c.Flags().Bool("json", false, "Print JSON")
+	return withKeys(c, editing, func(v view) error {
+		keys, err := v.Keys().ListKeys(v.ctx)
+		return v.show(map[string][]memory.Key{"keys": append([]memory.Key{}, keys...)}, err, func() {
+			if len(keys) == 0 {
+				v.say("There are no keys. \"hamr keys create USER\" makes one.")
+				return
+			}
+			table := tabwriter.NewWriter(v.out, 0, 0, 2, ' ', 0)
+			defer table.Flush()
+			fmt.Fprintln(table, "ID\tKIND\tUSER\tMAY\tCREATED\tLABEL")
+			for _, k := range keys {
+				may := map[bool]string{false: "write", true: "read"}[k.ReadOnly]
+				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", k.ID, k.Kind, printable(k.User), may, k.Created.Local().Format(time.DateOnly), k.Label)
+			}
+		})
+	})
+}
