@@ -48,7 +48,7 @@ func stored(list func(v view, offer func(value, description string))) cobra.Comp
 		flags := settings.Bound(c.Flags(), touching)
 		if s, err := flags.Load(io.Discard); err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
-		} else if _, err := os.Stat(filepath.Join(s.DataDir, sqlite.FileName)); err != nil {
+		} else if _, err := os.Stat(filepath.Join(s.DataDir, sqlite.FileName)); err != nil && s.Database == "" {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		_ = withMemory(c, flags, editing, func(e *engine.Engine, s *settings.Settings) error {

@@ -30,6 +30,8 @@ func evalCommand() *cobra.Command {
 	misses := c.Flags().Bool("verbose", false, "List each question whose block lacks evidence, or should not be there")
 	first := c.Flags().Int("histories", 0, "Use only the first so many histories")
 	cacheFile := c.Flags().String("cache", "", "A file that keeps vectors from one run to the next")
+	// Not the setting, whose variable would lead a measurement to the database in use.
+	database := c.Flags().String("database", "", "The URL of a PostgreSQL database in which to make the scratch store")
 	c.RunE = func(c *cobra.Command, args []string) error {
 		if len(args) != 1 {
 			return errors.New("eval needs one file of cases, as in: hamr eval cases/sample.jsonl")
@@ -41,6 +43,7 @@ func evalCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		s.Database = *database
 		if *baseline && s.Embedder == embed.None {
 			return errors.New("--baseline needs an embedder, and --embedder is none")
 		}

@@ -2,11 +2,9 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/gofrs/flock"
 	"github.com/spf13/cobra"
 
 	"hamr/internal/engine"
@@ -23,7 +21,7 @@ func mcpCommand() *cobra.Command {
 	}
 	flags := settings.Bind(c.Flags(), touching|settings.Agents)
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		return withMemory(c, flags, adding, func(e *engine.Engine, s *settings.Settings) error {
+		return withStore(c, flags, adding, func(store database, e *engine.Engine, s *settings.Settings) error {
 			// Not Adopt: a host's stray setting must not have all memory embedded again.
 			missing, err := openModels(c.Context(), s, e, e.Use, c.ErrOrStderr())
 			if err != nil {
@@ -33,7 +31,7 @@ func mcpCommand() *cobra.Command {
 			ctx, stop := context.WithCancel(c.Context())
 			defer background.Wait()
 			defer stop()
-			background.Go(func() { standIn(ctx, e, servingLock(s)) })
+			background.Go(func() { standIn(ctx, e, store) })
 			for _, m := range missing {
 				background.Go(func() {
 					if err := m.keepFetching(ctx, e.Log); err != nil {
@@ -47,19 +45,12 @@ func mcpCommand() *cobra.Command {
 	return c
 }
 
-// servingLock is shared by the servers on a data directory, for as long as they run.
-func servingLock(s *settings.Settings) *flock.Flock {
-	return flock.New(filepath.Join(s.DataDir, "serve.lock"))
-}
-
 // standIn does the background work whenever no server does, until ctx ends.
 // A server's embedder and ontology may differ, and they are the ones that count.
-func standIn(ctx context.Context, e *engine.Engine, serving *flock.Flock) {
+func standIn(ctx context.Context, e *engine.Engine, store database) {
 	await := func(served bool) {
 		for ctx.Err() == nil {
-			free, err := serving.TryLock()
-			_ = serving.Unlock()
-			if served == (!free && err == nil) {
+			if now, _ := store.Served(ctx); now == served { // without an answer, none is known of
 				return
 			}
 			select {

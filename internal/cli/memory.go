@@ -24,11 +24,16 @@ const (
 
 // withMemory lends use an engine on the owner's store, whether or not a server has it open too.
 func withMemory(c *cobra.Command, flags settings.Flags, n need, use func(*engine.Engine, *settings.Settings) error) error {
+	return withStore(c, flags, n, func(_ database, e *engine.Engine, s *settings.Settings) error { return use(e, s) })
+}
+
+// withStore is withMemory for those who need the store too.
+func withStore(c *cobra.Command, flags settings.Flags, n need, use func(database, *engine.Engine, *settings.Settings) error) error {
 	s, err := flags.Load(c.ErrOrStderr())
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(s.DataDir); err != nil && n != adding {
+	if _, err := os.Stat(s.DataDir); err != nil && n != adding && s.Database == "" {
 		return fmt.Errorf("no memory here: %w; give --data-dir the folder that \"hamr serve\" prints", err)
 	}
 	store, err := openStore(c.Context(), s)
@@ -42,7 +47,7 @@ func withMemory(c *cobra.Command, flags settings.Flags, n need, use func(*engine
 		return err
 	}
 	if n != reading {
-		return use(e, s)
+		return use(store, e, s)
 	}
 	missing, err := openModels(c.Context(), s, e, e.Use, c.ErrOrStderr())
 	if err != nil {
@@ -57,5 +62,5 @@ func withMemory(c *cobra.Command, flags settings.Flags, n need, use func(*engine
 			fmt.Fprintf(c.ErrOrStderr(), "Searching %s: %v\n", m.without, err)
 		}
 	}
-	return use(e, s)
+	return use(store, e, s)
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"sync"
@@ -9,23 +10,36 @@ import (
 	"hamr/internal/embed"
 	"hamr/internal/engine"
 	"hamr/internal/eval"
+	"hamr/internal/memory"
+	"hamr/internal/postgres"
 	"hamr/internal/settings"
 	"hamr/internal/sqlite"
 )
 
-// withScratch lends use an engine with its models, on a store that is removed
-// afterwards. If there is a cache, the engine embeds through it.
-func withScratch(ctx context.Context, s *settings.Settings, out io.Writer, cache *eval.Cache, use func(*engine.Engine) error) error {
+// openScratch returns an empty store, in the settings' database if they name one, and a function that removes it.
+func openScratch(ctx context.Context, s *settings.Settings) (memory.Store, func() error, error) {
+	if s.Database != "" {
+		return postgres.OpenScratch(ctx, s.Database)
+	}
 	dir, err := os.MkdirTemp("", "hamr-scratch-")
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer os.RemoveAll(dir)
 	store, err := sqlite.Open(ctx, dir)
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return store, func() error { return errors.Join(store.Close(), os.RemoveAll(dir)) }, nil
+}
+
+// withScratch lends use an engine with its models, on a store that is removed
+// afterwards. If there is a cache, the engine embeds through it.
+func withScratch(ctx context.Context, s *settings.Settings, out io.Writer, cache *eval.Cache, use func(*engine.Engine) error) (err error) {
+	store, remove, err := openScratch(ctx, s)
 	if err != nil {
 		return err
 	}
-	defer store.Close()
+	defer func() { err = errors.Join(err, remove()) }()
 	e := newEngine(store, s, out)
 	missing, err := openModels(ctx, s, e, func(ctx context.Context, embedder embed.Embedder) error {
 		if cache != nil {

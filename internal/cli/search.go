@@ -40,7 +40,7 @@ func searchCommand() *cobra.Command {
 		}
 		result, err := v.Engine.Recall(v.ctx, v.Scope, query)
 		if err == nil && len(result.Candidates) == 0 {
-			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for user %q in space %q of %s.\n", v.Scope.User, v.Scope.Space, v.DataDir)
+			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for user %q in space %q of %s.\n", v.Scope.User, v.Scope.Space, v.Place())
 		}
 		for _, found := range result.Candidates[:min(*limit, len(result.Candidates))] {
 			mark := ' '

@@ -62,11 +62,9 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		}
 		listener, s.Guard.Hosts = tls.NewListener(listener, certificate.Config()), append(s.Guard.Hosts, certificate.Hosts()...)
 	}
-	serving := servingLock(s)
-	if err := serving.RLock(); err != nil {
+	if err := store.Serve(ctx); err != nil {
 		e.Log.Warn("\"hamr mcp\" will not know that a server is running", "err", err)
 	}
-	defer serving.Close()
 	missing, err := openModels(ctx, s, e, e.Adopt, out)
 	if err != nil {
 		return err
@@ -151,7 +149,7 @@ func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *ups
   upstream        %s
   data            %s
   embedder        %s
-`, version(), s.Scheme()+"://"+local.String(), upstreamLine, s.DataDir, embedderLine)
+`, version(), s.Scheme()+"://"+local.String(), upstreamLine, s.Place(), embedderLine)
 	if s.Reranker != embed.None {
 		fmt.Fprintf(out, "  reranker        %s\n", s.Reranker)
 	}

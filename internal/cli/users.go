@@ -41,7 +41,7 @@ func (v view) users() error {
 	all, err := api.ListUsers(v.ctx, v.Engine, v.Scope)
 	return v.show(all, err, func() {
 		if len(all.Users) == 0 {
-			v.say("Nobody has memories in %s yet.", v.DataDir)
+			v.say("Nobody has memories in %s yet.", v.Place())
 		}
 		for _, u := range all.Users {
 			v.say("%s", strings.TrimSpace(printable(u.Name)+"  "+printable(u.DisplayName)))

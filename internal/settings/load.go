@@ -87,7 +87,7 @@ func (f Flags) Load(notes io.Writer) (*Settings, error) {
 			return nil, err
 		}
 	}
-	if s.DataDir == "" {
+	if s.DataDir == "" && s.Database == "" {
 		s.DataDir, err = defaultDataDir()
 	}
 	return s, err
@@ -152,7 +152,7 @@ func (src source) lookup(s setting) (value, origin string) {
 
 // shown returns a value as it may be printed.
 func (s setting) shown(value string) string {
-	if s.value == secretValue || s.value == hooksValue {
+	if s.value == secretValue || s.value == hooksValue || s.flag == "database" {
 		return "(hidden)"
 	}
 	if u, err := url.Parse(value); err == nil && u.User != nil {

@@ -24,6 +24,7 @@ type Settings struct {
 	Upstream        *url.URL
 	UpstreamKey     string
 	TLSCert, TLSKey string
+	Database        string // PostgreSQL's URL, with its password; empty for SQLite
 	DataDir         string
 	Embedder        string
 	Reranker        string
@@ -100,6 +101,10 @@ var table = []setting{
 	{
 		Store, "data-dir", "DIR", "", []string{"MEMORY_STORAGE_PATH"},
 		"Where memory is kept; by default, the system's place for user data", parseDataDir,
+	},
+	{
+		Store, "database", "URL", "", nil,
+		"A PostgreSQL database to keep memory in, as postgres://USER:PASSWORD@HOST/NAME; by default, SQLite in the data directory", parseDatabase,
 	},
 	{
 		Models, "embedder", "NAME", embed.Default, []string{"EMBEDDING_MODEL"},

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -26,6 +27,7 @@ const FileName = "hamr.db"
 type Store struct {
 	*store.Store
 	path    string
+	serving *flock.Flock // nil until Serve
 	readers *sql.DB
 	writer  *sql.DB       // one connection
 	turn    chan struct{} // held while writing; unlike database/sql's pool, it serves waiters in order
@@ -66,6 +68,9 @@ func connectWriter(path string) (*sql.DB, error) {
 // Close waits for running queries and closes the file.
 func (s *Store) Close() error {
 	var errs []error
+	if s.serving != nil {
+		defer s.serving.Close()
+	}
 	for _, db := range []*sql.DB{s.readers, s.writer} {
 		if db != nil {
 			errs = append(errs, db.Close())

@@ -138,7 +138,7 @@ func (a *appender) message(m *memory.Memory) (id memory.ID, err error) {
 	} else {
 		// Children are younger than their parent, which keeps this scan short.
 		err = a.each(into(&id), `SELECT id FROM memories INDEXED BY memories_by_conversation
-			WHERE scope = ?1 AND conversation = ?2 AND id > ?3 AND parent = ?3 AND digest = ?4 LIMIT 1`,
+			WHERE scope = ?1 AND conversation = ?2 AND id > ?3 AND parent = ?3 AND digest = ?4 ORDER BY id LIMIT 1`,
 			a.id, m.Conversation.ID, m.Parent, m.Digest[:])
 	}
 	if id == 0 && err == nil && a.imported {

@@ -76,7 +76,7 @@ func (t *tx) touch(sc *scope, kind string, subject memory.ID) error {
 // position, or no longer reaches back to it.
 func (t *tx) changedSince(sc *scope, position int64, kinds string) (bool, error) {
 	var all, matching int64
-	err := t.each(into(&all, &matching), `SELECT count(*), count(*) FILTER (WHERE instr(?, kind)) FROM changes WHERE scope = ? AND position > ?`, kinds, sc.id, position)
+	err := t.each(into(&all, &matching), `SELECT count(*), count(*) FILTER (WHERE instr(?, kind) > 0) FROM changes WHERE scope = ? AND position > ?`, kinds, sc.id, position)
 	return matching > 0 || all != sc.lastChange-position, err
 }
 

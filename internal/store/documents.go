@@ -95,7 +95,7 @@ func (s *Store) PruneDocuments(ctx context.Context) error {
 	for i := 0; i < len(scopes) && err == nil; i++ {
 		err = s.change(ctx, scopes[i], func(t *tx, sc *scope) error {
 			var pruned bool
-			err := t.each(into(&pruned), `DELETE FROM conversations WHERE scope = ?1 AND key GLOB ?2 || '*' AND NOT EXISTS
+			err := t.each(into(&pruned), `DELETE FROM conversations WHERE scope = ?1 AND substr(key, 1, length(?2)) = ?2 AND NOT EXISTS
 				(SELECT true FROM memories INDEXED BY memories_by_conversation WHERE scope = ?1 AND conversation = conversations.id) RETURNING true`, sc.id, memory.DocumentPrefix)
 			if err != nil || !pruned {
 				return err

@@ -17,7 +17,7 @@ func (s *Store) Changes(ctx context.Context, name memory.Scope, after int64, lim
 			err := rows.Scan(&c.Position, &c.What, &c.Subject, &c.Kind, &c.Namespace, &c.Key, &c.Conversation)
 			found = append(found, c)
 			return err
-		}, `SELECT position, c.kind, subject, coalesce(m.kind, iif(n.id, 'note', iif(r.id, 'rule', ''))),
+		}, `SELECT position, c.kind, subject, coalesce(m.kind, CASE WHEN n.id != 0 THEN 'note' WHEN r.id != 0 THEN 'rule' ELSE '' END),
 			coalesce(n.namespace, ''), coalesce(n.key, ''), coalesce(n.conversation, r.conversation, '') FROM changes c
 			LEFT JOIN notes n ON n.scope = c.scope AND n.id = subject
 			LEFT JOIN rules r ON r.scope = c.scope AND r.id = subject

@@ -10,7 +10,8 @@ import (
 func (t *tx) queue(sc *scope, jobs ...memory.Job) error {
 	for _, job := range jobs {
 		err := t.exec(`INSERT INTO jobs (scope, kind, subject, queued) VALUES (?, ?, ?, ?)
-			ON CONFLICT DO UPDATE SET queued = iif(kind = 'embed', queued, excluded.queued), restored = 0`, sc.id, job.Work, job.Subject, sc.lastChange)
+			ON CONFLICT (scope, kind, subject) DO UPDATE SET queued = CASE jobs.kind WHEN 'embed' THEN jobs.queued ELSE excluded.queued END, restored = 0`,
+			sc.id, job.Work, job.Subject, sc.lastChange)
 		if err != nil {
 			return err
 		}

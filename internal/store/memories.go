@@ -62,7 +62,8 @@ func (t *tx) put(sc *scope, m *memory.Memory) error {
 	}
 	return t.exec(`INSERT INTO memories (scope, id, kind, time, status, importance, conversation, parent, key, role, name, model, partial, digest, text, expires, erased, facets)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (scope, id) DO UPDATE SET digest = iif(kind = 'fact', excluded.digest, digest), (time, status, importance, name, model, text, expires, erased, facets) =
+		ON CONFLICT (scope, id) DO UPDATE SET digest = CASE memories.kind WHEN 'fact' THEN excluded.digest ELSE memories.digest END,
+			(time, status, importance, name, model, text, expires, erased, facets) =
 			(excluded.time, excluded.status, excluded.importance, excluded.name, excluded.model, excluded.text, excluded.expires, excluded.erased, excluded.facets)`,
 		sc.id, m.ID, m.Kind, m.Time.UnixMicro(), m.Status, m.Importance, m.Conversation.ID, m.Parent, m.Key, m.Role, m.Name, m.Model, m.Partial, m.Digest[:], m.Text,
 		microsOrZero(m.Expires), microsOrZero(m.Erased), string(facets))
@@ -104,7 +105,7 @@ func (s *Store) Count(ctx context.Context, name memory.Scope) (memory.Counts, er
 			err := rows.Scan(&kind, &n)
 			counts.Kinds[kind] = n
 			return err
-		}, `SELECT kind, count(*) - iif(kind = 'message', (SELECT count(*) FROM memories WHERE scope = ?1 AND erased > 0 AND status = 'forgotten'), 0)
+		}, `SELECT kind, count(*) - CASE kind WHEN 'message' THEN (SELECT count(*) FROM memories WHERE scope = ?1 AND erased > 0 AND status = 'forgotten') ELSE 0 END
 			FROM memories WHERE scope = ?1 GROUP BY kind`, sc.id)
 	})
 	return counts, err

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 
 	"hamr/internal/memory"
@@ -107,7 +106,7 @@ func (a *appender) counterpart(m *memory.Memory, before node) (n node, err error
 	return a.findNode(`key IS NULL AND kind = 'message' AND (
 			digest = ?3 AND (parent = ?4 OR (NOT ?5 OR id > ?4) AND (?6 OR abs(time - ?7) <= ?8))
 			OR ?9 AND role = 'assistant' AND parent = ?4 AND (erased > 0 OR abs(time - ?7) <= ?8))
-		ORDER BY digest = ?3 DESC, parent = ?4 DESC, abs(time - ?7)`,
+		ORDER BY digest = ?3 DESC, parent = ?4 DESC, abs(time - ?7), id`,
 		m.Conversation.ID, m.Digest[:], before.id, before.live, len(m.Text) >= chanceBytes, m.Time.UnixMicro(), skew.Microseconds(),
 		before.live && m.Role == memory.Assistant)
 }
@@ -149,14 +148,11 @@ func (a *appender) followNewest(conversation memory.ID) error {
 // savedFacts stores each fact once. A forgotten fact is deleted, so a node beside it keeps
 // its digest and its key, which unlike the digest is exported.
 func (a *appender) savedFacts(conversation memory.ID, facts []memory.Memory) error {
-	var texts, held []string
+	var asked, held []string
 	for _, fact := range facts {
-		texts = append(texts, fact.Text)
+		asked = append(asked, fact.Text)
 	}
-	asked, err := json.Marshal(texts)
-	if err == nil {
-		err = a.each(onto(&held), `SELECT text FROM memories WHERE scope = ? AND kind = 'fact' AND text IN (SELECT value FROM json_each(?))`, a.id, string(asked))
-	}
+	err := a.each(onto(&held), `SELECT text FROM memories WHERE scope = ? AND kind = 'fact' AND text IN (SELECT value FROM json_each(?))`, a.id, texts(asked))
 	for i := 0; i < len(facts) && err == nil; i++ {
 		err = a.savedFact(conversation, facts[i], slices.Contains(held, facts[i].Text))
 	}

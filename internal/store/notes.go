@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -110,12 +109,6 @@ func (s *Store) NotesFor(ctx context.Context, name memory.Scope, conversations, 
 	return found, err
 }
 
-// texts returns strings as json_each takes them.
-func texts(all []string) string {
-	text, _ := json.Marshal(all) // strings always encode
-	return string(text)
-}
-
 // SetNote implements memory.Store.
 func (s *Store) SetNote(ctx context.Context, name memory.Scope, n memory.Note, condition memory.NoteCondition) (memory.Note, error) {
 	err := s.change(ctx, name, func(t *tx, sc *scope) error {
@@ -219,7 +212,7 @@ func (t *tx) fate(sc *scope, id memory.ID, kind memory.Kind, digest []byte, at t
 // EraseNotes implements memory.Store.
 func (s *Store) EraseNotes(ctx context.Context, name memory.Scope, ids []memory.ID, lines []string, moved bool, now time.Time) error {
 	return s.change(ctx, name, func(t *tx, sc *scope) error {
-		notes, err := t.notes(sc, `id IN (SELECT value FROM json_each(?2))`, list(ids))
+		notes, err := t.notes(sc, `id IN (SELECT value FROM json_each(?2)) ORDER BY id`, list(ids))
 		for _, n := range notes {
 			if moved {
 				err = cmp.Or(err, t.removeNote(sc, n.ID))
@@ -227,7 +220,7 @@ func (s *Store) EraseNotes(ctx context.Context, name memory.Scope, ids []memory.
 				err = cmp.Or(err, s.bury(t, sc, n, now))
 			}
 		}
-		return cmp.Or(err, t.exec(eraseBlocksWhere+withNotes+` AND EXISTS (SELECT true FROM json_each(?2) WHERE instr(block, value))`, sc.id, texts(lines)),
+		return cmp.Or(err, t.exec(eraseBlocksWhere+withNotes+` AND EXISTS (SELECT true FROM json_each(?2) WHERE instr(block, value) > 0)`, sc.id, texts(lines)),
 			t.revise(sc, &memory.Revision{Erased: ids, Queued: []memory.Job{{Work: memory.Scrubbing}}}))
 	})
 }

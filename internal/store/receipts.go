@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"math"
 	"time"
 
 	"hamr/internal/memory"
@@ -45,12 +46,6 @@ func (t *tx) eraseBlocks(sc *scope, ids []memory.ID) error {
 		}
 	}
 	return nil
-}
-
-// list returns ids as json_each takes them.
-func list(ids []memory.ID) string {
-	text, _ := json.Marshal(ids) // numbers always encode
-	return string(text)
 }
 
 func (t *tx) insertReceipt(sc *scope, r *memory.Receipt, message memory.ID) error {
@@ -102,9 +97,9 @@ func (s *Store) Receipt(ctx context.Context, name memory.Scope, id string) (memo
 
 // Receipts implements memory.Store.
 func (s *Store) Receipts(ctx context.Context, name memory.Scope, filter memory.ReceiptFilter) ([]memory.Receipt, error) {
-	return s.receipts(ctx, name, `(time, id) < (coalesce((SELECT time FROM receipts WHERE scope = ?1 AND id = ?2), 1 << 62), ?2)
+	return s.receipts(ctx, name, `(time, id) < (coalesce((SELECT time FROM receipts WHERE scope = ?1 AND id = ?2), ?6), ?2)
 		AND (?3 OR message IN (SELECT value FROM json_each(?4))) ORDER BY time DESC, id DESC LIMIT ?5`,
-		filter.Before, filter.Messages == nil, list(filter.Messages), filter.Limit)
+		filter.Before, filter.Messages == nil, list(filter.Messages), filter.Limit, int64(math.MaxInt64))
 }
 
 // Blocks implements memory.Store.
@@ -124,7 +119,8 @@ func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory
 			}
 			blocks[id] = b
 			return err
-		}, `SELECT message, block, fresh, iif(fresh AND detail ->> '$.fold.began', detail -> '$.fold', NULL), iif(instr(block, ?3), detail -> '$.notes', NULL)
+		}, `SELECT message, block, fresh, CASE WHEN fresh AND detail -> '$.fold.began' IS NOT NULL THEN detail -> '$.fold' END,
+			CASE WHEN instr(block, ?3) > 0 THEN detail -> '$.notes' END
 			FROM receipts INDEXED BY receipts_by_message
 			WHERE scope = ?1 AND message IN (SELECT value FROM json_each(?2)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, list(messages), memory.NotesHeading)
 	})

@@ -65,7 +65,9 @@ func (s *shelf) Like(m *memory.Memory, after memory.ID) memory.Memory {
 	switch {
 	case m.Kind == memory.Fact:
 		const same = `kind = 'fact' AND digest = ?2 AND ?3 IN (0, time)`
-		return s.one(selectMemories+same+` UNION ALL `+selectTombstones+same, m.Digest[:], at)
+		// The plus keeps SQLite on the index of digests.
+		return s.one(selectMemories+`m.id = (SELECT min(+id) FROM memories WHERE scope = ?1 AND `+same+`)
+			UNION ALL `+selectTombstones+`id = (SELECT min(+id) FROM tombstones WHERE scope = ?1 AND `+same+`)`, m.Digest[:], at)
 	case m.Key != "":
 		return s.one(selectMemories+`m.conversation = ?2 AND m.key = ?3`, m.Conversation.ID, m.Key)
 	}
@@ -94,7 +96,7 @@ func (s *shelf) MadeFrom(kind memory.Kind, sources []memory.Source) (made []memo
 			made = append(made, m)
 		}
 		return err
-	}, selectMemories+`m.id IN (SELECT memory FROM sources WHERE scope = ?1 AND message IN (SELECT value FROM json_each(?2)))`, list(ids))
+	}, selectMemories+`m.id IN (SELECT memory FROM sources WHERE scope = ?1 AND message IN (SELECT value FROM json_each(?2))) ORDER BY m.id`, list(ids))
 	return made
 }
 

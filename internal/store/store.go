@@ -6,6 +6,8 @@ package store
 
 import (
 	"context"
+	"database/sql/driver"
+	"encoding/json"
 
 	"hamr/internal/memory"
 )
@@ -30,6 +32,18 @@ type Tx interface {
 
 // Row is a row of a query's result.
 type Row interface{ Scan(dest ...any) error }
+
+// List is the argument of json_each.
+type List[T memory.ID | string] []T
+
+// Value returns the list as JSON.
+func (l List[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(l)
+	return string(text), err
+}
+
+func list(ids []memory.ID) List[memory.ID] { return ids }
+func texts(all []string) List[string]      { return all }
 
 // locking ends a query whose rows are to stay locked until the commit. SQLite has one writer at a time anyway.
 const locking = ` /* FOR UPDATE */`

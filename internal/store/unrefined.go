@@ -18,7 +18,7 @@ const (
 func (s *Store) NextUnrefined(ctx context.Context) (name memory.Scope, id memory.ID, err error) {
 	err = s.view(ctx, func(t *tx) error {
 		return t.each(into(&name.User, &name.Space, &id), `SELECT user, space, id FROM scopes JOIN
-			(SELECT scope, id FROM `+unrefined+` AND `+setbackTries+` < ? ORDER BY `+setbackTries+`, time DESC LIMIT 1) USING (scope)`, memory.MaxTries)
+			(SELECT scope, id FROM `+unrefined+` AND `+setbackTries+` < ? ORDER BY `+setbackTries+`, time DESC, scope, id LIMIT 1) AS newest USING (scope)`, memory.MaxTries)
 	})
 	if err == nil && id == 0 {
 		err = memory.ErrNotFound

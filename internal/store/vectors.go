@@ -1,8 +1,10 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"hamr/internal/memory"
@@ -36,16 +38,16 @@ func (s *Store) Claim(ctx context.Context, now time.Time, lease time.Duration, l
 	if err != nil || id == 0 {
 		return name, nil, err
 	}
-	err = s.write(ctx, func(t *tx) error {
+	err = s.transact(ctx, within(name, func(t *tx, _ *scope) error {
 		// The inner limit keeps a small scope from scanning a large one's backlog.
 		claimed, err = t.memories(`WHERE m.scope = ?3 AND m.id IN (
-			SELECT subject FROM (SELECT * FROM jobs WHERE `+free+` ORDER BY queued DESC LIMIT 4 * ?4)
+			SELECT subject FROM (SELECT * FROM jobs WHERE `+free+` ORDER BY queued DESC LIMIT 4 * ?4) AS newest
 			WHERE scope = ?3 ORDER BY queued DESC LIMIT ?4) ORDER BY m.time DESC, m.id DESC`, from, horizon, id, limit)
 		for i := 0; i < len(claimed) && err == nil; i++ {
 			err = t.exec(`UPDATE jobs SET leased_until = ? WHERE scope = ? AND kind = 'embed' AND subject = ?`, until, id, claimed[i].ID)
 		}
 		return err
-	})
+	}))
 	return name, claimed, err
 }
 
@@ -84,15 +86,21 @@ func (s *Store) SaveVectors(ctx context.Context, name memory.Scope, embedder str
 // Requeue implements memory.Store.
 func (s *Store) Requeue(ctx context.Context, embedder string) error {
 	// Two ranges of the index, where <> would read all of it.
-	const stale = `FROM vectors v JOIN memories m ON m.scope = v.scope AND m.id = v.memory WHERE embedder < ?1 OR embedder > ?1`
-	var found bool
-	err := s.view(ctx, func(t *tx) error { return t.each(into(&found), `SELECT true `+stale+` LIMIT 1`, embedder) })
-	if err != nil || !found {
-		return err
+	const stale = `(embedder < ?1 OR embedder > ?1)`
+	scopes, err := s.scopes(ctx, `scope IN (SELECT scope FROM vectors WHERE `+stale+`)`, embedder)
+	requeue := func(t *tx, sc *scope) error {
+		return t.exec(`INSERT OR IGNORE INTO jobs (scope, kind, subject, queued) SELECT m.scope, 'embed', m.id, m.time
+			FROM vectors v JOIN memories m ON m.scope = v.scope AND m.id = v.memory WHERE v.scope = ?2 AND `+stale, embedder, sc.id)
 	}
-	return s.write(ctx, func(t *tx) error {
-		return t.exec(`INSERT OR IGNORE INTO jobs (scope, kind, subject, queued) SELECT m.scope, 'embed', m.id, m.time `+stale, embedder)
-	})
+	for some := range slices.Chunk(scopes, 20) {
+		err = cmp.Or(err, s.write(ctx, func(t *tx) (err error) {
+			for i := 0; i < len(some) && err == nil; i++ {
+				err = within(some[i], requeue)(t)
+			}
+			return err
+		}))
+	}
+	return err
 }
 
 // Waiting implements memory.Store.

@@ -34,7 +34,8 @@ func (a *appender) review(batch memory.Batch, message memory.ID) error {
 	detail, _ := json.Marshal(batch.Feedback) // numbers always encode
 	text := ""
 	if kept && len(batch.Feedback.Texts) > 0 {
-		text = texts(batch.Feedback.Texts)
+		words, _ := json.Marshal(batch.Feedback.Texts) // and so do strings
+		text = string(words)
 	}
 	return cmp.Or(err, a.exec(`INSERT OR REPLACE INTO feedback VALUES (?, ?, ?, ?, ?, ?)`, a.id, a.reply, r.ID, message, string(detail), text), a.prune("feedback", "reply"))
 }
@@ -73,13 +74,9 @@ func (s *Store) Violations(ctx context.Context, name memory.Scope, filter memory
 
 // ClearViolations implements memory.Store.
 func (s *Store) ClearViolations(ctx context.Context, name memory.Scope) error {
-	return s.write(ctx, func(t *tx) error {
-		sc, err := t.findScope(name)
-		if sc == nil {
-			return err
-		}
+	return s.transact(ctx, within(name, func(t *tx, sc *scope) error {
 		return cmp.Or(t.exec(`DELETE FROM violations WHERE scope = ?`, sc.id), t.exec(`DELETE FROM feedback WHERE scope = ?`, sc.id))
-	})
+	}))
 }
 
 // Feedback implements memory.Store.
@@ -87,9 +84,9 @@ func (s *Store) Feedback(ctx context.Context, name memory.Scope, reply memory.ID
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {
 		var detail, text []byte
 		var message memory.ID
-		err := t.each(into(&message, &reply, &detail, &text), `SELECT message, reply, detail, text FROM feedback WHERE scope = ?1 AND reply = iif(?2 != ?3, ?2,
+		err := t.each(into(&message, &reply, &detail, &text), `SELECT message, reply, detail, text FROM feedback WHERE scope = ?1 AND reply = CASE WHEN ?2 != ?3 THEN ?2 ELSE
 			(SELECT id FROM memories INDEXED BY memories_by_conversation WHERE scope = ?1 AND kind = 'message'
-				AND conversation = (SELECT id FROM conversations WHERE scope = ?1 AND key = ?4) ORDER BY id DESC LIMIT 1))`, sc.id, reply, memory.Latest, conversation)
+				AND conversation = (SELECT id FROM conversations WHERE scope = ?1 AND key = ?4) ORDER BY id DESC LIMIT 1) END`, sc.id, reply, memory.Latest, conversation)
 		if len(detail) > 0 {
 			err = cmp.Or(err, json.Unmarshal(detail, &f))
 		}

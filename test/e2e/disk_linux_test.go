@@ -13,7 +13,7 @@ import (
 
 func TestFullDisk(t *testing.T) {
 	t.Parallel()
-	up, home := NewUpstream(t), NewHome(t)
+	up, home := NewUpstream(t), NewHome(t).OnSQLite()
 	s := home.Serve(up.URL)
 	s.Chat("I play the cello.")
 	limitFiles := func(size uint64) {
@@ -36,7 +36,7 @@ func TestFullDisk(t *testing.T) {
 
 func TestDataIsPrivate(t *testing.T) {
 	t.Parallel()
-	home := NewHome(t)
+	home := NewHome(t).OnSQLite()
 	Must(t, os.MkdirAll(home.DataDir, 0o755))
 	home.Serve(NewUpstream(t).URL).Chat("I play the cello.")
 	files, _ := filepath.Glob(filepath.Join(home.DataDir, "*"))

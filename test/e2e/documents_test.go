@@ -96,7 +96,7 @@ func TestADocumentImportedAgainIsReplaced(t *testing.T) {
 	Equal(t, s.Get("/hamr/v1/memories/"+berth).Get("importance").Num, 0.9)
 	Equal(t, s.Get("/hamr/v1/documents").Get("documents.#").Int(), 2)
 	Contains(t, s.Get("/hamr/v1/search?conversation=document:boat.md").Get("memories.0.text").Str, "Marlex")
-	Eventually(t, "the old words leave the disk", func() bool { return OnDisk(t, home.DataDir, "quillon") == nil })
+	Eventually(t, "the old words leave the disk", func() bool { return len(home.Holds("quillon")) == 0 })
 }
 
 func TestAPinnedSectionAlwaysComes(t *testing.T) {

@@ -15,15 +15,6 @@ import (
 	. "hamr/test/harness"
 )
 
-func openDatabase(t *testing.T, home *Home) *sql.DB {
-	t.Helper()
-	db, err := sql.Open("sqlite", filepath.Join(home.DataDir, "hamr.db")+"?_pragma=busy_timeout(60000)")
-	Must(t, err)
-	db.SetMaxOpenConns(1)
-	t.Cleanup(func() { db.Close() })
-	return db
-}
-
 func execute(t *testing.T, db *sql.DB, statement string) {
 	t.Helper()
 	_, err := db.Exec(statement)
@@ -109,8 +100,8 @@ func TestLockedDatabaseDelaysTheTurnNotTheChat(t *testing.T) {
 	up, home := NewUpstream(t), NewHome(t)
 	s := home.Serve(up.URL)
 	s.Tell("I play the cello.")
-	db := openDatabase(t, home)
-	execute(t, db, "BEGIN IMMEDIATE")
+	db := home.DB()
+	execute(t, db, "BEGIN; UPDATE scopes SET last_id = last_id")
 
 	reply := s.Chat("Which cello do I play?")
 	Contains(t, reply.Body, `"done":true`)
@@ -126,7 +117,7 @@ func TestBrokenMemoryNeverFailsAChat(t *testing.T) {
 	t.Parallel()
 	up, home := NewUpstream(t), NewHome(t)
 	s := home.Serve(up.URL)
-	db := openDatabase(t, home)
+	db := home.DB()
 	execute(t, db, "ALTER TABLE scopes RENAME TO gone")
 
 	request := JSON(M{"messages": Messages("I play the cello.")})
@@ -154,7 +145,7 @@ func TestUnusableDatabaseStopsStartUp(t *testing.T) {
 	}
 	pragma := func(statement string) func(*testing.T, *Home, string) {
 		return func(t *testing.T, home *Home, _ string) {
-			db := openDatabase(t, home)
+			db := home.DB()
 			execute(t, db, statement)
 			Must(t, db.Close())
 		}
@@ -172,7 +163,7 @@ func TestUnusableDatabaseStopsStartUp(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			up, home := NewUpstream(t), NewHome(t)
+			up, home := NewUpstream(t), NewHome(t).OnSQLite()
 			s := home.Serve(up.URL)
 			s.Tell(life...)
 			s.Stop()

@@ -105,7 +105,7 @@ func TestFollowingFromNowAndFromNowhere(t *testing.T) {
 	home.Run("notes", "delete", "game/hp")
 	Equal(t, notes.next().Get("[change,id,key]").Raw, JSON([]string{"note", set.Get("id").Str}))
 
-	execute(t, openDatabase(t, home), "DELETE FROM changes WHERE position = 1")
+	execute(t, home.DB(), "DELETE FROM changes WHERE position = 1")
 	for _, lost := range []string{"0", "999999"} {
 		Equal(t, follow(t, s.Client, "?after="+lost).next().Get("change").Str, "reset")
 	}
@@ -124,8 +124,8 @@ func TestAStalledReaderHoldsUpNobody(t *testing.T) {
 	s.TellAt("2026-01-01T10:00:00Z", "The key is under the heron.")
 	s.Settled()
 	// Far more than the sockets' buffers take.
-	execute(t, openDatabase(t, home), `WITH RECURSIVE n(i) AS (SELECT last_change + 1 FROM scopes UNION ALL SELECT i + 1 FROM n WHERE i < 40000)
-		INSERT INTO changes SELECT scope, i, printf('%.400c', 'x'), 0 FROM n, scopes; UPDATE scopes SET last_change = 40000`)
+	execute(t, home.DB(), `WITH RECURSIVE n(i) AS (SELECT last_change + 1 FROM scopes UNION ALL SELECT i + 1 FROM n WHERE i < 40000)
+		INSERT INTO changes SELECT scope, i, '`+strings.Repeat("x", 400)+`', 0 FROM n, scopes; UPDATE scopes SET last_change = 40000`)
 	follow(t, s.Client, "").next()
 
 	brisk := follow(t, s.Client, "?after=now")

@@ -370,7 +370,7 @@ func TestFoldingNeverStoresAnUnrecordedTurn(t *testing.T) {
 	}
 	s.Stop()
 	home.Erased("Quentin")
-	if len(OnDisk(t, home.DataDir, detail)) == 0 {
+	if len(home.Holds(detail)) == 0 {
 		t.Error("what was recorded is not on disk")
 	}
 

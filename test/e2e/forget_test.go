@@ -321,10 +321,10 @@ func TestForgettingOutrunsTheBackground(t *testing.T) {
 
 func TestErasureWaitsForAReader(t *testing.T) {
 	t.Parallel()
-	home := NewHome(t)
+	home := NewHome(t).OnSQLite()
 	s := home.Serve(NewUpstream(t).URL)
 	s.Chat(address)
-	reader, err := openDatabase(t, home).Begin()
+	reader, err := home.DB().Begin()
 	Must(t, err)
 	Must(t, reader.QueryRow(`SELECT count(*) FROM memories`).Scan(new(int)))
 	reply := s.Do(http.MethodPost, "/hamr/v1/forget", `{"all": "space"}`)
@@ -332,7 +332,7 @@ func TestErasureWaitsForAReader(t *testing.T) {
 	Contains(t, reply.Get("pending").Str, "another program is reading")
 	Equal(t, s.Transcript(), "")
 	Must(t, reader.Rollback())
-	Eventually(t, "the erasure", func() bool { return OnDisk(t, home.DataDir, "rowan") == nil })
+	Eventually(t, "the erasure", func() bool { return len(home.Holds("rowan")) == 0 })
 }
 
 func TestExpiryAndRetention(t *testing.T) {
@@ -360,7 +360,7 @@ func TestExpiryAndRetention(t *testing.T) {
 
 	s = home.Serve(up.URL, "--retention", "90d")
 	Eventually(t, "the erasure", func() bool {
-		return !strings.Contains(everything(s.Client), "gnome") && OnDisk(t, home.DataDir, "gnome", "hiding", "door code", "astoria", "rowan", "lovely") == nil
+		return !strings.Contains(everything(s.Client), "gnome") && len(home.Holds("gnome", "hiding", "door code", "astoria", "rowan", "lovely")) == 0
 	})
 	for _, word := range []string{"sesame", "Waffle", "Lisbon", "cello"} {
 		s.IDOf("fact", word)

@@ -12,11 +12,11 @@ import (
 
 func TestFormatOneOpensWhole(t *testing.T) {
 	t.Parallel()
-	home, up := NewHome(t).WithEmbedder(), NewUpstream(t)
+	home, up := NewHome(t).OnSQLite().WithEmbedder(), NewUpstream(t)
 	schema, err := os.ReadFile("../../internal/sqlite/migrations/0001_memories.sql")
 	Must(t, err)
 	Must(t, os.MkdirAll(home.DataDir, 0o700))
-	db := openDatabase(t, home)
+	db := home.DB()
 	execute(t, db, string(schema)+`PRAGMA application_id = 0x68616d72; PRAGMA user_version = 1;
 		INSERT INTO scopes VALUES (1, 'default', 'main', 6, 4);
 		INSERT INTO conversations VALUES (1, 1, NULL), (1, 4, NULL);

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -134,17 +132,9 @@ func TestSecretsAreKeptNowhere(t *testing.T) {
 		Contains(t, c.Block("Where is my database?"), "postgres://app:[secret]@db.example/shop")
 	})
 	s.Kill()
-	files, err := filepath.Glob(filepath.Join(home.DataDir, "*"))
-	Must(t, err)
-	everything := s.Log()
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		Must(t, err)
-		everything += string(data)
-	}
 	for secret, want := range map[string]bool{"db.example": true, key: false, password: false, credential: false} {
-		if strings.Contains(everything, secret) != want {
-			t.Errorf("the files and the log have %q: %v", secret, !want)
+		if (strings.Contains(s.Log(), secret) || len(home.Holds(secret)) > 0) != want {
+			t.Errorf("the store and the log have %q: %v", secret, !want)
 		}
 	}
 

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -388,11 +386,7 @@ func TestForgettingReachesTheMemoryModelsWords(t *testing.T) {
 			awaitRefined(s.Client)
 
 			all := s.Get("/hamr/v1/memories").Body + s.Status("memory_model").Raw + s.Log()
-			files, _ := filepath.Glob(filepath.Join(home.DataDir, "*"))
-			for _, file := range files {
-				data, _ := os.ReadFile(file)
-				all += string(data)
-			}
+			home.Erased("Quayside", "48213", "eaking")
 			Contains(t, all, "Harris")
 			Lacks(t, all, "Quayside", "48213", "eaking")
 		})

@@ -25,14 +25,6 @@ func OnDisk(t testing.TB, dir string, words ...string) (found []string) {
 	return found
 }
 
-// Erased fails if the data directory has any of the words.
-func (h *Home) Erased(words ...string) {
-	h.t.Helper()
-	if found := OnDisk(h.t, h.DataDir, words...); found != nil {
-		h.t.Errorf("still on disk: %q", found)
-	}
-}
-
 // Answer runs a command with a line on its standard input, and returns all that it printed and whether it succeeded.
 func (h *Home) Answer(line string, args ...string) (string, bool) {
 	cmd := h.command(args...)

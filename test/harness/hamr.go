@@ -32,11 +32,12 @@ func Main(m *testing.M) {
 
 // Home is a place to run hamr in, with settings and data of its own.
 type Home struct {
-	t       testing.TB
-	Dir     string // the working directory, and the parent of the two below
-	DataDir string
-	Config  string
-	Env     []string
+	t        testing.TB
+	Dir      string // the working directory, and the parent of the two below
+	DataDir  string
+	Database string // PostgreSQL's URL; empty for SQLite
+	Config   string
+	Env      []string
 }
 
 // NewHome returns a home in which hamr recalls by keyword.
@@ -44,6 +45,9 @@ func NewHome(t testing.TB) *Home {
 	dir := t.TempDir()
 	h := &Home{t: t, Dir: dir, DataDir: filepath.Join(dir, "data", "hamr"), Config: filepath.Join(dir, "config")}
 	h.Env = []string{"HAMR_EMBEDDER=none", "XDG_DATA_HOME=" + filepath.Dir(h.DataDir), "XDG_CONFIG_HOME=" + h.Config, "TZ=UTC"}
+	if os.Getenv(storeVariable) == "postgres" {
+		return h.OnPostgres()
+	}
 	return h
 }
 
