@@ -196,8 +196,8 @@ declare namespace Api {
     notes: number;
     rules: number;
     jobs: Record<string, number>;
-    failures: Record<string, number>;
-    upstream: { url: string; error?: string };
+    failures?: Record<string, number>;
+    upstream?: { url: string; error?: string };
     memory_model?: {
       model: string;
       state: string;
@@ -220,7 +220,15 @@ declare namespace Api {
     spaces: { name: string; story: boolean; messages: number; last_turn?: string }[];
   }
 
+  interface Caller {
+    kind: "user" | "front-end" | "admin";
+    key?: string;
+    read_only: boolean;
+    locked: boolean;
+  }
+
   interface Users {
+    caller: Caller;
     users: User[];
     current: Scope;
   }

@@ -156,7 +156,7 @@ func TestAUsersKeyActsAsThatUser(t *testing.T) {
 	before := admin.At("/u/bob").Transcript()
 	home.Run("users", "link", "--user", "cat", "kitty", "--yes")
 	admin.At("/u/cat").Tell("I play the harp.")
-	Contains(t, ann.Do("POST", "/hamr/v1/import", home.Run("export", "--all")).Body, "names another user")
+	Contains(t, ann.Do("POST", "/hamr/v1/import", home.Run("export", "--all-users")).Body, "names another user")
 	Contains(t, ann.Do("POST", "/hamr/v1/import", `[{"id": "1", "memory": "Likes tea", "user_id": "bob"}, {"id": "2", "memory": "Likes jam", "user_id": "cat"}]`).Body, "names another user")
 	own := strings.NewReplacer(`"cat"`, `"ann"`, "kitty", "newcomer").Replace(admin.At("/u/cat").Get("/hamr/v1/export?all=user").Body)
 	Contains(t, ann.Post("/hamr/v1/import", own).Body, "only an administrator links")

@@ -8,6 +8,22 @@ export const edited = () => edits.set(edits.value + 1);
 /** Whether the last call reached hamr. */
 export const reachable = new Cell(true);
 
+/** Whether hamr wants a key that this tab does not have. */
+export const stranger = new Cell(false);
+
+// Not in a cookie, which would go to every other port of this host, and to the upstream's routes.
+export const heldKey = () => sessionStorage.getItem("hamr-key") ?? "";
+
+/** @param {string} key Empty to sign out. */
+export const hold = (key) => (key ? sessionStorage.setItem("hamr-key", key) : sessionStorage.removeItem("hamr-key"));
+
+/** What hamr lets this tab do. Pages offer nothing else. */
+export const may = { change: true, nameUsers: true, administer: true };
+
+/** @param {Api.Caller} caller */
+export const learnRights = ({ kind, read_only }) =>
+  Object.assign(may, { change: !read_only, nameUsers: kind !== "user", administer: kind === "admin" });
+
 /**
  * Returns the response if it is a success, and else throws its cause.
  * @param {string} path
@@ -15,8 +31,10 @@ export const reachable = new Cell(true);
  */
 export async function open(path, options) {
   let response;
+  const [key, headers] = [heldKey(), new Headers(options?.headers)];
+  if (key) headers.set("X-Api-Key", key); // a reverse proxy may be using Authorization
   try {
-    response = await fetch(`v1/${path}`, options);
+    response = await fetch(`v1/${path}`, { ...options, headers });
   } catch (error) {
     if (options?.signal?.aborted) throw error;
     reachable.set(false);
@@ -27,8 +45,12 @@ export async function open(path, options) {
     edited();
   }
   if (response.ok) return response;
+  if (response.status === 401 && key === heldKey()) {
+    hold("");
+    stranger.set(true);
+  }
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `hamr answered with the status ${response.status}`);
+  throw new Error(problem.detail ?? `hamr answered with the status ${response.status}`, { cause: response.status });
 }
 
 /**
@@ -51,6 +73,21 @@ export async function write(method, path, body) {
   return response.status === 204 ? {} : response.json();
 }
 
+/**
+ * Saves a route's reply as the file that it names. A link could not send the key.
+ * @param {string} path
+ */
+export async function save(path) {
+  const response = await open(path);
+  const named = response.headers.get("Content-Disposition") ?? "";
+  const [, encoded, plain] = named.match(/filename(?:\*=utf-8''(.+)|="?([^"]+))/) ?? [];
+  const link = document.createElement("a");
+  link.download = encoded ? decodeURIComponent(encoded) : plain;
+  link.href = URL.createObjectURL(await response.blob());
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
 /** @typedef {Record<string, string | number | boolean | undefined>} Params */
 
 /**
@@ -69,6 +106,9 @@ export function query(path, params) {
 export const cause = (error) => (error instanceof Error ? error.message : String(error));
 
 const root = location.origin + location.pathname.replace(/(\/u\/[^/]+)?(\/s\/[^/]+)?\/+hamr\/[^/]*$/, "");
+
+/** The inspector's address without a scope, where a user's key finds its own. */
+export const home = `${root}/hamr/`;
 
 /**
  * Escapes a name for a path, and so that a shell takes it as it is.

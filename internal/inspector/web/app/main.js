@@ -1,5 +1,5 @@
 // The frame around every page: navigation, the switch of user and space, and what needs attention.
-import { reachable } from "./api.js";
+import { learnRights, reachable, stranger } from "./api.js";
 import { arrivals, useLoad } from "./load.js";
 import { About } from "./pages/about.js";
 import { Connect } from "./pages/connect.js";
@@ -17,6 +17,7 @@ import { Detail } from "./parts/detail.js";
 import { asking, Toast } from "./parts/dialog.js";
 import { icon } from "./parts/icons.js";
 import { DropAnywhere } from "./parts/import.js";
+import { SignIn, signOutLink } from "./parts/key.js";
 import { empty, heading, loaded } from "./parts/page.js";
 import { scopeButton } from "./parts/scope.js";
 import { ThemeSwitch } from "./parts/theme.js";
@@ -62,6 +63,7 @@ function App() {
   /** @type {import("./load.js").Loaded<Api.Users>} */
   const directory = useLoad("users", { every: 2000 });
   const [now, users] = [status.data, directory.data];
+  if (users) learnRights(users.caller);
   const size = now && [now.messages, now.facts, now.episodes, now.topics, now.documents, now.notes, now.rules];
   const spaces = users?.users.find((user) => user.name === users.current.user)?.spaces;
   useArrivals(size?.join());
@@ -96,7 +98,7 @@ function App() {
         <a href="#/connect" aria-label="Connect a client" aria-current=${page === "connect" ? "page" : undefined}>
           ${icon("plug")}<span class="wide">Connect a client</span>
         </a>
-        ${h(ThemeSwitch, {})}
+        ${signOutLink()} ${h(ThemeSwitch, {})}
       </div>
     </header>
     <main ref=${main} tabindex="-1" class="page-${section}">
@@ -139,4 +141,5 @@ function useArrivalAt(place) {
 }
 
 document.querySelector("noscript")?.remove();
-render(h(App, {}), document.body);
+const Door = () => h(useCell(stranger) ? SignIn : App, {});
+render(h(Door, {}), document.body);

@@ -1,5 +1,5 @@
 // About you: the facts, by attribute.
-import { query } from "../api.js";
+import { may, query } from "../api.js";
 import { count, day } from "../format.js";
 import { useLoad, usePages } from "../load.js";
 import { edit, pin, remember, restore } from "../parts/amend.js";
@@ -18,7 +18,7 @@ export function About({ route: { params }, status }) {
   const statuses = params.outdated ? "current,outdated,rejected" : "current";
   const waiting = status.jobs.consolidate + status.jobs.embed > 0;
   return html`
-    ${heading("About you", "What hamr has learned, in your own words. Open a fact to see where it came from.", button("Add a fact", remember, { icon: "plus", look: "primary" }))}
+    ${heading("About you", "What hamr has learned, in your own words. Open a fact to see where it came from.", may.change && button("Add a fact", remember, { icon: "plus", look: "primary" }))}
     ${loaded(load, ({ attributes }) => {
       if (status.facts === 0 && attributes.length === 0) {
         return empty(
@@ -102,6 +102,6 @@ const fact = (m) =>
     </div>
     <div class="tools">
       ${m.kind === "fact" && (m.status === "current" ? tool("edit", "Edit", () => edit(m)) : tool("restore", "Restore", () => restore(m)))}
-      ${tool("pin", "Pin", () => pin(m), m.pinned)} ${tool("forget", "Forget", () => forget(`this ${m.kind}`, { ids: [m.id] }))}
+      ${may.change && tool("pin", "Pin", () => pin(m), m.pinned)} ${may.change && tool("forget", "Forget", () => forget(`this ${m.kind}`, { ids: [m.id] }))}
     </div>
   </li>`;

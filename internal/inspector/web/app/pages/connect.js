@@ -1,5 +1,5 @@
 // The first visit: how to connect a client, and the sign that it worked.
-import { addressOf, inspectorOf } from "../api.js";
+import { addressOf, inspectorOf, may } from "../api.js";
 import { ago, sentence, userName } from "../format.js";
 import { useLoad } from "../load.js";
 import { tell } from "../parts/dialog.js";
@@ -82,13 +82,16 @@ export function Connect({ route: { params }, directory }) {
 
   return html`${heading("Give your model a memory", "Change one address in your chat client, and your model remembers you across chats, models and months.", undefined, "Connect a client")}
     <ol class="steps card">
-      ${step(
-        upstream?.error ? "Start your model server" : "Your model server",
-        upstream ? (upstream.error ? "stuck" : "done") : "",
-        html`<p class="soft" role="status">
+      ${
+        may.administer &&
+        step(
+          upstream?.error ? "Start your model server" : "Your model server",
+          upstream ? (upstream.error ? "stuck" : "done") : "",
+          html`<p class="soft" role="status">
           ${!upstream ? "Looking for it…" : upstream.error ? sentence(upstream.error) : html`This is the upstream, and it answers at <code>${upstream.url}</code>`}
         </p>`,
-      )}
+        )
+      }
       ${step(
         "Point your client at hamr",
         arrived ? "done" : "",
@@ -97,7 +100,8 @@ export function Connect({ route: { params }, directory }) {
           </div>
           <p>${what}</p>
           <div class="copy"><code>${text}</code>${tool("copy", "Copy", () => copy(text))}</div>
-          ${note && html`<p class="soft small">${note}</p>`}`,
+          ${note && html`<p class="soft small">${note}</p>`}
+          ${directory.caller.key && html`<p class="soft small">Give the client a key of hamr's as its API key.</p>`}`,
       )}
       ${step(
         arrived ? "It works: a turn has arrived" : "Say something about yourself",

@@ -1,5 +1,5 @@
 // One conversation, or one document, from its start.
-import { query } from "../api.js";
+import { may, query } from "../api.js";
 import { count, day, moment } from "../format.js";
 import { useLoad, usePages } from "../load.js";
 import { forget } from "../parts/forget.js";
@@ -36,7 +36,7 @@ export function Conversation({ route: { page, id, params }, directory }) {
       return html`${heading(
         clip(all[0].title || episodes[0]?.title || all[0].text, 90),
         `${count(total, part)} · ${day(all[0].time)}`,
-        [
+        may.change && [
           button("Move", () => move(`this ${noun}`, [id], directory, leave), { icon: "move" }),
           button("Forget", () => forget(`this ${noun}`, { conversation: id }, leave), {
             icon: "forget",

@@ -1,4 +1,5 @@
 // The imported documents.
+import { may } from "../api.js";
 import { count, day } from "../format.js";
 import { useLoad } from "../load.js";
 import { forget } from "../parts/forget.js";
@@ -29,7 +30,7 @@ export function Documents() {
                     <a class="cover title" dir="auto" href=${link("documents", id)}>${title}</a>
                     <div class="meta"><bdi>${id.replace(/^document:/, "")}</bdi><span>${count(sections, "section")}</span><span>${day(time)}</span></div>
                   </div>
-                  ${tool("forget", "Forget", () => forget("this document", { conversation: id }))}
+                  ${may.change && tool("forget", "Forget", () => forget("this document", { conversation: id }))}
                 </li>`,
               )}
             </ul>

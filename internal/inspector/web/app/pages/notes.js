@@ -1,5 +1,5 @@
 // The notes: exact values under keys.
-import { edited, open, query } from "../api.js";
+import { edited, may, open, query } from "../api.js";
 import { day, moment } from "../format.js";
 import { usePages } from "../load.js";
 import { ask, tell, tellFailure } from "../parts/dialog.js";
@@ -88,8 +88,8 @@ const item = (note) =>
         ${note.agent && badge("Written by an agent")} ${note.expires && badge(`Expires ${moment(note.expires)}`)}
       </div>
     </div>
-    ${tool("edit", "Edit", () => edit(note))} ${tool("close", "Delete", () => remove(note))}
-    ${tool("forget", "Forget", () => forget("this note", { ids: [note.id] }))}
+    ${may.change && tool("edit", "Edit", () => edit(note))} ${may.change && tool("close", "Delete", () => remove(note))}
+    ${may.change && tool("forget", "Forget", () => forget("this note", { ids: [note.id] }))}
   </li>`;
 
 /** @param {import("../main.js").Context} context */
@@ -99,7 +99,7 @@ export function Notes({ route }) {
   const load = usePages(query("notes", { all: true, prefix }), { every: 3000 });
   return html`${heading("Notes", "Exact values. A chat is given its own notes, and any that a message names.", [
     searchField("Keys that start with", prefix, (prefix) => adjust({ prefix })),
-    button("Add a note", add, { icon: "plus", look: "primary" }),
+    may.change && button("Add a note", add, { icon: "plus", look: "primary" }),
   ])}
     ${loaded(load, (pages) =>
       pages[0].notes.length === 0

@@ -1,5 +1,5 @@
 // The rules that replies must keep, and the log of their violations.
-import { write } from "../api.js";
+import { may, write } from "../api.js";
 import { day } from "../format.js";
 import { useLoad, usePages } from "../load.js";
 import { ask, tell, tellFailure } from "../parts/dialog.js";
@@ -83,10 +83,10 @@ const item = (rule) =>
     <div class="grow">
       ${ruleText(rule.kind, rule.text)}
       <div class="meta">
-        <b>${kinds[rule.kind]}</b>${place(rule)}<span>${day(rule.time)}</span>${rule.chat && badge("Set in a chat")}
+        <b>${kinds[rule.kind]}</b>${place(rule)}<span>${day(rule.time)}</span>${rule.chat && badge("Set by the user")}
       </div>
     </div>
-    ${tool("close", "Delete", () => remove(rule))} ${tool("forget", "Forget", () => forget("this rule", { ids: [rule.id] }))}
+    ${may.change && (rule.chat || may.nameUsers) && [tool("close", "Delete", () => remove(rule)), tool("forget", "Forget", () => forget("this rule", { ids: [rule.id] }))]}
   </li>`;
 
 /** @param {Api.Rules} list */
@@ -126,7 +126,7 @@ export function Rules({ route: { id } }) {
     html`<nav class="tabs" aria-label="Rules and violations">
       <a href="#/rules" aria-current=${!log}>Rules</a><a href="#/rules/violations" aria-current=${log}>Violations</a>
     </nav>`,
-    button("Add a rule", add, { icon: "plus", look: "primary" }),
+    may.change && button("Add a rule", add, { icon: "plus", look: "primary" }),
   ])}
     ${log ? h(Log, {}) : loaded(rules, ruleList)}`;
 }

@@ -1,5 +1,5 @@
 // Timeline: conversations with their episodes, and search across the tiers.
-import { query } from "../api.js";
+import { may, query } from "../api.js";
 import { capital, clock, count, longDay } from "../format.js";
 import { useLoad, usePages } from "../load.js";
 import { clip, memoryItem } from "../parts/memory.js";
@@ -121,7 +121,7 @@ function Conversations({ period, filtered, directory }) {
     return html`<div class="tally row ${chosen && "selecting"}">
         <span class="grow" role="status">${chosen ? `${chosen.length} selected` : count(pages[0].total, "conversation")}</span>
         ${some && button("Move", () => move(count(some.length, "conversation"), some, directory, () => setChosen(null)), { icon: "move", look: "primary" })}
-        ${button(chosen ? "Done" : "Select to move", () => setChosen(chosen ? null : []), { look: "plain" })}
+        ${may.change && button(chosen ? "Done" : "Select to move", () => setChosen(chosen ? null : []), { look: "plain" })}
       </div>
       ${[...days].map(
         ([day, all]) => html`<section key=${day} class="day">

@@ -1,5 +1,5 @@
 // What the owner must not miss, at the top of every page.
-import { inspectorOf } from "../api.js";
+import { inspectorOf, may } from "../api.js";
 import { sentence, userName } from "../format.js";
 import { link } from "../route.js";
 import { html, useRef, useState } from "../view.js";
@@ -30,6 +30,10 @@ export function advice(text, hide) {
   </div>`;
 }
 
+const unlocked =
+  "there are several users, and anyone on a trusted machine can read all their memories here; " +
+  "give each a key with “hamr keys create NAME”, and start hamr with --lock";
+
 /** @param {{status?: Api.Status, directory?: Api.Users, reachable: boolean, page: string}} props */
 export function Attention({ status, directory, reachable, page }) {
   const [hidden, setHidden] = useState(/** @type {string[]} */ ([]));
@@ -44,7 +48,8 @@ export function Attention({ status, directory, reachable, page }) {
   const elsewhere =
     latest && !latest.current && (fresh ? page === "receipts" || (vacant && page !== "connect") : vacant);
   const troubles = [...(status.advice ?? [])];
-  if (status.failures.lost_turns > 0) troubles.push("some turns could not be stored; hamr's log says why");
+  if (status.failures?.lost_turns) troubles.push("some turns could not be stored; hamr's log says why");
+  if (may.administer && !directory.caller.locked && directory.users.length > 1) troubles.push(unlocked);
   /** @param {string} text */
   const hide = (text) => () => setHidden([...hidden, text]);
 

@@ -1,5 +1,5 @@
 // One memory in full: its words, where they come from, its history, and all that can be done to it.
-import { query } from "../api.js";
+import { may, query } from "../api.js";
 import { capital, day, moment, speaker } from "../format.js";
 import { useLoad, usePages } from "../load.js";
 import { adjust, here, link } from "../route.js";
@@ -46,7 +46,9 @@ function details(m) {
     <div class="statement ${m.kind}" key=${m.id}>
       ${caption(m)} ${m.title && html`<h3 dir="auto">${m.title}</h3>`} ${fullText(m.text)}
     </div>
-    <div class="row">
+    ${
+      may.change &&
+      html`<div class="row">
       ${fact && button("Edit", () => edit(m), { icon: "edit" })}
       ${button(m.pinned ? "Unpin" : "Pin", () => pin(m), { icon: "pin" })}
       ${
@@ -57,7 +59,8 @@ function details(m) {
           : button("Restore", () => restore(m), { icon: "restore" }))
       }
       ${button("Forget", () => forget(`this ${m.kind === "document" ? "section" : m.kind}`, { ids: [m.id] }, close), { icon: "forget", look: "risky" })}
-    </div>
+    </div>`
+    }
     <dl class="facts">
       ${subject && html`<dt>About</dt><dd dir="auto">${subjectOf(m)}</dd>`}
       ${attribute && html`<dt>${attributeName(attribute)}</dt><dd dir="auto">${value || "—"}</dd>`}
@@ -66,15 +69,15 @@ function details(m) {
       ${conversation && html`<dt>Source</dt><dd><a href=${link(m.kind === "document" ? "documents" : "timeline", conversation, { at: m.kind !== "episode" && m.id })}>Open the ${m.kind === "document" ? "document" : "conversation"}</a></dd>`}
       <dt><label for="importance">Importance</label></dt>
       <dd>
-        <input id="importance" type="range" min="0" max="1" step="0.05" ref=${holding(m.importance)}
+        <input id="importance" type="range" min="0" max="1" step="0.05" disabled=${!may.change} ref=${holding(m.importance)}
           aria-valuetext=${percent(m.importance)} onChange=${onValue(rate)} />
         ${percent(m.importance)}
       </dd>
       <dt><label for="expires">Forget on</label></dt>
       <dd>
         <form class="row" onSubmit=${onFields(({ date }) => date === expiry || expire(date))}>
-          <input id="expires" name="date" type="date" ref=${holding(expiry)} />${button("Set", "submit", { look: "plain" })}
-          ${expiry && button("Never", () => expire(""), { look: "plain" })}
+          <input id="expires" name="date" type="date" disabled=${!may.change} ref=${holding(expiry)} />${may.change && button("Set", "submit", { look: "plain" })}
+          ${may.change && expiry && button("Never", () => expire(""), { look: "plain" })}
         </form>
       </dd>
     </dl>

@@ -1,4 +1,5 @@
 // What a recall gave the model, and why. A receipt and a tried question are shown alike.
+import { may } from "../api.js";
 import { capital, count, number } from "../format.js";
 import { here } from "../route.js";
 import { h, html, useState } from "../view.js";
@@ -75,8 +76,8 @@ const candidate = (c, m, scale) =>
         ${m && html`<span>Importance ${percent(m.importance)}</span>`}
       </span>
       <span class="votes">
-        ${m && button("Helpful", () => vote(m, true), { icon: "up", look: "plain" })}
-        ${m && button("Wrong", () => vote(m, false), { icon: "down", look: "plain" })}
+        ${m && may.change && button("Helpful", () => vote(m, true), { icon: "up", look: "plain" })}
+        ${m && may.change && button("Wrong", () => vote(m, false), { icon: "down", look: "plain" })}
       </span>
     </div>
   </li>`;

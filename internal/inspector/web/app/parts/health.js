@@ -52,10 +52,10 @@ export function Health() {
         }
       </dl>
       <dl class="card">
-        ${line("Upstream", upstream.error ? "warning" : "check", upstream.error ? sentence(upstream.error) : html`Answers at <code>${upstream.url}</code>`)}
+        ${upstream && line("Upstream", upstream.error ? "warning" : "check", upstream.error ? sentence(upstream.error) : html`Answers at <code>${upstream.url}</code>`)}
         ${line("Recall", status.ready ? "check" : "clock", status.notice ? sentence(status.notice) : "Ready")}
         ${line("Jobs", jobs.length ? "clock" : "check", jobs.length ? jobs : "All done")}
-        ${line("Failures", failures.length ? "warning" : "check", failures.length ? [failures, html`<p class="soft">For all users, since hamr started. Its log says why.</p>`] : "None since hamr started")}
+        ${status.failures && line("Failures", failures.length ? "warning" : "check", failures.length ? [failures, html`<p class="soft">For all users, since hamr started. Its log says why.</p>`] : "None since hamr started")}
         ${bypassed.length > 0 && line("Bypassed", "warning", [bypassed, html`<p class="soft">Requests to these routes can get no memory.</p>`])}
         ${
           model &&

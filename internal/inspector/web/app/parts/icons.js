@@ -33,6 +33,7 @@ const paths = {
   back: "M14.5 6l-6 6 6 6",
   choose: "M8 9.5l4-4 4 4M8 14.5l4 4 4-4",
   move: "M4 12h15M13.5 6.5L19 12l-5.5 5.5",
+  leave: "M10 4.5H5v15h5M10 12h10M16 8l4 4-4 4",
   warning: "M12 4l9 15.5H3zM12 10v4.3M12 17v.1",
   import: "M12 15V4M7.5 8.5L12 4l4.5 4.5M4.5 15v4.5h15V15",
   export: "M12 4v11M7.5 10.5L12 15l4.5-4.5M4.5 15v4.5h15V15",

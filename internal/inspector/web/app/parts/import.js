@@ -1,5 +1,5 @@
 // Importing files. It goes on while other pages are shown.
-import { cause, edited, inspectorOf, open, query } from "../api.js";
+import { cause, edited, inspectorOf, may, open, query } from "../api.js";
 import { count, counted, listed, number, sentence } from "../format.js";
 import { go, route } from "../route.js";
 import { Cell, html, useCell, useEffect, useState } from "../view.js";
@@ -61,6 +61,7 @@ export function DropAnywhere() {
     const drag = (event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
+      if (!may.change) return;
       setOver(event.type === "dragover" || (event.type === "dragleave" && event.relatedTarget !== null));
       if (event.type !== "drop") return;
       if ([...event.dataTransfer.items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {

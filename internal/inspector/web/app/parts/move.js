@@ -1,4 +1,4 @@
-import { write } from "../api.js";
+import { may, write } from "../api.js";
 import { counted, userName } from "../format.js";
 import { h, html, onValue, useState } from "../view.js";
 import { ask, tell } from "./dialog.js";
@@ -32,7 +32,7 @@ function Destination({ directory }) {
       To the user
       <select name="user" value=${user} onChange=${onValue(setUser)}>
         ${directory.users.map(({ name }) => html`<option value=${name}>${userName(directory, name)}</option>`)}
-        <option value="">A new user…</option>
+        ${may.nameUsers && html`<option value="">A new user…</option>`}
       </select>
     </label>
     ${!user && html`<label class="field">The new user's name<input name="name" required autocomplete="off" /></label>`}

@@ -1,5 +1,5 @@
 // The current user and space: their names, linked identities, and the story mark.
-import { read, write } from "../api.js";
+import { may, read, write } from "../api.js";
 import { counted, userName } from "../format.js";
 import { holding, html, onFields } from "../view.js";
 import { ask, tell, tellFailure } from "./dialog.js";
@@ -13,22 +13,29 @@ export function people(directory) {
   const others = directory.users.filter(({ name }) => name !== user);
   /** @param {Record<string, string>} fields */
   const rename = (fields) => write("PATCH", "user", fields).then(() => tell("Name saved."), tellFailure);
-  return html`<form class="inline" onSubmit=${onFields(rename)}>
+  const links = may.change && may.administer;
+  return html`${
+    may.change &&
+    html`<form class="inline" onSubmit=${onFields(rename)}>
       <label class="field grow">Display name<input name="display_name" ref=${holding(display_name)} placeholder=${userName(directory, user)} autocomplete="off" /></label>
       ${button("Save", "submit")}
-    </form>
+    </form>`
+  }
     <ul class="list card identities" aria-label="Identities">
       <li><code class="grow">${user}</code><small>This user's own identity</small></li>
-      ${identities.map((name) => html`<li key=${name}><code class="grow">${name}</code>${button("Unlink", () => unlink(name), { look: "plain" })}</li>`)}
+      ${identities.map((name) => html`<li key=${name}><code class="grow">${name}</code>${links && button("Unlink", () => unlink(name), { look: "plain" })}</li>`)}
     </ul>
-    <form class="inline" onSubmit=${onFields(({ name }, form) => offerLink(name, directory, form))}>
+    ${
+      links &&
+      html`<form class="inline" onSubmit=${onFields(({ name }, form) => offerLink(name, directory, form))}>
       <label class="field grow">
         Link another identity to this user
         <input name="name" list="identities" required autocomplete="off" placeholder=${others.length > 0 ? "Choose one, or type its name" : "Its name"} />
       </label>
       <datalist id="identities">${others.map(({ name }) => html`<option value=${name}>${userName(directory, name)}</option>`)}</datalist>
       ${button("Link…", "submit")}
-    </form>`;
+    </form>`
+    }`;
 }
 
 /**
@@ -90,7 +97,7 @@ export function thisSpace(directory) {
     <li><span class="grow">You are in the space <b dir="auto">${directory.current.space}</b></span>${button("Switch user or space", () => chooseScope(directory))}</li>
     <li>
       <span class="grow"><b>Story</b><small id="story">For role-play and fiction: the model's words count as much as yours.</small></span>
-      <button class="switch" role="switch" aria-checked=${story} aria-label="Story" aria-describedby="story" onClick=${mark} />
+      <button class="switch" role="switch" aria-checked=${story} aria-label="Story" aria-describedby="story" disabled=${!may.change} onClick=${mark} />
     </li>
   </ul>`;
 }

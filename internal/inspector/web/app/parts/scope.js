@@ -1,5 +1,5 @@
 // The switch of user and space.
-import { inspectorOf } from "../api.js";
+import { inspectorOf, may } from "../api.js";
 import { ago, count, userName } from "../format.js";
 import { link, route } from "../route.js";
 import { h, html, useState } from "../view.js";
@@ -15,7 +15,7 @@ export function scopeButton(directory) {
   const name = userName(directory, directory.current.user);
   return html`<button class="scope" title="Switch user or space" onClick=${() => chooseScope(directory)}>
     ${avatar(name)}
-    <span><b dir="auto">${name}</b><small>Space: <bdi>${directory.current.space}</bdi></small></span>
+    <span><b dir="auto">${name}</b><small>Space: <bdi>${directory.current.space}</bdi></small>${!may.change && html`<small>Read-only</small>`}</span>
     ${icon("choose")}
   </button>`;
 }
