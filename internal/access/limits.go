@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -78,7 +77,7 @@ func (who Identity) Room(ctx context.Context, scope memory.Scope, bytes int) *Re
 	g, whose := who.guard, "this space"
 	if g.Limits.Bytes == 0 {
 		return nil
-	} else if strings.HasPrefix(scope.Space, "@") {
+	} else if scope.Shared() {
 		scope.User = ""
 	} else {
 		scope.Space, whose = "", "this user"

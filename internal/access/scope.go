@@ -24,11 +24,12 @@ const (
 
 // Identity is what a request's path and headers say about whose it is.
 type Identity struct {
-	memory.Scope
+	memory.Scope // with the user who acts, also in a shared space
 	Rights
-	UserNamed, SpaceNamed bool   // else they are the defaults
-	Prefix                string // what was taken off the path, still escaped
-	DisplayName           string // what the client calls the user, if it says
+	Reads                 []string // the shared spaces to read beside it
+	UserNamed, SpaceNamed bool     // else they are the defaults
+	Prefix                string   // what was taken off the path, still escaped
+	DisplayName           string   // what the client calls the user, if it says
 	// Doubt is set if it claims a user that cannot be verified. It must then reach no memory.
 	Doubt error
 
@@ -44,17 +45,10 @@ type identityKey struct{}
 func Who(ctx context.Context) Identity { return ctx.Value(identityKey{}).(Identity) }
 
 // Scope returns the scope that Admit found for the request with this context.
-func Scope(ctx context.Context) memory.Scope { return Who(ctx).Scope }
-
-// As returns the request as one for another scope.
-func As(r *http.Request, scope memory.Scope) *http.Request {
-	who := Who(r.Context())
-	who.Scope = scope
-	return r.WithContext(context.WithValue(r.Context(), identityKey{}, who))
-}
+func Scope(ctx context.Context) memory.Scope { return Who(ctx).Kept() }
 
 // scoped finds the scope that a request names. It returns the request
-// without the prefixes /u/NAME and /s/NAME, even if
+// without the prefixes /u/NAME, /s/NAME and /r/@NAME, even if
 // it refuses the names.
 func (g *Guard) scoped(r *http.Request) (*http.Request, Identity, *Refusal) {
 	who := Identity{guard: g}
@@ -75,6 +69,11 @@ func (g *Guard) scoped(r *http.Request) (*http.Request, Identity, *Refusal) {
 	}
 	who.User, who.UserNamed = name("/u/", UserHeader, memory.DefaultUser)
 	who.Space, who.SpaceNamed = name("/s/", SpaceHeader, memory.DefaultSpace)
+	reads := strings.Join(r.Header[ReadHeader], ",")
+	if rest, _ := url.PathUnescape(path); strings.HasPrefix(rest, "/r/@") || strings.HasPrefix(rest, "/r/"+memory.NoSpaces) { // else it is the upstream's
+		prefixed, _ := name("/r/", ReadHeader, "")
+		reads += "," + prefixed
+	}
 	if !who.UserNamed {
 		var user string
 		if user, who.DisplayName, who.Doubt = g.webUIUser(r.Header); user != "" {
@@ -87,8 +86,10 @@ func (g *Guard) scoped(r *http.Request) (*http.Request, Identity, *Refusal) {
 	u.Path, _ = url.PathUnescape(u.RawPath)
 	r = r.WithContext(r.Context())
 	r.URL = &u
-	if _, err := memory.NewScope(who.User, who.Space); err != nil {
-		return r, who, refuse(http.StatusBadRequest, "%v", err)
+	_, badName := memory.NewScope(who.User, who.Space)
+	var err error
+	if who.Reads, err = memory.ParseReads(reads); cmp.Or(badName, err) != nil {
+		return r, who, refuse(http.StatusBadRequest, "%v", cmp.Or(badName, err))
 	}
 	return r, who, nil
 }

@@ -66,6 +66,7 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	a.exportRoutes(routes)
 	a.noteRoutes(routes)
 	a.ruleRoutes(routes)
+	a.sharedRoutes(routes)
 	return checked(mux)
 }
 
@@ -110,6 +111,8 @@ func (a *api) problem(ctx context.Context, err error) *huma.ErrorModel {
 		status = refusalIn(err).Status
 	case errors.Is(err, memory.ErrNotFound):
 		status = http.StatusNotFound
+	case errors.Is(err, memory.ErrForbidden):
+		status = http.StatusForbidden
 	case errors.Is(err, engine.ErrRefused):
 		status = http.StatusUnprocessableEntity
 	case errors.Is(err, engine.ErrNoEmbedder):

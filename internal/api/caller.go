@@ -34,10 +34,10 @@ func needing(need access.Need) func(huma.Context, func(huma.Context)) {
 	}
 }
 
-// reach says why the caller may not store so many bytes in a scope that a body or a file names.
+// reach says why the caller may not store so many bytes in a scope that a body or a file names. The engine asks for membership.
 func (a *api) reach(ctx context.Context, scope memory.Scope, bytes int) error {
 	who := access.Who(ctx)
-	if scope.User != who.User && !who.NamesUsers() {
+	if !scope.Shared() && scope.User != who.User && !who.NamesUsers() {
 		return &access.Refusal{Status: http.StatusForbidden, Message: "it names another user, and this key acts only for its own"}
 	}
 	if refusal := who.Room(ctx, scope, bytes); refusal != nil && bytes > 0 {

@@ -40,13 +40,13 @@ func (a *api) export(c huma.Context, in *exportInput) {
 	ctx := c.Context()
 	selection := archive.Selection(access.Scope(ctx))
 	if in.All == "user" {
-		selection.Space = ""
+		selection = archive.Selection{User: access.Who(ctx).User}
 	}
 	mediaType, extension := "application/x-ndjson", ".jsonl"
 	if in.Format == archive.Markdown {
 		mediaType, extension = "text/markdown; charset=utf-8", ".md"
 	}
-	name := "hamr-" + selection.User + "-" + cmp.Or(selection.Space, "all") + "-" + a.engine.Now().Format(time.DateOnly) + extension
+	name := "hamr-" + cmp.Or(selection.User, "shared") + "-" + cmp.Or(selection.Space, "all") + "-" + a.engine.Now().Format(time.DateOnly) + extension
 	_, w := humago.Unwrap(c)
 	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
@@ -88,7 +88,7 @@ type Moved struct {
 
 func (a *api) move(ctx context.Context, in *body[moveInput]) (*body[Moved], error) {
 	from := access.Scope(ctx)
-	to, err := memory.NewScope(cmp.Or(in.Body.User, from.User), cmp.Or(in.Body.Space, from.Space))
+	to, err := memory.NewScope(cmp.Or(in.Body.User, access.Who(ctx).User), cmp.Or(in.Body.Space, from.Space))
 	if err != nil {
 		return nil, invalid(http.StatusUnprocessableEntity, "body", err.Error())
 	}

@@ -72,7 +72,7 @@ func (a *api) upload(w http.ResponseWriter, r *http.Request) {
 	}
 	who, name := access.Who(r.Context()), r.URL.Query().Get("name")
 	report, err := importer.Run(r.Context(), a.engine, []importer.Input{{Name: cmp.Or(name, "the upload"), As: name, Stream: r.Body}}, importer.Options{
-		Scope: who.Scope, UserNamed: who.UserNamed, SpaceNamed: who.SpaceNamed,
+		Scope: who.Kept(), UserNamed: who.UserNamed, SpaceNamed: who.SpaceNamed,
 		Allow: func(scope memory.Scope, bytes int) error { return a.reach(r.Context(), scope, bytes) }, NoLinks: !who.Admin(),
 		Progress: func(report *importer.Report) {
 			if len(report.Scopes) > 0 { // until then it may yet be refused
@@ -90,7 +90,7 @@ func (a *api) upload(w http.ResponseWriter, r *http.Request) {
 		WriteProblem(w, http.StatusUnsupportedMediaType, err.Error())
 	case errors.Is(err, importer.ErrTooLarge):
 		WriteProblem(w, http.StatusRequestEntityTooLarge, err.Error())
-	case refused:
+	case refused && !errors.Is(err, memory.ErrForbidden):
 		WriteProblem(w, http.StatusUnprocessableEntity, err.Error())
 	default:
 		problem := a.problem(r.Context(), err)

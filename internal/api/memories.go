@@ -23,6 +23,7 @@ type Memory struct {
 	Sources []Source      `json:"sources" nullable:"false"`
 	Role    memory.Role   `json:"role,omitempty"`
 	Name    string        `json:"name,omitempty"`
+	Author  string        `json:"author,omitempty" doc:"In a shared space, the user who wrote it, or whose chat or agent did"`
 	Model   string        `json:"model,omitempty"`
 	Partial bool          `json:"partial,omitempty" doc:"A reply that was cut off"`
 
@@ -46,13 +47,15 @@ type Source memory.Names
 func Show(m *memory.Memory, now time.Time) Memory {
 	out := Memory{
 		ID: m.ID.String(), Kind: m.Kind, Text: m.Text, Time: m.Time, Status: m.Status, Sources: []Source{},
-		Role: m.Role, Name: m.Name, Model: m.Model, Partial: m.Partial,
+		Role: m.Role, Name: m.Name, Author: m.Author, Model: m.Model, Partial: m.Partial,
 		Importance: math.Round(m.Weight(now)*1000) / 1000, Pinned: m.Pinned, Expires: m.Expires.UTC(), Title: m.Title, Topic: idOrNone(m.Topic),
 		Claim: m.Claim, Successor: idOrNone(m.Successor), Explicit: m.Own && !m.Agent, Agent: m.Agent, Refined: m.Refined,
 		Imported: len(m.History) > 0 && m.History[0].What == "imported",
 	}
 	if m.Agent {
-		out.Role = memory.Role(m.Author())
+		out.Role = "agent"
+	} else if m.Author != "" && m.Role == memory.Assistant {
+		out.Name = m.Speaker()
 	}
 	if m.Kind == memory.Message || m.Kind == memory.Document {
 		out.Sources = append(out.Sources, Source(m.AsSource().Names))
@@ -121,7 +124,7 @@ func (n Named) with(ctx context.Context, do func(memory.Scope, memory.ID) error)
 		err = do(scope, id)
 	}
 	if errors.Is(err, memory.ErrNotFound) {
-		return fmt.Errorf("memory %.40q of user %q in space %q: %w", n.ID, scope.User, scope.Space, memory.ErrNotFound)
+		return fmt.Errorf("memory %.40q of %s: %w", n.ID, scope.Describe(), memory.ErrNotFound)
 	}
 	return err
 }

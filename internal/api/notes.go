@@ -51,13 +51,14 @@ type Note struct {
 	Version      string          `json:"version" doc:"The ETag, without its quotation marks"`
 	Agent        bool            `json:"agent,omitempty" doc:"An agent wrote it"`
 	Chat         bool            `json:"chat,omitempty" doc:"A chat's command or model wrote it"`
+	Author       string          `json:"author,omitempty" doc:"In a shared space, the user who set it last"`
 	Time         time.Time       `json:"time" doc:"When it was last set"`
 	Expires      time.Time       `json:"expires,omitzero"`
 }
 
 // ShowNote returns a note in the API's shape.
 func ShowNote(n memory.Note) Note {
-	return Note{n.ID.String(), n.Namespace, n.Key, n.Raw(), n.Value, n.Conversation, n.Version, n.Agent, n.Chat, n.Time, n.Expires}
+	return Note{n.ID.String(), n.Namespace, n.Key, n.Raw(), n.Value, n.Conversation, n.Version, n.Agent, n.Chat, n.Author, n.Time, n.Expires}
 }
 
 // Notes is a page of them.

@@ -20,6 +20,7 @@ type query struct {
 	Limit   int           `json:"limit,omitempty" minimum:"1" default:"10" doc:"Results wanted, up to 1000; injected memories are always among them"`
 	Kinds   []memory.Kind `json:"kinds,omitempty" enum:"message,episode,fact,topic,document"`
 	Budget  *int          `json:"budget,omitempty" minimum:"0" doc:"Tokens that the block may take"`
+	Read    []string      `json:"read,omitempty" doc:"Shared spaces to read beside the scope, as X-Hamr-Read names them"`
 	Explain bool          `json:"explain,omitempty" doc:"Add what a receipt would say"`
 }
 
@@ -33,6 +34,7 @@ type Recalled struct {
 // Result is a ranked memory.
 type Result struct {
 	Memory
+	Space    string  `json:"space,omitempty" doc:"The shared space that has it"`
 	Score    float64 `json:"score"`
 	Injected bool    `json:"injected"`
 }
@@ -41,7 +43,7 @@ type Result struct {
 func Present(r recall.Result) Recalled {
 	out := Recalled{Results: []Result{}, Block: r.Block}
 	for _, c := range r.Candidates {
-		out.Results = append(out.Results, Result{Show(&c.Memory, time.Now()), c.Score, c.Verdict == memory.Injected})
+		out.Results = append(out.Results, Result{Show(&c.Memory, time.Now()), c.Space, c.Score, c.Verdict == memory.Injected})
 	}
 	return out
 }
@@ -68,6 +70,15 @@ func (a *api) recall(ctx context.Context, in *body[query]) (*body[Recalled], err
 	}
 	if err := cmp.Or(checkSize("body.query", q.Query), checkTime("body.time", q.Time)); err != nil {
 		return nil, err
+	}
+	if len(q.Read) > 0 {
+		actor := engine.ActorOf(ctx)
+		var err error
+		if actor.Reads, err = memory.ParseReads(strings.Join(slices.Concat(actor.Reads, q.Read), ",")); err != nil {
+			return nil, invalid(http.StatusUnprocessableEntity, "body.read", err.Error())
+		} else if ctx, _, err = a.engine.Enter(ctx, actor, access.Scope(ctx).Space); err != nil {
+			return nil, a.problem(ctx, err)
+		}
 	}
 	out, err := Recall(ctx, a.engine, access.Scope(ctx), q.Explain, engine.Query{
 		Text: q.Query, Now: q.Time, Kinds: q.Kinds, Derived: true, Limit: min(q.Limit, maxPage), Budget: q.Budget,

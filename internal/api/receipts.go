@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -44,7 +45,7 @@ func showReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, r *m
 func ReadReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, id string) (Receipt, error) {
 	r, err := e.Receipt(ctx, scope, id)
 	if err != nil {
-		return Receipt{}, fmt.Errorf("receipt %.40s of user %q in space %q: %w", id, scope.User, scope.Space, err)
+		return Receipt{}, fmt.Errorf("receipt %.40s of %s: %w", id, scope.Describe(), err)
 	}
 	named := each(r.Candidates, func(c memory.Candidate) string { return c.Memory })
 	for _, call := range r.Calls {
@@ -54,9 +55,11 @@ func ReadReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, id s
 		id, _ := memory.ParseID(text) // it was written from one
 		return id
 	})...)
-	if err != nil {
+	beside, failed := e.Beside(ctx, scope, &r)
+	if err = cmp.Or(err, failed); err != nil {
 		return Receipt{}, err
 	}
+	found = append(found, beside...)
 	out, err := showReceipt(ctx, e, scope, &r)
 	out.Memories = map[string]Memory{}
 	for _, m := range found {

@@ -50,7 +50,7 @@ type RuleHolder struct {
 }
 
 func (a *api) rules(ctx context.Context, in *RuleHolder) (*body[Rules], error) {
-	found, err := a.engine.Rules(ctx, access.Scope(ctx), memory.RulesIn(cmp.Or(in.Conversation, in.Header)))
+	found, err := a.engine.Rules(ctx, access.Scope(ctx), memory.RulesIn(a.engine.Conversation(ctx, access.Scope(ctx), cmp.Or(in.Conversation, in.Header))))
 	return answer(ctx, a, ShowRules(found), err)
 }
 

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,20 +29,25 @@ type user struct {
 }
 
 type usedSpace struct {
-	Name     string    `json:"name"`
-	Story    bool      `json:"story"`
-	Messages int       `json:"messages"`
-	LastTurn time.Time `json:"last_turn,omitzero"`
+	Name     string       `json:"name"`
+	Story    bool         `json:"story"`
+	Messages int          `json:"messages"`
+	Right    memory.Right `json:"right,omitempty" doc:"The user's, if the space is shared"`
+	LastTurn time.Time    `json:"last_turn,omitzero"`
 }
 
 // ListUsers returns them in the API's shape.
 func ListUsers(ctx context.Context, e *engine.Engine, current memory.Scope) (out Users, err error) {
 	all, err := e.Users(ctx)
-	out.Current.User, out.Current.Space = current.User, current.Space
+	out.Current.User, out.Current.Space = cmp.Or(current.User, engine.ActorOf(ctx).User), current.Space
 	out.Users = each(all, func(u *engine.User) user {
-		return user{u.Name, u.DisplayName, append([]string{}, u.Identities...), each(u.Spaces, func(s memory.Usage) usedSpace {
-			return usedSpace{s.Space, s.Story, s.Messages, s.LastTurn}
+		shown := user{u.Name, u.DisplayName, append([]string{}, u.Identities...), each(u.Spaces, func(s memory.Usage) usedSpace {
+			return usedSpace{s.Space, s.Story, s.Messages, memory.NoRight, s.LastTurn}
 		})}
+		for _, s := range u.Shared { // without its last turn, which may be another's
+			shown.Spaces = append(shown.Spaces, usedSpace{Name: s.Space, Story: s.Story, Messages: s.Messages, Right: s.Right})
+		}
+		return shown
 	})
 	return out, err
 }
@@ -60,7 +66,7 @@ type profile struct {
 }
 
 func (a *api) rename(ctx context.Context, in *body[profile]) (*body[profile], error) {
-	name, err := a.engine.Rename(ctx, access.Scope(ctx).User, in.Body.DisplayName)
+	name, err := a.engine.Rename(ctx, access.Who(ctx).User, in.Body.DisplayName)
 	return answer(ctx, a, profile{name}, err)
 }
 
@@ -75,7 +81,7 @@ type Linked struct {
 }
 
 func (a *api) link(ctx context.Context, in *body[identity]) (*body[Linked], error) {
-	counts, err := a.engine.Link(ctx, access.Scope(ctx).User, in.Body.Name, in.Body.Preview)
+	counts, err := a.engine.Link(ctx, access.Who(ctx).User, in.Body.Name, in.Body.Preview)
 	return answer(ctx, a, Linked{counts}, err)
 }
 
@@ -84,5 +90,5 @@ type unlinkInput struct {
 }
 
 func (a *api) unlink(ctx context.Context, in *unlinkInput) (*body[struct{}], error) {
-	return answer(ctx, a, struct{}{}, a.engine.Unlink(ctx, access.Scope(ctx).User, in.Name))
+	return answer(ctx, a, struct{}{}, a.engine.Unlink(ctx, access.Who(ctx).User, in.Name))
 }

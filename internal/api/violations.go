@@ -38,6 +38,9 @@ func ListViolations(ctx context.Context, e *engine.Engine, scope memory.Scope, p
 	if p.Cursor != "" && bad != nil {
 		return Violations{}, fmt.Errorf("%w: the cursor is not from a list of violations", engine.ErrRefused)
 	}
+	if err := e.May(ctx, scope, memory.Moderate); err != nil {
+		return Violations{}, err
+	}
 	var next string
 	found, err := e.ExplainedViolations(ctx, scope, memory.ViolationFilter{Before: before, Limit: p.Limit + 1})
 	if len(found) > p.Limit {

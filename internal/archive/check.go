@@ -49,7 +49,7 @@ func parse(data []byte, now time.Time) (l line, err error) {
 	} else if err != nil {
 		return l, err
 	}
-	for _, name := range append(slices.Clip(l.Identities), cmp.Or(l.User, memory.DefaultUser)) {
+	for _, name := range append(slices.Clip(l.Identities), cmp.Or(l.User, memory.DefaultUser), cmp.Or(l.Author, memory.DefaultUser)) {
 		if _, err := memory.NewScope(name, cmp.Or(l.Space, memory.DefaultSpace)); err != nil {
 			return l, err
 		}

@@ -31,9 +31,10 @@ type line struct {
 	User    string      `json:"user,omitempty"`
 	Space   string      `json:"space,omitempty"`
 
-	DisplayName string   `json:"display_name,omitempty"`
-	Identities  []string `json:"identities,omitempty"`
-	Story       bool     `json:"story,omitempty"`
+	DisplayName string                  `json:"display_name,omitempty"`
+	Identities  []string                `json:"identities,omitempty"`
+	Story       bool                    `json:"story,omitempty"`
+	Members     map[string]memory.Right `json:"members,omitempty"` // the empty name is everybody
 
 	Memory       id            `json:"memory,omitempty"`
 	Conversation string        `json:"conversation,omitempty"`
@@ -43,6 +44,7 @@ type line struct {
 	Time         time.Time     `json:"time,omitzero"`
 	Status       memory.Status `json:"status,omitempty"`
 	Role         memory.Role   `json:"role,omitempty"`
+	Author       string        `json:"author,omitempty"`
 	Name         string        `json:"name,omitempty"`
 	Model        string        `json:"model,omitempty"`
 	Title        string        `json:"title,omitempty"`
@@ -108,7 +110,7 @@ func (i *id) UnmarshalText(text []byte) error {
 func lineOf(scope memory.Scope, r *memory.Record) line {
 	l := line{
 		Kind: r.Kind, User: scope.User, Space: scope.Space, Memory: id(r.ID), Key: r.Key, Parent: id(r.Parent), Time: r.Time, Status: r.Status,
-		Role: r.Role, Name: r.Name, Model: r.Model, Title: r.Title, Partial: r.Partial, Playing: r.Playing, Moved: r.Moved, Erased: r.Erased,
+		Role: r.Role, Author: r.Author, Name: r.Name, Model: r.Model, Title: r.Title, Partial: r.Partial, Playing: r.Playing, Moved: r.Moved, Erased: r.Erased,
 		Claim: r.Claim, Successor: id(r.Successor), Keywords: r.Keywords, Topic: id(r.Topic), Refined: r.Refined, Setback: r.Setback,
 		Explicit: r.Own, Agent: r.Agent, Pinned: r.Pinned, Rating: r.Rating, Votes: r.Votes, Retired: r.Retired, Restored: r.Restored, Expires: r.Expires, Waits: r.Waits,
 	}
@@ -135,7 +137,7 @@ func lineOf(scope memory.Scope, r *memory.Record) line {
 func (l *line) record() memory.Record {
 	r := memory.Record{Waits: l.Waits, Memory: memory.Memory{
 		ID: memory.ID(l.Memory), Kind: l.Kind, Text: *l.Text, Time: l.Time, Status: l.Status, Importance: *l.Importance, Expires: l.Expires,
-		Facets: memory.Facets{Pinned: l.Pinned, Rating: l.Rating, Votes: l.Votes},
+		Facets: memory.Facets{Author: l.Author, Pinned: l.Pinned, Rating: l.Rating, Votes: l.Votes},
 	}}
 	for _, e := range l.History {
 		r.History = append(r.History, memory.Event{Time: e.Time, What: e.What, By: memory.ID(e.By), Was: e.Was})

@@ -38,7 +38,9 @@ func (m *markdown) space(ctx context.Context, scope memory.Usage) error {
 		return nil
 	}
 	title := "Memory of " + inline(cmp.Or(m.shown[scope.User], scope.User))
-	if scope.Space != memory.DefaultSpace {
+	if scope.Shared() {
+		title = "Shared space " + inline(scope.Space)
+	} else if scope.Space != memory.DefaultSpace {
 		title += ": " + inline(scope.Space)
 	}
 	if scope.Story {
@@ -123,7 +125,7 @@ func (m *markdown) fact(r *memory.Record) {
 	} else if r.Own {
 		notes = append(notes, "explicit")
 	}
-	fmt.Fprintf(m.w, "- %s *(%s)*\n", inline(r.Attributed(r.Text)), strings.Join(append(notes, m.marks(r)...), ", "))
+	fmt.Fprintf(m.w, "- %s *(%s)*\n", inline(strings.TrimPrefix(r.Name+": ", ": ")+r.Text), strings.Join(append(notes, m.marks(r)...), ", "))
 }
 
 func (m *markdown) marks(r *memory.Record) (notes []string) {
@@ -162,6 +164,9 @@ func (m *markdown) message(r *memory.Record) {
 		notes = append(notes, "replaced by an edit or another reply")
 	}
 	speaker := map[memory.Role]string{memory.User: "User", memory.Assistant: "Assistant"}[r.Role]
+	if r.Author != "" {
+		r.Name = r.Speaker()
+	}
 	m.block("**" + cmp.Or(inline(r.Name), speaker) + "** · " + strings.Join(append(notes, m.marks(r)...), " · "))
 	m.block(quoted(r.Text))
 }

@@ -17,7 +17,7 @@ var everyNote = memory.NoteFilter{Everywhere: true}
 func noteLine(scope memory.Scope, n *memory.Note) line {
 	return line{
 		Kind: memory.NoteKind, User: scope.User, Space: scope.Space, Memory: id(n.ID), Conversation: n.Conversation, Time: n.Time, Expires: n.Expires,
-		Namespace: n.Namespace, NoteKey: n.Key, Value: n.Raw(), Agent: n.Agent, Chat: n.Chat,
+		Namespace: n.Namespace, NoteKey: n.Key, Value: n.Raw(), Agent: n.Agent, Chat: n.Chat, Author: n.Author,
 	}
 }
 
@@ -27,7 +27,7 @@ func (l *line) isNote() bool { return l.Kind == memory.NoteKind && l.Status != m
 func (l *line) note() memory.Note {
 	n := memory.Note{
 		ID: memory.ID(l.Memory), Namespace: cmp.Or(l.Namespace, memory.DefaultNamespace), Key: l.NoteKey, Conversation: l.Conversation,
-		Agent: l.Agent, Chat: l.Chat, Time: l.Time, Expires: l.Expires,
+		Agent: l.Agent, Chat: l.Chat, Author: l.Author, Time: l.Time, Expires: l.Expires,
 	}
 	n.SetRaw(l.Value)
 	return n

@@ -135,8 +135,11 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 		if err := x.endSpaces(ctx, !x.damaged && x.count > 0); err != nil {
 			return err
 		}
+		if err := x.e.May(ctx, scope, memory.Write); err != nil {
+			return err
+		}
 		x.runs[scope], x.spaces = x.e.Restore(scope), append(x.spaces, scope)
-		return x.runs[scope].Begin(ctx, n.Story)
+		return cmp.Or(x.runs[scope].Begin(ctx, n.Story), x.members(ctx, &n))
 	}
 	switch x.bytes += n.bytes; {
 	case n.isRule():
@@ -175,6 +178,12 @@ func (x *restorer) scopeOf(ctx context.Context, l *line) (memory.Scope, error) {
 	if !x.into.SpaceNamed {
 		scope.Space = cmp.Or(l.Space, scope.Space)
 	}
+	if scope.User = cmp.Or(scope.User, engine.ActorOf(ctx).User); scope.Shared() {
+		if x.several && l.User != "" && l.Kind != user {
+			return scope, fmt.Errorf("%w: the export has several users' own memories, which do not go into %s", memory.ErrForbidden, scope.Space)
+		}
+		return scope.Kept(), nil
+	}
 	if x.resolved[scope.User] == "" {
 		resolved, err := x.e.Resolve(ctx, scope)
 		if err != nil {
@@ -188,7 +197,7 @@ func (x *restorer) scopeOf(ctx context.Context, l *line) (memory.Scope, error) {
 
 // user restores a profile. It is not another's to take, and a link would send another name's chats to the one who brought the file.
 func (x *restorer) user(ctx context.Context, n *numbered) error {
-	if x.into.UserNamed && n.User != x.into.Scope.User {
+	if x.scope.Shared() || x.into.UserNamed && n.User != x.into.Scope.User {
 		return nil
 	}
 	if x.into.NoLinks && len(n.Identities) > 0 {
@@ -201,6 +210,24 @@ func (x *restorer) user(ctx context.Context, n *numbered) error {
 	}
 	clear(x.resolved)
 	return err
+}
+
+// members gives a shared space those of its export, if the operator restores it and it has none.
+func (x *restorer) members(ctx context.Context, n *numbered) error {
+	if !engine.ActorOf(ctx).Operator || n.Space != x.scope.Space || len(n.Members) == 0 {
+		return nil
+	}
+	if present, err := x.e.Members(ctx, n.Space); err != nil || len(present) > 0 {
+		return err
+	}
+	for name, right := range n.Members {
+		if err := x.e.SetMember(ctx, memory.Member{Space: n.Space, User: name, Right: right}); errors.Is(err, engine.ErrRefused) || errors.Is(err, memory.ErrNotFound) {
+			x.problem(n.number, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // commit stores tombstones, which are among the records, before the notes and rules that they may stop.

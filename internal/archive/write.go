@@ -49,6 +49,9 @@ func Export(ctx context.Context, e *engine.Engine, s Selection, format Format, w
 	if err != nil {
 		return err
 	}
+	if memory.IsShared(s.Space) { // its lines name their authors, whose profiles are their own
+		users = nil
+	}
 	buffered := bufio.NewWriterSize(w, 64<<10)
 	var out writer = &markdown{e: e, w: buffered}
 	if format == JSONL {
@@ -101,7 +104,17 @@ func (l *lines) space(ctx context.Context, scope memory.Usage) (err error) {
 			return nil
 		}
 		begun = true
-		return l.write(line{Kind: space, User: scope.User, Space: scope.Space, Story: scope.Story})
+		opening := line{Kind: space, User: scope.User, Space: scope.Space, Story: scope.Story, Members: map[string]memory.Right{}}
+		if scope.Shared() && engine.ActorOf(ctx).Operator {
+			members, err := l.e.Members(ctx, scope.Space)
+			if err != nil {
+				return err
+			}
+			for _, m := range members {
+				opening.Members[m.User] = m.Right
+			}
+		}
+		return l.write(opening)
 	}
 	err = l.e.Walk(ctx, scope.Scope, memory.ToRestore, func(r memory.Record) error {
 		if r.Status == memory.Forgotten && (r.Kind == memory.Episode || r.Kind == memory.Topic) {

@@ -51,7 +51,7 @@ func Main() int {
 	cobra.EnableCommandSorting = false
 	group("Run", serveCommand(), mcpCommand(), statusCommand(), keysCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
-	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), rulesCommand(), spaceCommand(), usersCommand())
+	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), rulesCommand(), spaceCommand(), usersCommand(), sharedCommand())
 	group("Bring and take", importCommand(), exportCommand(), moveCommand(), copyCommand())
 	group("Measure", evalCommand(), benchCommand(), fitCommand())
 	root.AddCommand(&cobra.Command{

@@ -85,7 +85,7 @@ func userNames(v view, offer func(string, string)) {
 func spaceNames(v view, offer func(string, string)) {
 	users, _ := v.Users(v.ctx)
 	for _, u := range users {
-		for i := 0; u.Name == v.Scope.User && i < len(u.Spaces); i++ {
+		for i := 0; u.Name == v.User && i < len(u.Spaces); i++ {
 			offer(u.Spaces[i].Space, memory.Count(u.Spaces[i].Messages, "message"))
 		}
 	}

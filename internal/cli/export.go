@@ -47,7 +47,7 @@ func exportCommand() *cobra.Command {
 			if *allUsers {
 				selection = archive.Selection{}
 			} else if *allSpaces {
-				selection.Space = ""
+				selection = archive.Selection{User: s.User}
 			}
 			if err := archive.Export(c.Context(), e, selection, archive.Format(*format), c.OutOrStdout()); err != nil {
 				return fmt.Errorf("the export is not whole: %w", err)
@@ -68,6 +68,7 @@ func noteLeftOut(c *cobra.Command, e *engine.Engine, s archive.Selection) error 
 		case scope.Empty:
 		case s.Has(scope.Scope):
 			found = true
+		case scope.Shared() || memory.IsShared(s.Space):
 		case scope.User == s.User:
 			spaces = append(spaces, printable(scope.Space))
 		default:
@@ -109,7 +110,7 @@ func moveCommand() *cobra.Command {
 			conversations = nil
 		}
 		return withMemory(c, flags, editing, func(e *engine.Engine, s *settings.Settings) error {
-			to, err := memory.NewScope(cmp.Or(*user, s.Scope.User), cmp.Or(*space, s.Scope.Space))
+			to, err := memory.NewScope(cmp.Or(*user, s.User), cmp.Or(*space, s.Scope.Space))
 			if err == nil {
 				to, err = e.Resolve(c.Context(), to)
 			}
@@ -119,13 +120,13 @@ func moveCommand() *cobra.Command {
 			counts, err := e.Move(c.Context(), s.Scope, to, conversations)
 			switch {
 			case errors.Is(err, memory.ErrNotFound):
-				return fmt.Errorf("%w for user %q in space %q; \"hamr timeline\" prints ids", err, s.Scope.User, s.Scope.Space)
+				return fmt.Errorf("%w for %s; \"hamr timeline\" prints ids", err, s.Scope.Describe())
 			case err != nil:
 				return err
 			case *asJSON:
 				return printJSON(c.OutOrStdout(), api.Moved{Counts: counts})
 			}
-			fmt.Fprintf(c.OutOrStdout(), "Moved %s to user %q in space %q.\n", memory.InWords(counts), to.User, to.Space)
+			fmt.Fprintf(c.OutOrStdout(), "Moved %s to %s.\n", memory.InWords(counts), to.Describe())
 			return nil
 		})
 	}

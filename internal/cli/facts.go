@@ -67,7 +67,7 @@ func (v view) memory(get func(memory.ID) (memory.Memory, error)) error {
 		m, err = get(id)
 	}
 	if errors.Is(err, memory.ErrNotFound) {
-		return fmt.Errorf("memory %s of user %q in space %q: %w; \"hamr facts\" and \"hamr timeline\" print ids", id, v.Scope.User, v.Scope.Space, err)
+		return fmt.Errorf("memory %s of %s: %w; \"hamr facts\" and \"hamr timeline\" print ids", id, v.Scope.Describe(), err)
 	} else if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func forgetCommand() *cobra.Command {
 	c.Flags().StringVar(&s.Conversation, "conversation", "", "Forget the conversation with this id")
 	c.Flags().StringVar(&s.Query, "query", "", "Forget all that has every one of these words, or is very close in meaning")
 	c.Flags().BoolVar(&s.Space, "all", false, "Forget all of the space")
-	c.Flags().BoolVar(&s.User, "all-spaces", false, "Forget all of every space of the user")
+	c.Flags().BoolVar(&s.User, "all-spaces", false, "Forget all of every space of the user, and what they wrote in shared ones")
 	preview := c.Flags().Bool("preview", false, "Only show what would go")
 	yes := c.Flags().BoolP("yes", "y", false, "Do not ask")
 	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/forget")
@@ -48,7 +48,7 @@ func forgetCommand() *cobra.Command {
 		return withMemory(c, flags, n, func(e *engine.Engine, set *settings.Settings) error {
 			f, err := e.Forget(c.Context(), set.Scope, s, *preview || !*yes)
 			if errors.Is(err, memory.ErrNotFound) {
-				return fmt.Errorf("%w for user %q in space %q; \"hamr search\" prints ids, and --query forgets by words", err, set.Scope.User, set.Scope.Space)
+				return fmt.Errorf("%w for %s; \"hamr search\" prints ids, and --query forgets by words", err, set.Scope.Describe())
 			}
 			if err == nil && !*preview && !*yes && len(f.Memories) > 0 {
 				printMemories(c.ErrOrStderr(), f, set.Zone)
@@ -66,7 +66,7 @@ func forgetCommand() *cobra.Command {
 			case *asJSON:
 				err = printJSON(out, api.ShowForgotten(f, s, *preview))
 			case len(f.Memories) == 0:
-				fmt.Fprintf(out, "Nothing to forget for user %q.\n", set.Scope.User)
+				fmt.Fprintf(out, "Nothing to forget for user %q.\n", set.User)
 			case *preview:
 				printMemories(out, f, set.Zone)
 				fmt.Fprintf(out, "Would forget %s.\n%s", memory.InWords(memory.Tally(f.Memories)), remaining(f))

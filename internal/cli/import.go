@@ -57,7 +57,7 @@ It works whether or not a server is running.`,
 			limit := debug.SetMemoryLimit(200 << 20) // a soft one: without it, a very long conversation's garbage doubles the heap
 			report, err := importer.Run(c.Context(), e, inputs, importer.Options{
 				Scope:     s.Scope,
-				UserNamed: c.Flags().Changed("user") || s.Scope.User != memory.DefaultUser, SpaceNamed: c.Flags().Changed("space") || s.Scope.Space != memory.DefaultSpace,
+				UserNamed: c.Flags().Changed("user") || s.User != memory.DefaultUser, SpaceNamed: c.Flags().Changed("space") || s.Scope.Space != memory.DefaultSpace,
 				Progress: func(r *importer.Report) { show(min(r.Done, r.Total-1), r.Total) },
 			})
 			if debug.SetMemoryLimit(limit); c.Context().Err() != nil {

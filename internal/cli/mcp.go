@@ -39,7 +39,7 @@ func mcpCommand() *cobra.Command {
 					}
 				})
 			}
-			return mcp.Stdio(ctx, mcp.Agent{Engine: e, Scope: s.Scope, Options: s.Agents}, version(), c.InOrStdin(), c.OutOrStdout())
+			return mcp.Stdio(ctx, mcp.Agent{Engine: e, Scope: s.Scope, Actor: engine.ActorOf(ctx), Options: s.Agents}, version(), c.InOrStdin(), c.OutOrStdout())
 		})
 	}
 	return c

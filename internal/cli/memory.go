@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/engine"
+	"hamr/internal/memory"
 	"hamr/internal/settings"
 )
 
@@ -43,9 +44,14 @@ func withStore(c *cobra.Command, flags settings.Flags, n need, use func(database
 	defer store.Close()
 	e := newEngine(store, s, c.ErrOrStderr())
 	defer e.Close()
-	if s.Scope, err = e.Resolve(c.Context(), s.Scope); err != nil {
+	// An agent is always some user's, and a person who names none is the operator.
+	operator := s.User == memory.DefaultUser && !c.Flags().Changed("user") && c.Name() != "mcp"
+	ctx, visit, err := e.Enter(c.Context(), engine.Actor{User: s.User, Reads: s.Reads, Admin: true, Operator: operator}, s.Scope.Space)
+	if err != nil {
 		return err
 	}
+	c.SetContext(ctx)
+	s.Scope, s.User = visit.Scope, visit.User
 	if n != reading {
 		return use(store, e, s)
 	}

@@ -66,6 +66,10 @@ func label(m *memory.Memory) string {
 	switch m.Kind {
 	case memory.Message:
 		name = m.Speaker()
+	case memory.Fact:
+		if m.Author != "" {
+			name += " of " + m.Name
+		}
 	case memory.Document:
 		name += " " + m.Title
 	}

@@ -40,14 +40,18 @@ func searchCommand() *cobra.Command {
 		}
 		result, err := v.Engine.Recall(v.ctx, v.Scope, query)
 		if err == nil && len(result.Candidates) == 0 {
-			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for user %q in space %q of %s.\n", v.Scope.User, v.Scope.Space, v.Place())
+			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for %s of %s.\n", v.Scope.Describe(), v.Place())
 		}
 		for _, found := range result.Candidates[:min(*limit, len(result.Candidates))] {
 			mark := ' '
 			if found.Verdict == memory.Injected {
 				mark = '*'
 			}
-			v.say("%c %.2f  %s", mark, found.Score, line(&found.Memory, found.Excerpt(), v.Zone))
+			text := line(&found.Memory, found.Excerpt(), v.Zone)
+			if found.Beside {
+				text += "  (in " + printable(found.Space) + ")"
+			}
+			v.say("%c %.2f  %s", mark, found.Score, text)
 		}
 		return err
 	})

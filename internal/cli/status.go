@@ -25,12 +25,12 @@ func statusCommand() *cobra.Command {
 	return viewing(c, always(reading), func(v view) error {
 		s, err := api.ReadStatus(v.ctx, v.Engine, v.Scope)
 		if *server != "" {
-			if s, err = askStatus(v.ctx, *server, v.Scope); err != nil {
+			if s, err = askStatus(v.ctx, *server, memory.Scope{User: v.User, Space: v.Scope.Space}); err != nil {
 				return fmt.Errorf("ask the server: %w", err)
 			}
 		}
 		return v.show(s, err, func() {
-			v.say("User %q, space %q: %s, %s, %s, %s, %s, %s, %s.", v.Scope.User, v.Scope.Space,
+			v.say("User %q, space %q: %s, %s, %s, %s, %s, %s, %s.", v.User, v.Scope.Space,
 				memory.Count(s.Messages, "message"), memory.Count(s.Episodes, "episode"), memory.Count(s.Facts, "fact"), memory.Count(s.Topics, "topic"),
 				memory.Count(s.Documents, "document"), memory.Count(s.Notes, "note"), memory.Count(s.Rules, "rule"))
 			v.say("Jobs for \"hamr serve\": %d to embed, %d to consolidate, %d to erase from the files.", s.Jobs[memory.Embedding], s.Jobs[memory.Consolidating], s.Jobs[memory.Scrubbing])

@@ -21,7 +21,7 @@ func usersCommand() *cobra.Command {
 		Long:    "Give a linked name a memory of its own again, which starts empty. \"hamr move\" brings conversations back to it.",
 		Example: "  hamr users unlink --user alice default",
 	}, always(editing), func(v view) error {
-		if err := v.Unlink(v.ctx, v.Scope.User, v.args[0]); err != nil {
+		if err := v.Unlink(v.ctx, v.User, v.args[0]); err != nil {
 			return fmt.Errorf("%w; \"hamr users\" lists the links", err)
 		}
 		return v.users()
@@ -29,7 +29,7 @@ func usersCommand() *cobra.Command {
 		Use: "rename NAME", Short: "Set the name under which a user is shown", Args: needs("one display name, which may be empty"),
 		Example: "  hamr users rename --user alice \"Alice Tamm\"",
 	}, always(adding), func(v view) error {
-		if _, err := v.Rename(v.ctx, v.Scope.User, v.args[0]); err != nil {
+		if _, err := v.Rename(v.ctx, v.User, v.args[0]); err != nil {
 			return err
 		}
 		return v.users()
@@ -49,7 +49,8 @@ func (v view) users() error {
 				v.say("  also %s", printable(name))
 			}
 			for _, s := range u.Spaces {
-				v.say("  %s %s: %s", map[bool]string{false: "space", true: "story"}[s.Story], printable(s.Name), memory.Count(s.Messages, "message"))
+				size := strings.TrimSuffix(memory.Count(s.Messages, "message")+", may "+string(s.Right), ", may ")
+				v.say("  %s %s: %s", map[bool]string{false: "space", true: "story"}[s.Story], printable(s.Name), size)
 			}
 		}
 	})
@@ -64,13 +65,13 @@ func linkCommand() *cobra.Command {
 	yes := c.Flags().BoolP("yes", "y", false, "Do not ask")
 	return viewing(c, always(adding), func(v view) error {
 		name := v.args[0]
-		counts, err := v.Link(v.ctx, v.Scope.User, name, !*yes)
+		counts, err := v.Link(v.ctx, v.User, name, !*yes)
 		if err == nil && !*yes {
-			if !confirm(c, fmt.Sprintf("Whoever chats as %q will see and add to the memory of %q, and %s will move there. Link them?", name, v.Scope.User, memory.InWords(counts))) {
+			if !confirm(c, fmt.Sprintf("Whoever chats as %q will see and add to the memory of %q, and %s will move there. Link them?", name, v.User, memory.InWords(counts))) {
 				return errors.New("nothing was linked; answer y, or give --yes")
 			}
-			counts, err = v.Link(v.ctx, v.Scope.User, name, false)
+			counts, err = v.Link(v.ctx, v.User, name, false)
 		}
-		return v.show(api.Linked{Counts: counts}, err, func() { v.say("%q now leads to %q. Moved %s.", name, v.Scope.User, memory.InWords(counts)) })
+		return v.show(api.Linked{Counts: counts}, err, func() { v.say("%q now leads to %q. Moved %s.", name, v.User, memory.InWords(counts)) })
 	})
 }

@@ -56,7 +56,7 @@ func (v view) say(format string, args ...any) { fmt.Fprintf(v.out, format+"\n", 
 
 // none says that a list is empty, and whose it is.
 func (v view) none(things, hint string) {
-	v.say("%s", strings.TrimSpace(fmt.Sprintf("No %s for user %q in space %q. %s", things, v.Scope.User, v.Scope.Space, hint)))
+	v.say("%s", strings.TrimSpace(fmt.Sprintf("No %s for %s. %s", things, v.Scope.Describe(), hint)))
 }
 
 // needs refuses all but one argument, and gives an example.

@@ -138,10 +138,12 @@ var (
 	headings = []string{
 		memory.BlockHeading, memory.RecapHeading, memory.StoryHeading, memory.DocumentHeading, memory.NotesHeading,
 		memory.GoalHeading, memory.ContextHeading, memory.FeedbackHeading,
+		memory.SharedHeading, memory.SharedDocumentsHeading, memory.SharedNotesHeading,
 	}
 	block = regexp.MustCompile(fmt.Sprintf(`(%s|%s|%s%s)%[4]s*\s*|%s(\s*\nFrom ".*": .*)+\s*|%s(\s*\n- .*( = .*| is no longer set| is too long to show))+\s*|(%s)(\n- .*)+\s*`,
-		regexp.QuoteMeta(headings[0]), regexp.QuoteMeta(headings[1]), regexp.QuoteMeta(headings[2]), blockLine, regexp.QuoteMeta(headings[3]), regexp.QuoteMeta(headings[4]),
-		strings.Join(headings[5:], "|")))
+		regexp.QuoteMeta(headings[0])+"|"+memory.SharedHeading+"@.*:", regexp.QuoteMeta(headings[1]), regexp.QuoteMeta(headings[2]), blockLine,
+		"(?:"+regexp.QuoteMeta(headings[3])+"|"+memory.SharedDocumentsHeading+"@.*:)", "(?:"+regexp.QuoteMeta(headings[4])+"|"+memory.SharedNotesHeading+")",
+		strings.Join(headings[5:8], "|")))
 )
 
 // withoutBlocks takes out blocks of ours that a model recited or a client sent back.

@@ -23,7 +23,7 @@ func why(c *call) (answer, error) {
 	}
 	recap, block := r.Fold.Split(r.Block)
 	switch {
-	case r.Erased:
+	case r.Erased && block == "":
 		a = a.add("The last reply had a block, which is gone since a memory in it was forgotten or corrected, or a goal deleted.")
 	case block != "":
 		a = a.add("For the last reply, the model was reminded of:", blockLines(block)...)
@@ -76,7 +76,7 @@ func blockLines(block string) (list []string) {
 	const most = 8
 	lines := strings.Split(strings.TrimSpace(block), "\n")
 	lines = slices.DeleteFunc(lines, func(line string) bool {
-		return slices.Contains(append([]string{"", memory.BlockHeading, memory.StoryHeading, memory.NotesHeading}, memory.SteeringHeadings...), line)
+		return slices.Contains(append([]string{"", memory.BlockHeading, memory.StoryHeading, memory.NotesHeading, memory.SharedNotesHeading}, memory.SteeringHeadings...), line)
 	})
 	for _, line := range lines[:min(most, len(lines))] {
 		list = append(list, syntax.Quote(strings.Replace(strings.TrimPrefix(strings.TrimPrefix(line, "- "), "["), "] ", " ", 1)))

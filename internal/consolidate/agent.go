@@ -9,7 +9,7 @@ import (
 
 // RememberForAgent adds a fact in an agent's words, unless an agent has added it before, and returns its id.
 func (d *Draft) RememberForAgent(text string) memory.ID {
-	for _, old := range d.ix.Where(func(e *index.Entry) bool { return e.Agent && e.Text == text }) {
+	for _, old := range d.ix.Where(func(e *index.Entry) bool { return e.Agent && e.Text == text && e.Author == d.Author }) {
 		if old.Status == memory.Current && !old.Expired(d.Now) {
 			return old.ID
 		}
@@ -21,9 +21,9 @@ func (d *Draft) RememberForAgent(text string) memory.ID {
 		claim.Entities[i].Alias = ""
 	}
 	fact := memory.Memory{
-		Kind: memory.Fact, Text: text, Time: d.Now, Status: memory.Current,
+		Kind: memory.Fact, Text: text, Time: d.Now, Status: memory.Current, Name: d.Name,
 		Role:   memory.User, // so that it ranks like the user's facts, and those can retire it
-		Facets: memory.Facets{Own: true, Agent: true, Claim: claim},
+		Facets: memory.Facets{Author: d.Author, Own: true, Agent: true, Claim: claim},
 	}
 	fact.Record(memory.Event{Time: d.Now, What: "remembered by an agent"})
 	added := d.add(fact)
@@ -31,12 +31,13 @@ func (d *Draft) RememberForAgent(text string) memory.ID {
 	return added.ID
 }
 
-// stating returns the newest facts of an attribute. Agents' are counted apart, or enough of them would hide the user's.
-func (d *Draft) stating(attribute string) []*index.Entry {
-	found := d.Find(index.Stating(attribute), compared)
+// stating returns the newest facts of an attribute, in a shared space one author's. Agents' are counted apart, or enough of them would hide the user's.
+func (d *Draft) stating(author, attribute string) []*index.Entry {
+	key := index.Stating(attribute).By(author)
+	found := d.Find(key, compared)
 	if len(found) < compared || !slices.ContainsFunc(found, func(e *index.Entry) bool { return e.Agent }) {
 		return found
 	}
-	others := slices.DeleteFunc(d.Find(index.Stating(attribute), index.All), func(e *index.Entry) bool { return e.Agent })
+	others := slices.DeleteFunc(d.Find(key, index.All), func(e *index.Entry) bool { return e.Agent })
 	return append(slices.DeleteFunc(found, func(e *index.Entry) bool { return !e.Agent }), others[max(0, len(others)-compared):]...)
 }

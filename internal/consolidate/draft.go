@@ -29,6 +29,9 @@ type Setting struct {
 // Draft is an index as it will be once some changes are stored. It is for one goroutine.
 type Draft struct {
 	Setting
+	// Author and Name sign the facts that are remembered in a shared space.
+	Author, Name string
+
 	ix       *index.Index
 	revision memory.Revision
 	changed  map[memory.ID]*index.Entry // nil for one that is removed

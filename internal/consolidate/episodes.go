@@ -34,7 +34,7 @@ func (d *Draft) place(m *index.Entry) memory.ID {
 		before = d.Get(before.Parent)
 	}
 	if before != nil {
-		if _, last := index.Derived(d, before.ID); last != nil && !d.cuts(last, before, m) {
+		if _, last := index.Derived(d, before.ID); last != nil && last.Author == m.Author && !d.cuts(last, before, m) {
 			last.Sources = append(slices.Clip(last.Sources), m.AsSource())
 			d.put(last)
 			delete(d.centres, last.ID)
@@ -46,7 +46,7 @@ func (d *Draft) place(m *index.Entry) memory.ID {
 	}
 	return d.add(memory.Memory{
 		Kind: memory.Episode, Time: m.Time, Status: memory.Current, Conversation: m.Conversation,
-		Facets: memory.Facets{Sources: []memory.Source{m.AsSource()}},
+		Facets: memory.Facets{Author: m.Author, Sources: []memory.Source{m.AsSource()}},
 	}).ID
 }
 

@@ -42,7 +42,7 @@ func (d *Draft) pickFacts(m *index.Entry) error {
 	for _, s := range statements {
 		d.state(memory.Memory{
 			Kind: memory.Fact, Text: s.Span.In(m.Text), Time: m.Time, Status: memory.Current, Role: m.Role, Name: m.Name,
-			Facets: memory.Facets{Claim: s.Claim, Sources: []memory.Source{m.AsSource(s.Span)}},
+			Facets: memory.Facets{Author: m.Author, Claim: s.Claim, Sources: []memory.Source{m.AsSource(s.Span)}},
 		})
 	}
 	return err
@@ -56,7 +56,7 @@ func (d *Draft) vectorsOf(m *index.Entry, spans []lang.Span) ([][]float32, error
 		p := slices.IndexFunc(m.Passages[:len(stored.Scales)], func(p lang.Span) bool {
 			return p.Start == span.Start && strings.TrimRight(p.In(m.Text), ".!") == strings.TrimRight(span.In(m.Text), ".!")
 		})
-		if p >= 0 && m.Name == "" { // a name is embedded with the passage
+		if p >= 0 && m.Attributed("") == "" { // a name is embedded with the passage
 			vectors[i] = stored.Row(p)
 		} else {
 			texts = append(texts, span.In(m.Text))
@@ -99,17 +99,17 @@ func (d *Draft) rivals(fact *index.Entry) []*index.Entry {
 	subjects := map[string]string{"": ""}
 	subject := func(e *index.Entry) string {
 		if _, known := subjects[e.Claim.Subject]; !known {
-			subjects[e.Claim.Subject] = index.Canonical(d, e.Claim.Subject)
+			subjects[e.Claim.Subject] = index.Canonical(index.By(d, fact.Author), e.Claim.Subject)
 		}
 		return subjects[e.Claim.Subject]
 	}
-	found := d.stating(fact.Claim.Attribute)
+	found := d.stating(fact.Author, fact.Claim.Attribute)
 	for _, attribute := range d.Ontology.Attribute(fact.Claim.Attribute).Rivals {
-		found = append(found, d.stating(attribute)...)
+		found = append(found, d.stating(fact.Author, attribute)...)
 	}
 	return slices.DeleteFunc(found, func(e *index.Entry) bool {
-		shared := d.ix.Story && fact.Claim.Subject != "" // both tell of the same characters
-		return e.ID == fact.ID || !e.Recallable() || e.Speaker() != fact.Speaker() && !shared || subject(e) != subject(fact)
+		shared := d.ix.Story && fact.Claim.Subject != "" && e.Author == fact.Author // both tell of the same characters
+		return e.ID == fact.ID || !e.Recallable() || !e.SameSpeaker(&fact.Memory) && !shared || subject(e) != subject(fact)
 	})
 }
 

@@ -129,8 +129,8 @@ func (x *Erasure) Chase(shown []memory.ID) {
 		if e.Kind != memory.Message || x.whole[e.ID] || e.Status == memory.Forgotten {
 			return false
 		}
-		if e.Role == memory.User {
-			return e.Status == memory.Abandoned
+		if e.Role == memory.User { // what another member typed is theirs
+			return e.Status == memory.Abandoned && (e.Author == "" || slices.ContainsFunc(touched, func(id memory.ID) bool { return x.d.Get(id).Author == e.Author }))
 		}
 		return exposed(e) || suspects[e.ID] && !e.Time.Before(since)
 	}) {

@@ -26,8 +26,8 @@ type Amendment struct {
 // Remember adds a fact in the owner's words, unless they have added it before, and returns its id.
 func (d *Draft) Remember(text string, a Amendment) (memory.ID, error) {
 	fact := &index.Entry{Memory: memory.Memory{
-		Kind: memory.Fact, Text: text, Time: d.Now, Status: memory.Current, Role: memory.User,
-		Facets: memory.Facets{Own: true, Claim: d.Ontology.Explicit(text)},
+		Kind: memory.Fact, Text: text, Time: d.Now, Status: memory.Current, Role: memory.User, Name: d.Name,
+		Facets: memory.Facets{Author: d.Author, Own: true, Claim: d.Ontology.Explicit(text)},
 	}}
 	for _, old := range d.rivals(fact) {
 		if old.Own && !old.Agent && old.Status == memory.Current && old.Text == text && d.compare(old, fact) == facts.Repeats {
@@ -127,5 +127,15 @@ func (d *Draft) SetStory(story bool) {
 	}
 	for _, id := range removed {
 		d.reopen(id)
+	}
+}
+
+// Reassign gives all that one author wrote to another, whose facts then settle with it.
+func (d *Draft) Reassign(from, to string) {
+	for _, e := range d.ix.Where(func(e *index.Entry) bool { return e.Author == from }) {
+		e.Author = to
+		if d.put(e); e.Kind == memory.Fact {
+			d.Queue(memory.Consolidating, e.ID)
+		}
 	}
 }

@@ -30,8 +30,8 @@ func (d *Draft) cluster(episode *index.Entry) {
 	var others []*index.Entry
 	shared := map[memory.ID]int{}
 	for _, word := range episode.Keywords {
-		for _, other := range d.Find(index.About(word), nearest) {
-			if shared[other.ID]++; shared[other.ID] == 1 && other.ID != episode.ID && other.Recallable() {
+		for _, other := range d.Find(index.About(word).By(episode.Author), nearest) {
+			if shared[other.ID]++; shared[other.ID] == 1 && other.ID != episode.ID && other.Author == episode.Author && other.Recallable() {
 				others = append(others, other)
 			}
 		}
@@ -59,7 +59,7 @@ func (d *Draft) cluster(episode *index.Entry) {
 	}
 	topic := d.Get(best.Topic)
 	if topic == nil {
-		topic = d.add(memory.Memory{Kind: memory.Topic})
+		topic = d.add(memory.Memory{Kind: memory.Topic, Facets: memory.Facets{Author: episode.Author}})
 	}
 	best.Topic, episode.Topic = topic.ID, topic.ID
 	d.put(best)

@@ -24,12 +24,18 @@ func (e *Engine) RememberForAgent(ctx context.Context, scope memory.Scope, text 
 // ForgetForAgent erases a fact that an agent wrote, unless the owner has pinned it.
 // It chases no echoes, since the replies that repeat it are not an agent's to take.
 func (e *Engine) ForgetForAgent(ctx context.Context, scope memory.Scope, id memory.ID) (Forgotten, error) {
+	w, err := e.writerIn(ctx, scope)
+	if err != nil {
+		return Forgotten{}, err
+	}
 	f, err := e.forget(ctx, scope, false, false, func(ix *index.Index) (Selection, error) {
 		s, err := e.choose(ctx, ix, Selection{IDs: []memory.ID{id}})
 		if m := ix.Get(id); err == nil && !m.Agent {
 			err = fmt.Errorf("%w: no agent wrote memory %s", ErrRefused, id)
 		} else if err == nil && m.Pinned {
 			err = fmt.Errorf("%w: the user has pinned memory %s", ErrRefused, id)
+		} else if err == nil && !w.moderates {
+			err = w.owns(m)
 		}
 		return s, err
 	})
@@ -45,7 +51,7 @@ func (e *Engine) CoreFacts(ctx context.Context, scope memory.Scope) (facts []mem
 	if err != nil {
 		return nil, err
 	}
-	core, _ := recall.Profile(ix, e.Ontology, e.Now())
+	core, _ := recall.Profile(ix, authorIn(ctx, scope), e.Ontology, e.Now())
 	for _, fact := range core {
 		if !fact.Expired(e.Now()) {
 			facts = append(facts, fact.Memory)

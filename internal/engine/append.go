@@ -20,7 +20,7 @@ func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memor
 	return e.appendAll(ctx, scope, inBatches(threads), func(thread *memory.Thread, _ memory.ID) {
 		for i := range thread.Messages {
 			m := &thread.Messages[i]
-			m.Text, m.Digest = e.redact(m.Text), e.digest(m.Role, m.Text)
+			m.Text, m.Digest = e.redact(m.Text), e.digestOf(m.Author, m.Role, m.Text)
 		}
 	})
 }
@@ -30,8 +30,15 @@ func (e *Engine) Append(ctx context.Context, scope memory.Scope, threads []memor
 func (e *Engine) appendAll(ctx context.Context, scope memory.Scope, batches []memory.Batch, prepare func(*memory.Thread, memory.ID)) (total memory.Appended, err error) {
 	var last memory.ID
 	for _, batch := range batches {
+		w, err := e.writerIn(ctx, scope)
+		if err != nil {
+			return total, err
+		}
 		for i, thread := range batch.Threads {
-			batch.Threads[i].Messages = slices.Clone(thread.Messages)
+			batch.Threads[i].Messages, batch.Threads[i].Conversation.Key = slices.Clone(thread.Messages), qualified(w.author, thread.Conversation.Key)
+			for j := range thread.Messages {
+				w.sign(&batch.Threads[i].Messages[j])
+			}
 			prepare(&batch.Threads[i], last)
 		}
 		a, err := e.store.Append(ctx, scope, batch)

@@ -14,7 +14,7 @@ import (
 )
 
 // backfill stores the part of a turn's history that hamr has not seen. Of an
-// unrecorded chat it stores only nodes.
+// unrecorded chat, or in a shared space, it stores only nodes.
 func (e *Engine) backfill(ctx context.Context, t *Turn) error {
 	if _, _, history, err := e.survey(ctx, t); err != nil || len(history.Gaps) == 0 {
 		return err
@@ -59,9 +59,19 @@ func (e *Engine) survey(ctx context.Context, t *Turn) (ix *index.Index, place in
 	if ix, err = e.indexes.Get(ctx, t.scope, e.embedder.Load().format(), storePatience); err == nil {
 		place = ix.Place(&t.chat, t.history)
 		history = ix.History(&t.chat, t.history, place)
-		e.marksOf(ix).eraseOff(&t.chat, history)
+		e.marksOf(ix, t.Receipt.Author).eraseOff(&t.chat, history)
 	}
 	return ix, place, history, err
+}
+
+// cameFromElsewhere reports whether a chat in a shared space has messages of the user's that were not typed there. They may be private.
+func (t *Turn) cameFromElsewhere(ix *index.Index, history index.History) bool {
+	for i, said := range t.chat.Messages[:t.chat.Newest()] {
+		if m := ix.Get(history.IDs[i]); t.scope.Shared() && said.Role == memory.User && (m == nil || m.Status == memory.Forgotten && m.Erased.Equal(m.Time)) {
+			return true
+		}
+	}
+	return false
 }
 
 // unseen returns the messages of a gap, dated just before the one that follows it.
@@ -70,7 +80,7 @@ func (e *Engine) unseen(t *Turn, ix *index.Index, history index.History, gap ind
 	said := slices.Clone(t.chat.Messages[from:gap.To])
 	for i, m := range said {
 		// What would not have been stored when it was new is not stored now.
-		if t.chat.Unrecorded || len(m.Text) > memory.MaxMessageBytes || m.Role == memory.User && t.chat.Task(m.Text) {
+		if t.chat.Unrecorded || t.scope.Shared() || len(m.Text) > memory.MaxMessageBytes || m.Role == memory.User && t.chat.Task(m.Text) {
 			said[i].Text = ""
 		}
 	}

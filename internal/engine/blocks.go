@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -33,10 +34,12 @@ type filler struct {
 	notes    []chatNote
 	noted    noteSection // of the last search, or of its own block
 	steered  steering    // of the last search
+	spaces   []source    // that are read beside the scope
+	opener   *opener
 }
 
 func (e *Engine) fillerOf(t *Turn) *filler {
-	return &filler{Engine: e, Turn: t, state: e.embedder.Load(), blocks: map[int]string{}}
+	return &filler{Engine: e, Turn: t, state: e.embedder.Load(), blocks: map[int]string{}, opener: e.openerFor(cmp.Or(t.scope.User, t.Receipt.Author))}
 }
 
 // find places a turn among the stored messages, and learns whether memory is off for it.
@@ -48,7 +51,7 @@ func (f *filler) find(ctx context.Context) (err error) {
 		return err
 	}
 	f.Turn.Receipt.Position = f.ix.Position()
-	if f.marksOf(f.ix).off(f.Turn, f.place) {
+	if f.marksOf(f.ix, f.Turn.Receipt.Author).off(f.Turn, f.place) {
 		f.switchOff()
 	}
 	return nil
@@ -64,6 +67,15 @@ func (f *filler) fill(ctx context.Context, refused bool) (err error) {
 	f.query = recall.Request{
 		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
 		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: f.Config.Recall,
+	}
+	if f.query.Company, err = f.companyOf(ctx, t.scope.Space, t.Receipt.Author, f.ix); err != nil {
+		return err
+	}
+	if !t.off {
+		f.spaces = f.beside(ctx, t.scope, recallPatience)
+	}
+	for _, s := range f.spaces {
+		t.Receipt.Read = append(t.Receipt.Read, s.Space)
 	}
 	stale, err := f.resume(ctx)
 	if err != nil {
@@ -110,6 +122,7 @@ func (f *filler) locate(ctx context.Context) (err error) {
 // resume finds the blocks that a request's messages have had since the earlier ones
 // last went, and the fold that holds. It reports whether that must be made anew.
 func (f *filler) resume(ctx context.Context) (stale bool, err error) {
+	patient := ctx // a shared space's index may have to load
 	ctx, cancel := context.WithTimeout(ctx, recallPatience)
 	defer cancel()
 	const page = 256 // a long chat's last fold is near its end
@@ -127,6 +140,11 @@ func (f *filler) resume(ctx context.Context) (stale bool, err error) {
 		}
 		b := given[id]
 		recap, block := b.Fold.Split(b.Text)
+		if position == typed || replaying {
+			if block, _, err = f.opener.open(patient, block); err != nil {
+				return false, err
+			}
+		}
 		if position == typed {
 			f.own, f.again, f.Turn.Receipt.Fresh = block, f.again || block != "" || b.Fold != nil, b.Fresh
 			f.noted.shown = b.Notes
@@ -182,6 +200,7 @@ func (f *filler) give(ctx context.Context) {
 	if receipt.Block != "" {
 		f.Blocks[f.chat.Newest()] = receipt.Block
 	}
+	receipt.Block = f.opener.seals.close(receipt.Block)
 	if at := f.Folded(); f.recap != "" {
 		if !receipt.Fold.Began {
 			receipt.Replayed++
@@ -221,7 +240,8 @@ func (f *filler) search(ctx context.Context, limit int) recall.Result {
 	}
 	f.noted = f.packNotes(lastSaid(f.blocks), r.Budget)
 	r.Budget -= f.noted.tokens()
-	result := f.recall(ctx, f.state, f.ix, r, recallPatience)
+	result, sealed := f.recallBeside(ctx, f.state, f.ix, f.spaces, r, recallPatience)
+	maps.Copy(f.opener.seals, sealed)
 	result.Block = paragraphs(result.Block, f.steered.text, f.noted.text)
 	return result
 }
@@ -238,7 +258,7 @@ func (t *Turn) reset() {
 	r := t.Receipt
 	t.Blocks, t.recap, t.Receipt = nil, "", memory.Receipt{ID: r.ID, Time: r.Time}
 	t.Receipt.Model, t.Receipt.Outcome, t.Receipt.Millis = r.Model, r.Outcome, r.Millis
-	t.Receipt.Hooks, t.Receipt.Unchecked = r.Hooks, r.Unchecked
+	t.Receipt.Hooks, t.Receipt.Unchecked, t.Receipt.Author = r.Hooks, r.Unchecked, r.Author
 }
 
 // Withdraw takes back the blocks of a turn that the upstream found too long, and

@@ -28,12 +28,12 @@ func (e *Engine) Command(ctx context.Context, scope memory.Scope, chat memory.Ch
 	defer contain(&err)
 	ctx, cancel := context.WithTimeout(ctx, loadPatience)
 	defer cancel()
-	t := e.turnOf(scope, chat)
+	t := e.turnOf(ctx, scope, chat)
 	ix, place, history, err := e.survey(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	c := &Command{e: e, t: t, marks: e.marksOf(ix), place: place}
+	c := &Command{e: e, t: t, marks: e.marksOf(ix, t.Receipt.Author), place: place}
 	for _, id := range history.IDs[:chat.Newest()] {
 		if m := ix.Get(id); m != nil {
 			c.earlier = append(c.earlier, m)
@@ -184,7 +184,9 @@ func (c *Command) Previous() Selection {
 	case kept != 0:
 		return Selection{IDs: []memory.ID{kept}}
 	case chat.Commands.Lone && chat.Conversation == "":
-		for _, m := range c.marks.ix.Where(func(m *index.Entry) bool { return m.Kind == memory.Message && m.Role == memory.User }) {
+		for _, m := range c.marks.ix.Where(func(m *index.Entry) bool {
+			return m.Kind == memory.Message && m.Role == memory.User && m.Author == c.t.Receipt.Author
+		}) {
 			said = append(said[:0], m.ID)
 		}
 	}

@@ -36,7 +36,7 @@ func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	if t.Receipt.Outcome = outcome; strings.TrimSpace(reply) != "" {
 		message := func(text string) *memory.Memory {
 			m := memory.NewMessage(memory.Assistant, text, e.Now())
-			m.Digest = e.digest(m.Role, text)
+			m.Digest = e.digestOf(t.Receipt.Author, m.Role, text)
 			m.Text, m.Model, m.Partial = e.redact(lang.Clip(text, memory.MaxMessageBytes), t.secrets...), t.chat.Model, outcome == memory.Partial
 			return &m
 		}
@@ -134,11 +134,20 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 
 // compose puts into a batch what a turn leaves, besides its receipt.
 func (e *Engine) compose(ctx context.Context, t *Turn, batch *memory.Batch) error {
+	w, err := e.writerIn(context.WithValue(ctx, actorKey{}, t.actor), t.scope)
+	if errors.Is(err, memory.ErrForbidden) { // perhaps only since the turn began
+		t.chat.Unrecorded, t.Receipt.Unstored = true, "the user may not write in "+t.scope.Space
+		if t.Receipt.Outcome == memory.Complete || t.Receipt.Outcome == memory.Partial {
+			t.Receipt.Outcome = memory.Forwarded
+		}
+	} else if err != nil {
+		return err
+	}
 	ix, place, history, err := e.survey(ctx, t)
 	if err != nil {
 		return err
 	}
-	if e.marksOf(ix).off(t, place) { // there may have been no recall to find that out
+	if e.marksOf(ix, t.Receipt.Author).off(t, place) { // there may have been no recall to find that out
 		t.switchOff()
 	}
 	// However an unrecorded turn ended, the client may send it again as history.
@@ -150,10 +159,15 @@ func (e *Engine) compose(ctx context.Context, t *Turn, batch *memory.Batch) erro
 			return err
 		}
 	}
-	marks := e.marksOf(ix)
+	marks := e.marksOf(ix, t.Receipt.Author)
 	if outcome := t.Receipt.Outcome; t.chat.Unrecorded || outcome == memory.Complete || outcome == memory.Partial {
-		t.unchecked = marks.outOfSight(&t.chat)
+		t.unchecked = marks.outOfSight(&t.chat) || t.cameFromElsewhere(ix, history)
 		t.enter(ix, place, history, batch)
+		for _, thread := range batch.Threads {
+			for i := range thread.Messages {
+				w.sign(&thread.Messages[i])
+			}
+		}
 	}
 	if t.off {
 		marks.saidOff(batch.Threads[0].Messages)
@@ -172,7 +186,11 @@ func (t *Turn) enter(ix *index.Index, place index.Place, history index.History, 
 	}
 	thread := memory.Thread{Conversation: place.Conversation, Parent: place.Parent}
 	for i := place.New; i < len(t.history); i++ {
-		thread.Messages = append(thread.Messages, t.message(i, t.chat.Messages[i].Text, t.Receipt.Time))
+		text := t.chat.Messages[i].Text
+		if t.scope.Shared() && i < t.chat.Newest() && t.chat.Messages[i].Role == memory.User { // it may have been typed elsewhere
+			text = ""
+		}
+		thread.Messages = append(thread.Messages, t.message(i, text, t.Receipt.Time))
 	}
 	// A prefill and its sequel are one reply. If hamr stored the first as a reply of
 	// its own, the second is a continuation, or the next character's turn.

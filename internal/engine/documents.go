@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"hamr/internal/document"
+	"hamr/internal/index"
 	"hamr/internal/memory"
 )
 
@@ -20,6 +22,16 @@ func (e *Engine) PutDocument(ctx context.Context, scope memory.Scope, name strin
 	if len(sections) == 0 {
 		return DocumentResult{}, document.ErrEmpty
 	}
+	w, err := e.writerIn(ctx, scope)
+	if err == nil && !w.moderates {
+		err = e.mayReplace(ctx, scope, w, name)
+	}
+	if err != nil {
+		return DocumentResult{}, err
+	}
+	for i := range sections {
+		w.sign(&sections[i])
+	}
 	result, err := e.store.PutDocument(ctx, scope, memory.DocumentPrefix+name, sections)
 	if result.Replaced {
 		e.eraseOpenBlocks(scope)
@@ -28,6 +40,15 @@ func (e *Engine) PutDocument(ctx context.Context, scope memory.Scope, name strin
 		e.wakeEmbedding()
 	}
 	return result, err
+}
+
+// mayReplace gives ErrForbidden if another member has put a document of this name into a shared space.
+func (e *Engine) mayReplace(ctx context.Context, scope memory.Scope, w writer, name string) error {
+	ix, err := e.index(ctx, scope)
+	if err == nil && slices.ContainsFunc(messagesOf(ix, memory.DocumentPrefix+name), func(section *index.Entry) bool { return w.owns(section) != nil }) {
+		return fmt.Errorf("%w: another member's document in %s is called %q; give yours another name", memory.ErrForbidden, w.space, name)
+	}
+	return err
 }
 
 // sectionsOf returns a document as it is stored. The sections' times are a

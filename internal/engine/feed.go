@@ -30,6 +30,9 @@ func (e *Engine) Follow(ctx context.Context, scope memory.Scope, after int64, de
 		}
 		scope = now
 		changes, last, err := e.store.Changes(ctx, scope, after, batch)
+		if denied := e.stillIn(ctx, scope); denied != nil { // after the reading, so that nothing of a later time gets out
+			return denied
+		}
 		switch pruned := errors.Is(err, memory.ErrPruned); {
 		case pruned && after == Present:
 			after = last
@@ -47,4 +50,12 @@ func (e *Engine) Follow(ctx context.Context, scope memory.Scope, after int64, de
 			return ctx.Err()
 		}
 	}
+}
+
+// stillIn gives ErrForbidden once the actor, under any name, has lost the shared space.
+func (e *Engine) stillIn(ctx context.Context, scope memory.Scope) (err error) {
+	if scope.Shared() {
+		_, _, err = e.Enter(ctx, ActorOf(ctx), scope.Space)
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,7 @@ type Selection struct {
 	Parts        []recall.Part
 	Conversation string // the caller's id for it, or ours
 	Query        string // all that matches
-	Space, User  bool   // all of the scope; all of its user's scopes
+	Space, User  bool   // all of the scope; all that the user has anywhere
 	// Spares, if set, reports whether a rule is out of the caller's reach.
 	Spares func(memory.Rule) bool
 	// SparesNotes puts out of its reach the notes that no chat wrote.
@@ -61,16 +62,16 @@ type Forgotten struct {
 // Forget erases memories, the replies that answered or repeated them, and all
 // that was made from those. With preview, it only says what it would take.
 func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, preview bool) (all Forgotten, err error) {
-	scopes := []memory.Scope{scope}
+	scopes, w := []memory.Scope{scope}, writer{author: cmp.Or(scope.User, ActorOf(ctx).User)}
 	if s.User {
-		scopes, err = e.store.Spaces(ctx, scope.User)
+		scopes, err = e.leave(ctx, w.author, preview)
+	} else if w, err = e.writerIn(ctx, scope); err == nil && s.Space {
+		err = e.May(ctx, scope, memory.Moderate)
 	}
-	if s.User && !preview && err == nil {
-		err = e.forgetProfile(ctx, scope.User)
-	}
+	s.Conversation = e.Conversation(ctx, scope, s.Conversation)
 	for i := 0; i < len(scopes) && err == nil; i++ {
-		before := all.Memories
-		all, err = e.forget(ctx, scopes[i], preview, !s.Space && !s.User, func(ix *index.Index) (Selection, error) {
+		before, whole := all.Memories, s.Space || s.User && !scopes[i].Shared()
+		all, err = e.forget(ctx, scopes[i], preview, !whole, func(ix *index.Index) (Selection, error) {
 			rest := s
 			notes, rules, err := e.chooseKept(ctx, scopes[i], ix, &rest)
 			if err != nil {
@@ -79,10 +80,16 @@ func (e *Engine) Forget(ctx context.Context, scope memory.Scope, s Selection, pr
 			if rest, err = e.choose(ctx, ix, rest); s.Conversation != "" && len(notes)+len(rules) > 0 { // it may have nothing else
 				err = nil
 			}
-			rest.notes, rest.rules, rest.sweep = notes, rules, (s.Space || s.User) && ix.Position() > 0
-			return rest, err
+			rest.notes, rest.rules, rest.sweep = notes, rules, whole && ix.Position() > 0
+			if err != nil || !scopes[i].Shared() || w.moderates {
+				return rest, err
+			}
+			return w.limit(ix, s, rest)
 		})
-		if all.Memories = append(before, all.Memories...); (s.Space || s.User) && !preview && err == nil {
+		if s.User && !whole { // the user may no longer be one who sees the rest of that space
+			all = Forgotten{Memories: slices.DeleteFunc(all.Memories, func(m memory.Memory) bool { return m.Author != w.author })}
+		}
+		if all.Memories = append(before, all.Memories...); whole && !preview && err == nil {
 			err = e.store.ClearViolations(ctx, scopes[i]) // also of turns that left no message
 		}
 	}

@@ -209,9 +209,9 @@ func (e *Engine) report(t *Turn) {
 
 // Pass is Skip for a request that rules and hooks still govern. Its chat is what could be read of it.
 func (e *Engine) Pass(ctx context.Context, scope memory.Scope, chat memory.Chat, why string) *Turn {
-	t := e.newTurn(scope)
+	t := e.newTurn(ctx, scope)
 	t.Receipt.Skipped = why
-	t.chat = memory.Chat{Model: chat.Model, Conversation: chat.Conversation, System: chat.System, Messages: chat.Messages, Commands: chat.Commands}
+	t.chat = memory.Chat{Model: chat.Model, Conversation: qualified(t.Receipt.Author, chat.Conversation), System: chat.System, Messages: chat.Messages, Commands: chat.Commands}
 	e.fillerOf(t).before(ctx)
 	t.Receipt.LeftOut = len(t.guidance.Context)
 	e.open.Store(t.key(), t.Receipt)
@@ -220,7 +220,7 @@ func (e *Engine) Pass(ctx context.Context, scope memory.Scope, chat memory.Chat,
 
 // AddBans has a turn keep to the bans of another scope too.
 func (e *Engine) AddBans(ctx context.Context, t *Turn, scope memory.Scope) {
-	other := e.newTurn(scope)
+	other := e.newTurn(ctx, scope)
 	other.asked.Conversation = t.asked.Conversation
 	if err := e.fillerOf(other).readRules(ctx, false); err != nil && ctx.Err() == nil {
 		t.record.Errs = append(t.record.Errs, err)

@@ -40,9 +40,11 @@ const self = "self"
 type grapher struct {
 	*Engine
 	Graph
-	ix    *index.Index
-	nodes map[string]*Node
-	edges map[[2]string]*Edge
+	ix     *index.Index
+	viewer string // in a shared space
+	author string // of the fact at hand
+	nodes  map[string]*Node
+	edges  map[[2]string]*Edge
 }
 
 // Graph returns a scope's entities and topics.
@@ -51,7 +53,7 @@ func (e *Engine) Graph(ctx context.Context, scope memory.Scope) (Graph, error) {
 	if err != nil {
 		return Graph{}, err
 	}
-	g := grapher{Engine: e, ix: ix, nodes: map[string]*Node{}, edges: map[[2]string]*Edge{}}
+	g := grapher{Engine: e, ix: ix, viewer: authorIn(ctx, scope), nodes: map[string]*Node{}, edges: map[[2]string]*Edge{}}
 	facts := ix.Find(index.OfKind(memory.Fact), index.All)
 	for _, fact := range facts {
 		g.enter(fact)
@@ -84,13 +86,28 @@ func (g *grapher) node(n Node) *Node {
 func (g *grapher) idOf(named memory.Entity) string {
 	key := cmp.Or(lang.Fold(named.Name), named.Alias)
 	if named.Name == "" && g.Ontology.Unique(key) { // "my friend" need not be the one who has been named
-		key = index.Canonical(g.ix, key)
+		key = index.Canonical(index.By(g.ix, g.author), key)
+	}
+	if g.author != "" && (named.Type == "person" || named.Alias != "" || g.nodes["entity:"+g.author+"/"+key] != nil) { // each member has their own sister
+		key = g.author + "/" + key
 	}
 	return "entity:" + key
 }
 
+// speaker returns the node of whoever stated the fact at hand.
+func (g *grapher) speaker() string {
+	if g.author == "" || g.author == g.viewer {
+		return self
+	}
+	return "member:" + g.author
+}
+
 // enter adds the entities that a fact introduces.
 func (g *grapher) enter(fact *index.Entry) {
+	if g.author = fact.Author; g.speaker() != self && fact.Status == memory.Current {
+		n := g.node(Node{ID: g.speaker(), Kind: "entity", Type: "person"})
+		n.Name, n.Memories = fact.Name, with(n.Memories, fact.ID)
+	}
 	for _, named := range fact.Claim.Entities {
 		if !index.Introduces(fact, named) {
 			continue
@@ -113,12 +130,14 @@ func with(ids []memory.ID, id memory.ID) []memory.ID {
 
 // join adds a fact's edges. A relation hangs from whose it is, and anything else from the subject.
 func (g *grapher) join(fact *index.Entry) {
-	subject := self
+	g.author = fact.Author
+	speaker := g.speaker()
+	subject := speaker
 	if key := fact.Claim.Subject; key != "" {
 		subject = g.idOf(memory.Entity{Alias: key})
 	}
 	for _, named := range fact.Claim.Entities {
-		if index.Introduces(fact, named) && slices.Contains([]string{named.Alias, lang.Fold(named.Name)}, fact.Claim.Subject) && subject != self {
+		if index.Introduces(fact, named) && slices.Contains([]string{named.Alias, lang.Fold(named.Name)}, fact.Claim.Subject) && subject != speaker {
 			subject = g.idOf(named)
 		}
 	}
@@ -130,9 +149,9 @@ func (g *grapher) join(fact *index.Entry) {
 		if i := strings.LastIndex(named.Alias, "'s "); i >= 0 && g.nodes[g.idOf(memory.Entity{Alias: named.Alias[:i]})] != nil {
 			g.edge(g.idOf(memory.Entity{Alias: named.Alias[:i]}), to, named.Alias[i+len("'s "):], fact.ID)
 		} else if named.Alias != "" {
-			g.edge(self, to, named.Alias, fact.ID)
+			g.edge(speaker, to, named.Alias, fact.ID)
 		}
-		if named.Alias == "" || subject != self {
+		if named.Alias == "" || subject != speaker {
 			g.edge(subject, to, fact.Claim.Attribute, fact.ID)
 		}
 		for _, source := range fact.Sources {

@@ -35,7 +35,7 @@ func (e *Engine) Import(ctx context.Context, scope memory.Scope, threads []memor
 		for i := range thread.Messages {
 			m := &thread.Messages[i]
 			said := m.Text
-			if m.Text, m.Digest = e.redact(said, found...), e.digest(m.Role, said); m.Text != said {
+			if m.Text, m.Digest = e.redact(said, found...), e.digestOf(m.Author, m.Role, said); m.Text != said {
 				const most = 64
 				found = append(found[max(0, len(found)-most):], secrets.In(said)...)
 			}
@@ -70,7 +70,10 @@ func (e *Engine) ImportFacts(ctx context.Context, scope memory.Scope, facts []me
 		for i, saved := range thread.Messages {
 			fact := memory.Memory{
 				Kind: memory.Fact, Key: saved.Key, Text: e.redact(saved.Text), Time: saved.Time, Expires: saved.Expires, Status: memory.Current,
-				Role: memory.User, Digest: e.digest(memory.Role(memory.Fact), saved.Text), Facets: memory.Facets{Own: true, Claim: saved.Claim},
+				Role: memory.User, Digest: e.digestOf(saved.Author, memory.Role(memory.Fact), saved.Text), Facets: memory.Facets{Author: saved.Author, Own: true, Claim: saved.Claim},
+			}
+			if scope.Shared() {
+				fact.Name = saved.Name
 			}
 			if fact.Text != saved.Text { // the claim may have the secret
 				fact.Claim = memory.Claim{Subject: e.redact(saved.Claim.Subject)}

@@ -32,6 +32,9 @@ func (e *Engine) Link(ctx context.Context, user, name string, preview bool) (map
 		if err == nil {
 			err = e.store.SetProfile(ctx, user, func(p *memory.Profile) { p.DisplayName = cmp.Or(p.DisplayName, shownAs) })
 		}
+		if err == nil {
+			err = e.reassign(ctx, name, user)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -69,6 +72,16 @@ func (e *Engine) Unlink(ctx context.Context, user, name string) error {
 		return fmt.Errorf("the identity %.130q of user %q: %w", name, user, memory.ErrNotFound)
 	}
 	return e.store.SetProfile(ctx, name, func(p *memory.Profile) { p.LinkedTo = "" })
+}
+
+// leave returns the scopes that may hold a user's words. Unless it is a preview, it ends their memberships and erases their profile.
+func (e *Engine) leave(ctx context.Context, user string, preview bool) ([]memory.Scope, error) {
+	own, err := e.store.Spaces(ctx, user)
+	shared, failed := e.store.Spaces(ctx, "")
+	if err = cmp.Or(err, failed); err == nil && !preview {
+		err = errors.Join(e.handOver(ctx, user, ""), e.forgetProfile(ctx, user))
+	}
+	return append(shared, own...), err
 }
 
 // forgetProfile erases a user's display name, and the links that lead to them.

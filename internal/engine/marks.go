@@ -16,9 +16,10 @@ import (
 // turn and they go wherever the scope's messages go. Its digest names a subject, and its
 // key holds a value, which is ids and never words. A subject's newest mark counts.
 type marks struct {
-	e     *Engine
-	ix    *index.Index
-	added [][2]string // subjects and values that are yet to be stored
+	e      *Engine
+	ix     *index.Index
+	author string      // in a shared space, each member has their own
+	added  [][2]string // subjects and values that are yet to be stored
 }
 
 const marksConversation = "hamr:marks"
@@ -31,13 +32,15 @@ func after(m *memory.Memory) string {
 	return fmt.Sprintf("after %x %d", m.Digest, m.Time.UnixMicro()) // the switch, for chats without an id
 }
 
-func (e *Engine) marksOf(ix *index.Index) *marks { return &marks{e: e, ix: ix} }
+func (e *Engine) marksOf(ix *index.Index, author string) *marks {
+	return &marks{e: e, ix: ix, author: author}
+}
 
 func (m *marks) none() bool { return !m.ix.Knows(marksConversation) }
 
 // values returns all that a subject has had, oldest first, and the time of the newest.
 func (m *marks) values(subject string) (values []string, at time.Time) {
-	for _, node := range m.ix.WithDigest(m.e.digest(marksConversation, subject)) {
+	for _, node := range m.ix.WithDigest(m.e.digestOf(m.author, marksConversation, subject)) {
 		_, value, _ := strings.Cut(node.Key, " ")
 		values, at = append(values, value), node.Time
 	}
@@ -63,7 +66,7 @@ func (m *marks) threads(t *Turn) (threads []memory.Thread) {
 	for i, mark := range m.added {
 		threads = append(threads, memory.Thread{Conversation: memory.Conversation{Key: marksConversation}, Messages: []memory.Memory{{
 			Kind: memory.Message, Role: memory.Assistant, Status: memory.Forgotten, Time: t.Receipt.Time,
-			Key: fmt.Sprintf("%s.%d %s", t.Receipt.ID, i, mark[1]), Digest: m.e.digest(marksConversation, mark[0]),
+			Key: fmt.Sprintf("%s.%d %s", t.Receipt.ID, i, mark[1]), Digest: m.e.digestOf(m.author, marksConversation, mark[0]),
 		}}})
 	}
 	return threads
@@ -89,7 +92,7 @@ func (m *marks) of(conversations []string, messages []memory.ID) (nodes map[memo
 	}
 	nodes = map[memory.ID]bool{}
 	for _, subject := range subjects {
-		for _, node := range m.ix.WithDigest(m.e.digest(marksConversation, subject)) {
+		for _, node := range m.ix.WithDigest(m.e.digestOf(m.author, marksConversation, subject)) {
 			nodes[node.ID] = true
 		}
 	}

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"hamr/internal/consolidate"
 	"hamr/internal/index"
@@ -18,7 +20,23 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 	if conversations != nil && len(conversations) == 0 {
 		return nil, fmt.Errorf("%w: no conversation is named", ErrRefused)
 	} else if from == to {
-		return nil, fmt.Errorf("%w: that is where they are, with user %q in space %q; name another user or space", ErrRefused, to.User, to.Space)
+		return nil, fmt.Errorf("%w: that is where they are, with %s; name another user or space", ErrRefused, to.Describe())
+	}
+	source, err := e.writerIn(ctx, from)
+	target, failed := e.writerIn(ctx, to)
+	if err = cmp.Or(err, failed); err != nil {
+		return nil, err
+	}
+	conversations = slices.Clone(conversations)
+	renamed := map[string]string{"": ""} // what notes and rules call conversations; our own ids stay
+	for i, name := range conversations {
+		conversations[i] = e.Conversation(ctx, from, name)
+	}
+	rename := func(name string) string {
+		if kept, ours := renamed[name]; ours {
+			return kept
+		}
+		return target.adopts(source, name)
 	}
 	notes, err := e.notesIn(ctx, from, conversations)
 	if err != nil {
@@ -27,6 +45,13 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 	rules, err := e.rulesIn(ctx, from, conversations)
 	if err != nil {
 		return nil, err
+	}
+	if slices.ContainsFunc(notes, func(n memory.Note) bool { return n.Author != source.author }) {
+		return nil, fmt.Errorf("%w: another member wrote a note of these, and only one's own can leave %s", memory.ErrForbidden, from.Space)
+	} else if err := e.governs(ctx, from, rules...); err != nil {
+		return nil, err
+	} else if conversations == nil && len(rules) > 0 && !target.moderates {
+		return nil, e.May(ctx, to, memory.Moderate)
 	}
 	keeps := func(name string) bool {
 		return slices.ContainsFunc(notes, func(n memory.Note) bool { return n.Conversation == name }) ||
@@ -38,9 +63,20 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 		if err != nil {
 			return err
 		}
+		for _, id := range ids { // or one member's words would become another's
+			if err := source.owns(ix.Get(id)); err != nil {
+				return err
+			} else if name, is := strings.CutPrefix(ix.Get(id).Conversation.Key, memory.DocumentPrefix); is && !target.moderates {
+				if err := e.mayReplace(ctx, to, target, name); err != nil {
+					return err
+				}
+			} else if c := ix.Get(id).Conversation; c.ID != 0 && c.Key == "" {
+				renamed[nameOf(c)] = nameOf(c)
+			}
+		}
 		counts, run = map[memory.Kind]int{}, merge.New()
 		run.Trusted = true
-		marks, remembered := e.marksOf(ix).of(conversations, ids)
+		marks, remembered := e.marksOf(ix, source.author).of(conversations, ids)
 		leaving, copied := d.Depart(append(ids, remembered...), conversations == nil), e.copier(ctx, to, run, ix.Story)
 		err = e.store.Walk(ctx, from, memory.ToRestore, func(r memory.Record) error {
 			m, leaves := leaving[r.ID]
@@ -56,6 +92,7 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 					r.Waits = append(r.Waits, memory.Consolidating)
 				}
 			}
+			e.recast(source, target, &r.Memory)
 			return copied.take(r)
 		})
 		if err != nil {
@@ -64,10 +101,12 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 		return copied.end()
 	})
 	if err == nil && len(notes) > 0 {
-		counts[memory.NoteKind], err = e.moveNotes(ctx, from, to, conversations)
+		counts[memory.NoteKind], err = e.moveNotes(ctx, from, to, conversations, func(n *memory.Note) {
+			n.Author, n.Conversation = target.author, rename(n.Conversation)
+		})
 	}
 	if err == nil && len(rules) > 0 {
-		counts[memory.RulesKind], err = e.moveRules(ctx, from, to, conversations)
+		counts[memory.RulesKind], err = e.moveRules(ctx, from, to, conversations, rename)
 	}
 	if err != nil {
 		return nil, err

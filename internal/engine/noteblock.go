@@ -46,6 +46,9 @@ func statement(n *memory.Note) string { return " = " + verbatim(n.Value) }
 // noteLines returns a block's lines about notes, each as a label and what it says of that.
 func noteLines(block string) (lines [][2]string) {
 	_, section, _ := strings.Cut("\n"+block, "\n"+memory.NotesHeading+"\n")
+	if section == "" {
+		_, section, _ = strings.Cut("\n"+block, "\n"+memory.SharedNotesHeading+"\n")
+	}
 	for line := range strings.SplitSeq(section, "\n") {
 		if found := noteLine.FindStringSubmatch(line); found != nil {
 			lines = append(lines, [2]string{found[1], found[2]})
@@ -171,9 +174,13 @@ func (s *noteSection) tokens() int {
 // packNotes says, within a budget of tokens, what the model has not been told: first what has
 // changed, then what the last reply misstated or the message names, then the conversation's other notes.
 func (f *filler) packNotes(said map[string]string, budget int) (s noteSection) {
+	heading := memory.NotesHeading
+	if f.scope.Shared() {
+		heading = memory.SharedNotesHeading
+	}
 	add := func(label, says string, shown memory.ShownNote) bool {
 		text := s.text + "\n- " + label + says
-		if len(text) > 16*budget || lang.Tokens("\n\n"+memory.NotesHeading+text) > budget {
+		if len(text) > 16*budget || lang.Tokens("\n\n"+heading+text) > budget {
 			return false
 		}
 		s.text, s.shown, said[label] = text, append(s.shown, shown), says
@@ -219,7 +226,7 @@ func (f *filler) packNotes(said map[string]string, budget int) (s noteSection) {
 		}
 	}
 	if s.text != "" {
-		s.text = memory.NotesHeading + s.text
+		s.text = heading + s.text
 	}
 	return s
 }

@@ -19,7 +19,7 @@ type trace struct {
 func traceOf(n *memory.Note) trace {
 	return trace{memory.Memory{
 		ID: n.ID, Kind: memory.NoteKind, Text: n.Name() + " = " + n.Value, Time: n.Time, Status: memory.Current, Expires: n.Expires,
-		Importance: memory.DefaultImportance, Conversation: memory.Conversation{Key: n.Conversation},
+		Importance: memory.DefaultImportance, Conversation: memory.Conversation{Key: n.Conversation}, Facets: memory.Facets{Author: n.Author},
 	}, labelOf(n), n.Value, n.Chat}
 }
 
@@ -119,13 +119,16 @@ func (e *Engine) notesIn(ctx context.Context, scope memory.Scope, conversations 
 }
 
 // moveNotes reads them anew, since they may have changed while the memories moved.
-func (e *Engine) moveNotes(ctx context.Context, from, to memory.Scope, conversations []string) (moved int, err error) {
+func (e *Engine) moveNotes(ctx context.Context, from, to memory.Scope, conversations []string, recast func(*memory.Note)) (moved int, err error) {
 	notes, err := e.notesIn(ctx, from, conversations)
 	if err != nil {
 		return 0, err
 	}
 	var traces []trace
 	for some := range slices.Chunk(notes, RestoreRecords) {
+		for i := range some {
+			recast(&some[i])
+		}
 		if _, err := e.store.AdoptNotes(ctx, to, some, true); err != nil {
 			return 0, err
 		}
@@ -138,5 +141,16 @@ func (e *Engine) moveNotes(ctx context.Context, from, to memory.Scope, conversat
 
 // RestoreNotes stores an export's notes, unless the scope has or has deleted them since, and reports which it did.
 func (e *Engine) RestoreNotes(ctx context.Context, scope memory.Scope, notes []memory.Note) (stored []bool, err error) {
+	w, err := e.writerIn(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	for i := range notes {
+		if n := &notes[i]; !scope.Shared() {
+			n.Author, n.Conversation = "", w.adopts(writer{author: n.Author}, n.Conversation)
+		} else if n.Author == "" || !ActorOf(ctx).Admin {
+			n.Author = w.author
+		}
+	}
 	return e.store.AdoptNotes(ctx, scope, notes, false)
 }

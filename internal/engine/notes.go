@@ -31,6 +31,7 @@ func (e *Engine) Note(ctx context.Context, scope memory.Scope, conversation, nam
 // Notes returns a page of notes in the order of their names, and the cursor of the next, if there is one.
 func (e *Engine) Notes(ctx context.Context, scope memory.Scope, filter memory.NoteFilter) (notes []memory.Note, next string, err error) {
 	var after [3]string
+	filter.Conversation = e.Conversation(ctx, scope, filter.Conversation)
 	if data, err := base64.RawURLEncoding.DecodeString(filter.Cursor); filter.Cursor != "" && (err != nil || json.Unmarshal(data, &after) != nil) {
 		return nil, "", fmt.Errorf("%w: the cursor is not from a list of notes", ErrRefused)
 	}
@@ -61,7 +62,12 @@ func (e *Engine) EachNote(ctx context.Context, scope memory.Scope, filter memory
 // SetNote stores a note exactly, secrets too, in the place of any with its name. The id, version and time are its to give.
 func (e *Engine) SetNote(ctx context.Context, scope memory.Scope, n memory.Note, condition memory.NoteCondition) (memory.Note, error) {
 	n.Time, n.Expires = e.Now().UTC().Truncate(time.Microsecond), n.Expires.UTC().Truncate(time.Microsecond)
-	err := n.Check()
+	w, err := e.writerIn(ctx, scope)
+	if err != nil {
+		return memory.Note{}, err
+	}
+	n.Author, n.Conversation = w.author, e.Conversation(ctx, scope, n.Conversation)
+	err = n.Check()
 	if !n.Expires.IsZero() && (!n.Expires.After(n.Time) || n.Expires.Year() > 9998) {
 		err = errors.New("the note's expiry must be in the future, and before the year 9999")
 	}
@@ -83,7 +89,10 @@ func (e *Engine) SetNote(ctx context.Context, scope memory.Scope, n memory.Note,
 
 // DeleteNote removes a note. The blocks that had it stay, and the next one says that it is gone; Forget erases those too.
 func (e *Engine) DeleteNote(ctx context.Context, scope memory.Scope, conversation, namespace, key string, condition memory.NoteCondition) error {
-	n := memory.Note{Conversation: conversation, Namespace: namespace, Key: key}
+	if err := e.May(ctx, scope, memory.Write); err != nil {
+		return err
+	}
+	n := memory.Note{Conversation: e.Conversation(ctx, scope, conversation), Namespace: namespace, Key: key}
 	return aboutNote(n, e.store.DeleteNote(ctx, scope, n, condition, e.Now()))
 }
 

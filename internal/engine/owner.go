@@ -49,13 +49,24 @@ func (e *Engine) Amend(ctx context.Context, scope memory.Scope, id memory.ID, a 
 		}
 		a.Text = &text
 	}
-	return e.amend(ctx, scope, func(d *consolidate.Draft) (memory.ID, error) { return id, d.Amend(id, a) })
+	return e.amend(ctx, scope, func(d *consolidate.Draft) (memory.ID, error) {
+		// Whoever moderates may mark what another said, and not put words into their mouth.
+		if err := (writer{space: scope.Space, author: d.Author}).owns(d.Get(id)); err != nil && (a.Text != nil || e.May(ctx, scope, memory.Moderate) != nil) {
+			return 0, err
+		}
+		return id, d.Amend(id, a)
+	})
 }
 
 func (e *Engine) amend(ctx context.Context, scope memory.Scope, edit func(*consolidate.Draft) (memory.ID, error)) (memory.Memory, error) {
 	var result memory.Memory
 	var position int
+	w, err := e.writerIn(ctx, scope)
+	if err != nil {
+		return result, err
+	}
 	revision, err := e.revise(ctx, scope, e.embedder.Load(), func(_ *index.Index, d *consolidate.Draft) error {
+		d.Author, d.Name = w.author, w.name
 		id, err := edit(d)
 		if err == nil {
 			result = d.Get(id).Memory
@@ -100,6 +111,9 @@ func (e *Engine) Story(ctx context.Context, scope memory.Scope) (bool, error) {
 
 // SetStory marks a scope as a story, or unmarks it.
 func (e *Engine) SetStory(ctx context.Context, scope memory.Scope, story bool) error {
+	if err := e.May(ctx, scope, memory.Moderate); err != nil {
+		return err
+	}
 	_, err := e.revise(ctx, scope, e.embedder.Load(), func(_ *index.Index, d *consolidate.Draft) error {
 		d.SetStory(story)
 		return nil

@@ -30,17 +30,20 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	r := recall.Request{
 		Query: recall.Understand([]memory.Said{{Role: memory.User, Text: e.redact(q.Text)}}, now),
 		Now:   now, Kinds: q.Kinds, Derived: q.Derived, Limit: q.Limit, Options: e.Config.Recall,
-		Visible: map[memory.Digest]bool{e.digest(memory.User, q.Text): true},
+		Visible: map[memory.Digest]bool{e.digestOf(authorIn(ctx, scope), memory.User, q.Text): true},
 	}
 	if q.Budget != nil {
 		r.Budget = *q.Budget
 	}
 	state := e.embedder.Load()
 	ix, err := e.indexes.Get(ctx, scope, state.format(), storePatience)
+	if err == nil {
+		r.Company, err = e.companyOf(ctx, scope.Space, reader(ctx, scope), ix)
+	}
 	if err != nil {
 		return recall.Result{}, err
 	}
-	f := filler{Engine: e, Turn: e.turnOf(scope, memory.Chat{Messages: []memory.Said{{Role: memory.User, Text: q.Text}}})}
+	f := filler{Engine: e, Turn: e.turnOf(ctx, scope, memory.Chat{Messages: []memory.Said{{Role: memory.User, Text: q.Text}}})}
 	if len(q.Kinds) == 0 {
 		f.asked.Rules, err = e.rulesOf(ctx, f.Turn, nil)
 		f.guidance, err = govern.Goals{}.Before(ctx, &f.asked), cmp.Or(err, f.findNotes(ctx, storePatience))
@@ -49,7 +52,7 @@ func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recal
 	r.Budget -= goals.tokens()
 	notes := f.packNotes(map[string]string{}, r.Budget)
 	r.Budget -= notes.tokens()
-	result := e.recall(ctx, state, ix, &r, storePatience)
+	result, _ := e.recallBeside(ctx, state, ix, e.beside(ctx, scope, storePatience), &r, storePatience)
 	result.Block = paragraphs(result.Block, goals.text, notes.text)
 	return result, err
 }

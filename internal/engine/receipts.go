@@ -9,7 +9,30 @@ import (
 )
 
 // Receipts returns a page of a scope's receipts, newest first. The first has those of turns under way too.
-func (e *Engine) Receipts(ctx context.Context, scope memory.Scope, filter memory.ReceiptFilter) ([]memory.Receipt, error) {
+func (e *Engine) Receipts(ctx context.Context, scope memory.Scope, filter memory.ReceiptFilter) (seen []memory.Receipt, err error) {
+	wanted, openers := filter.Limit, map[string]*opener{}
+	for {
+		page, err := e.receiptPage(ctx, scope, filter)
+		for _, r := range page {
+			if err == nil && len(seen) < wanted && sees(ctx, scope, r) {
+				openers[r.Author] = cmp.Or(openers[r.Author], e.openerFor(cmp.Or(scope.User, r.Author)))
+				err = openers[r.Author].receipt(ctx, &r)
+				seen = append(seen, r)
+			}
+		}
+		if err != nil || len(seen) == wanted || len(page) < filter.Limit {
+			return seen, err
+		}
+		filter.Before, filter.Limit = page[len(page)-1].ID, max(wanted, 500)
+	}
+}
+
+// sees reports whether a receipt is the actor's to see: in a shared space, each member has their own.
+func sees(ctx context.Context, scope memory.Scope, r memory.Receipt) bool {
+	return ActorOf(ctx).Operator || r.Author == authorIn(ctx, scope)
+}
+
+func (e *Engine) receiptPage(ctx context.Context, scope memory.Scope, filter memory.ReceiptFilter) ([]memory.Receipt, error) {
 	var open []memory.Receipt
 	e.open.Range(func(key, value any) bool {
 		if key.(receiptKey).scope == scope && filter.Before == "" && filter.Messages == nil {

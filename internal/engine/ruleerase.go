@@ -45,13 +45,16 @@ func (e *Engine) rulesIn(ctx context.Context, scope memory.Scope, conversations 
 }
 
 // moveRules reads them anew, since they may have changed while the memories moved.
-func (e *Engine) moveRules(ctx context.Context, from, to memory.Scope, conversations []string) (moved int, err error) {
+func (e *Engine) moveRules(ctx context.Context, from, to memory.Scope, conversations []string, rename func(string) string) (moved int, err error) {
 	rules, err := e.rulesIn(ctx, from, conversations)
 	if err != nil {
 		return 0, err
 	}
 	var ids []memory.ID
 	for some := range slices.Chunk(rules, RestoreRecords) {
+		for i := range some {
+			some[i].Conversation = rename(some[i].Conversation)
+		}
 		if _, err := e.store.AdoptRules(ctx, to, some, true); err != nil {
 			return 0, err
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,6 +35,10 @@ func (e *Engine) AddRule(ctx context.Context, scope memory.Scope, r memory.Rule)
 	if err := CheckRule(r); err != nil {
 		return memory.Rule{}, false, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
+	r.Conversation = e.Conversation(ctx, scope, r.Conversation)
+	if err := e.governs(ctx, scope, r); err != nil {
+		return memory.Rule{}, false, err
+	}
 	if r, added, err = e.store.AddRule(ctx, scope, r); errors.Is(err, memory.ErrTooManyRules) {
 		err = fmt.Errorf("%w: %w", ErrRefused, err)
 	}
@@ -45,18 +50,29 @@ func (e *Engine) Rule(ctx context.Context, scope memory.Scope, id string) (memor
 	parsed, _ := memory.ParseID(id) // else it is none
 	found, err := e.store.Rules(ctx, scope, memory.RuleFilter{IDs: []memory.ID{parsed}})
 	if len(found) == 0 {
-		return memory.Rule{}, fmt.Errorf("rule %.40q of user %q in space %q: %w", id, scope.User, scope.Space, cmp.Or(err, memory.ErrNotFound))
+		return memory.Rule{}, fmt.Errorf("rule %.40q of %s: %w", id, scope.Describe(), cmp.Or(err, memory.ErrNotFound))
 	}
 	return found[0], err
 }
 
 // DeleteRules removes rules, and the blocks that quote them.
 func (e *Engine) DeleteRules(ctx context.Context, scope memory.Scope, ids ...memory.ID) error {
+	if scope.Shared() {
+		rules, err := e.store.Rules(ctx, scope, memory.RuleFilter{IDs: ids})
+		if err = cmp.Or(err, e.governs(ctx, scope, rules...)); err != nil {
+			return err
+		}
+	}
 	return e.store.RemoveRules(ctx, scope, ids, memory.Deleting, e.Now())
 }
 
 // RestoreRules stores an export's rules, and says of each why it did not.
 func (e *Engine) RestoreRules(ctx context.Context, scope memory.Scope, rules []memory.Rule) (refused []error, err error) {
+	if denied := e.governs(ctx, scope, rules...); errors.Is(denied, memory.ErrForbidden) && !ActorOf(ctx).Admin {
+		return slices.Repeat([]error{denied}, len(rules)), nil
+	} else if err := e.May(ctx, scope, memory.Write); err != nil {
+		return nil, err
+	}
 	return e.store.AdoptRules(ctx, scope, rules, false)
 }
 

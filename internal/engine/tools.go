@@ -25,14 +25,14 @@ func (e *Engine) Standing(ctx context.Context, t *Turn) (Standing, error) {
 	if err != nil {
 		return Standing{}, err
 	}
-	if e.marksOf(ix).off(t, place) {
+	if e.marksOf(ix, t.Receipt.Author).off(t, place) {
 		return Standing{}, errors.New("memory is off in this conversation")
 	}
 	textless := slices.Contains(history.Erased, true) || slices.ContainsFunc(history.IDs, func(id memory.ID) bool {
 		m := ix.Get(id)
 		return m != nil && m.Status == memory.Forgotten
 	})
-	s := Standing{t.chat.Conversation, !t.chat.Unrecorded && !t.chat.WarmUp && !place.Textless && !textless}
+	s := Standing{t.chat.Conversation, !t.chat.Unrecorded && !t.chat.WarmUp && !place.Textless && !textless && !t.cameFromElsewhere(ix, history)}
 	if s.Conversation == "" && place.Conversation.ID != 0 {
 		s.Conversation = nameOf(place.Conversation)
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"hamr/internal/index"
@@ -47,23 +48,27 @@ type Restoring struct {
 // Restore returns one that has stored nothing yet.
 func (e *Engine) Restore(scope memory.Scope) *Restoring { return &Restoring{e, scope, merge.New()} }
 
-func (r *Restoring) shelve(ctx context.Context, do func()) error {
+func (r *Restoring) shelve(ctx context.Context, do func(memory.Shelf)) error {
 	defer r.e.stored(r.scope)
 	return r.e.store.Shelve(ctx, r.scope, func(shelf memory.Shelf) {
 		r.run.On(shelf, r.e.Now().UTC().Truncate(time.Microsecond))
-		do()
+		do(shelf)
 	})
 }
 
 // Begin announces a whole export of a scope. Consolidation waits until End, or until that falls silent.
 func (r *Restoring) Begin(ctx context.Context, story bool) error {
-	return r.shelve(ctx, func() { r.run.Begin(story) })
+	if err := r.e.May(ctx, r.scope, memory.Write); err != nil {
+		return err
+	}
+	story = story && (ActorOf(ctx).Admin || r.e.May(ctx, r.scope, memory.Moderate) == nil)
+	return r.shelve(ctx, func(memory.Shelf) { r.run.Begin(story) })
 }
 
 // End says whether all of the export has come.
 func (r *Restoring) End(ctx context.Context, complete bool) error {
 	defer r.e.embedded.notify()
-	return r.shelve(ctx, func() { r.run.End(complete) })
+	return r.shelve(ctx, func(memory.Shelf) { r.run.End(complete) })
 }
 
 // Taken is what became of a record.
@@ -74,15 +79,57 @@ type Taken struct {
 
 // Take stores records in one transaction. Each must be well formed in itself.
 func (r *Restoring) Take(ctx context.Context, records []memory.Record) ([]Taken, error) {
+	w, err := r.e.writerIn(ctx, r.scope)
+	if err != nil {
+		return nil, err
+	}
 	for i := range records {
+		r.attribute(ctx, w, &records[i].Memory)
 		r.prepare(&records[i].Memory)
 	}
-	taken := make([]Taken, len(records))
-	return taken, r.shelve(ctx, func() {
+	taken, held := make([]Taken, len(records)), r.scope.Shared() && !ActorOf(ctx).Admin
+	return taken, r.shelve(ctx, func(shelf memory.Shelf) {
 		for i, record := range records {
-			taken[i].Stored, taken[i].Problem = r.run.Take(record)
+			if held && w.trespasses(shelf, &record.Memory) {
+				taken[i].Problem = fmt.Errorf("it is, or belongs to, another member's; only an administrator can restore that into %s", w.space)
+			} else {
+				taken[i].Stored, taken[i].Problem = r.run.Take(record)
+			}
 		}
 	})
+}
+
+// attribute settles whose a record is. In a shared space, one without an author is the writer's. Outside
+// one, a member's is the owner's if they wrote it, and else that of a speaker with their name.
+func (r *Restoring) attribute(ctx context.Context, w writer, m *memory.Memory) {
+	switch shared := r.scope.Shared(); {
+	case !shared && m.Author == r.scope.User:
+		r.e.recast(writer{space: "@", author: m.Author}, w, m)
+	case !shared && m.Author != "":
+		if m.Author = ""; m.Role == memory.Assistant {
+			m.Name = ""
+		}
+	case !shared:
+	case m.Status == memory.Forgotten: // it has no author, and its conversation may have one's name
+		if !strings.Contains(m.Conversation.Key, "/") || !ActorOf(ctx).Admin {
+			m.Conversation.Key = w.adopts(writer{}, m.Conversation.Key)
+		}
+	case m.Author == "" && (m.Name != operatorName && m.Kind != memory.Document || !ActorOf(ctx).Admin), m.Author == w.author && !ActorOf(ctx).Admin:
+		if w.sign(m); m.Kind != memory.Document {
+			m.Conversation.Key = qualified(w.author, m.Conversation.Key)
+		}
+	}
+}
+
+// trespasses reports whether a record is another member's, or would join or change what is.
+func (w writer) trespasses(shelf memory.Shelf, m *memory.Memory) bool {
+	anothers := func(m memory.Memory) bool { return m.ID != 0 && m.Status != memory.Forgotten && m.Author != w.author }
+	if m.Status != memory.Forgotten && m.Author != w.author {
+		return true
+	} else if m.Conversation != (memory.Conversation{}) && anothers(shelf.Newest(m.Kind, shelf.Conversation(m.Conversation).ID)) {
+		return true
+	}
+	return slices.ContainsFunc(append(m.Origins(), m.Parent, m.Successor, m.Topic), func(id memory.ID) bool { return id > 0 && anothers(shelf.Get(id)) })
 }
 
 // prepare gives a memory its digest and a new fact its claim, and takes out secrets.
@@ -92,11 +139,11 @@ func (r *Restoring) prepare(m *memory.Memory) {
 	case !m.Erased.IsZero() || m.Status == memory.Forgotten: // the words that it had are not known
 		m.Digest = e.digest("erased", m.ID.String())
 	case m.Kind == memory.Message:
-		m.Digest = e.digest(m.Role, said)
+		m.Digest = e.digestOf(m.Author, m.Role, said)
 	case m.Kind == memory.Document:
 		m.Digest = e.sectionDigest(m.Name, said)
 	case m.Own:
-		m.Digest = e.digest(memory.Role(m.Kind), said)
+		m.Digest = e.digestOf(m.Author, memory.Role(m.Kind), said)
 	}
 	m.Text, m.Title = e.redact(said), e.redact(m.Title)
 	for i := range m.History {

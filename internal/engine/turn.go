@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -25,6 +26,7 @@ type Turn struct {
 	governance
 	recap     string // stands in for the messages that Receipt.Fold leaves out
 	scope     memory.Scope
+	actor     Actor
 	chat      memory.Chat
 	history   []memory.Digest // of chat.Messages, before redaction
 	secrets   []string        // in its last messages, which the reply may repeat
@@ -47,8 +49,8 @@ const (
 )
 
 // Skip opens a turn that gets no memory and leaves none, only a receipt that says why.
-func (e *Engine) Skip(scope memory.Scope, why string) *Turn {
-	t := e.newTurn(scope)
+func (e *Engine) Skip(ctx context.Context, scope memory.Scope, why string) *Turn {
+	t := e.newTurn(ctx, scope)
 	t.Receipt.Skipped = why
 	e.open.Store(t.key(), t.Receipt)
 	return t
@@ -58,7 +60,7 @@ func (e *Engine) Skip(scope memory.Scope, why string) *Turn {
 // fail: if recall does, there are no blocks, and the receipt says why.
 func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat) *Turn {
 	start := time.Now()
-	t := e.turnOf(scope, chat)
+	t := e.turnOf(ctx, scope, chat)
 	// Earlier messages are only recognised by their digests, unless they are stored for a fold.
 	t.secrets = e.redactAll(t.chat.Messages[max(0, chat.Newest()-secretsReach):])
 	t.Receipt.Model, t.Receipt.Skipped = chat.Model, chat.Withheld
@@ -99,18 +101,19 @@ func (f *filler) prepare(ctx context.Context, refused bool) {
 	f.giveContext()
 }
 
-func (e *Engine) newTurn(scope memory.Scope) *Turn {
-	t := &Turn{scope: scope, Receipt: memory.Receipt{ID: strings.ToLower(rand.Text()[:16]), Time: e.Now()}}
-	t.Receipt.Outcome = memory.Pending
+func (e *Engine) newTurn(ctx context.Context, scope memory.Scope) *Turn {
+	t := &Turn{scope: scope, actor: ActorOf(ctx), Receipt: memory.Receipt{ID: strings.ToLower(rand.Text()[:16]), Time: e.Now()}}
+	t.Receipt.Outcome, t.Receipt.Author = memory.Pending, authorIn(ctx, scope)
 	return t
 }
 
-func (e *Engine) turnOf(scope memory.Scope, chat memory.Chat) *Turn {
-	t := e.newTurn(scope)
+func (e *Engine) turnOf(ctx context.Context, scope memory.Scope, chat memory.Chat) *Turn {
+	t := e.newTurn(ctx, scope)
 	for _, m := range chat.Messages {
-		t.history = append(t.history, e.digest(m.Role, m.Text))
+		t.history = append(t.history, e.digestOf(t.Receipt.Author, m.Role, m.Text))
 	}
 	t.chat, t.chat.Messages = chat, slices.Clone(chat.Messages)
+	t.chat.Conversation = qualified(t.Receipt.Author, chat.Conversation)
 	return t
 }
 
@@ -125,6 +128,17 @@ func contain(err *error) {
 
 // Receipt returns the receipt of a turn, finished or not.
 func (e *Engine) Receipt(ctx context.Context, scope memory.Scope, id string) (memory.Receipt, error) {
+	r, err := e.storedReceipt(ctx, scope, id)
+	if err != nil {
+		return r, err
+	} else if !sees(ctx, scope, r) {
+		return memory.Receipt{}, memory.ErrNotFound
+	}
+	err = e.openerFor(cmp.Or(scope.User, r.Author)).receipt(ctx, &r)
+	return r, err
+}
+
+func (e *Engine) storedReceipt(ctx context.Context, scope memory.Scope, id string) (memory.Receipt, error) {
 	if r, open := e.open.Load(receiptKey{scope, id}); open {
 		return r.(memory.Receipt), nil
 	}

@@ -19,6 +19,13 @@ type User struct {
 	Name, DisplayName string
 	Identities        []string // the other names that lead to this memory
 	Spaces            []memory.Usage
+	Shared            []SharedSpace
+}
+
+// SharedSpace is one that a user may use.
+type SharedSpace struct {
+	memory.Usage
+	Right memory.Right
 }
 
 // follow returns the user that a name leads to. Two links made at the same moment could form a ring.
@@ -70,11 +77,33 @@ func (e *Engine) Users(ctx context.Context) ([]*User, error) {
 			user(to).DisplayName = p.DisplayName
 		}
 	}
+	usage := map[string]memory.Usage{}
 	for _, s := range scopes {
-		if !s.Empty || links[s.User] == "" && (s.Story || e.Now().Sub(s.LastTurn) < 10*time.Minute) {
+		if s.Shared() {
+			usage[s.Space] = s
+		} else if !s.Empty || links[s.User] == "" && (s.Story || e.Now().Sub(s.LastTurn) < 10*time.Minute) {
 			user(s.User).Spaces = append(user(s.User).Spaces, s)
 		}
 	}
+	members, failed := e.store.Members(ctx, "")
+	given := func(u *User, m memory.Member) {
+		if !slices.ContainsFunc(u.Shared, func(s SharedSpace) bool { return s.Space == m.Space }) {
+			u.Shared = append(u.Shared, SharedSpace{cmp.Or(usage[m.Space], memory.Usage{Scope: memory.Scope{Space: m.Space}}), m.Right})
+		}
+	}
+	for _, m := range members {
+		if m.User != memory.Everybody {
+			given(user(m.User), m)
+		}
+	}
+	for _, m := range members {
+		if m.User == memory.Everybody {
+			for _, u := range users {
+				given(u, m)
+			}
+		}
+	}
+	err = cmp.Or(err, failed)
 	return slices.SortedFunc(maps.Values(users), func(a, b *User) int { return cmp.Compare(a.Name, b.Name) }), err
 }
 

@@ -186,7 +186,7 @@ func (r *run) count(scope memory.Scope, stored map[memory.Kind]int, skipped int)
 	if !slices.Contains(r.Scopes, scope) {
 		r.Scopes = append(r.Scopes, scope)
 	}
-	if scope.User != r.Scope.User && !slices.Contains(r.Users, scope.User) {
+	if !scope.Shared() && scope.User != r.Scope.User && !slices.Contains(r.Users, scope.User) {
 		r.Users = append(r.Users, scope.User)
 	}
 }
@@ -200,6 +200,12 @@ func (r *reading) scopeOf(owner string) memory.Scope {
 		return r.Scope
 	} else if known {
 		return scope
+	}
+	if r.Scope.Shared() {
+		if len(r.owners[r.file.format]) > 1 {
+			r.failure = cmp.Or(r.failure, fmt.Errorf("%w: the export has several users' own chats, which do not go into %s", memory.ErrForbidden, r.Scope.Space))
+		}
+		return r.Scope
 	}
 	named := memory.Scope{User: access.NameFor(owner), Space: r.Scope.Space}
 	theirs, err := r.engine.Resolve(r.ctx, named)

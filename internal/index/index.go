@@ -68,6 +68,8 @@ type Index struct {
 	byDigest map[memory.Digest][]*Entry
 	roots    map[string][]*Entry // the first messages of conversations, by the callers' ids
 
+	authors map[string]string // of a shared space, with their names
+
 	owners       []int32 // the entry of each passage
 	userPassages int
 	passageTerms []int32          // the terms of one passage after another
@@ -122,7 +124,7 @@ func (ix *Index) home(m *memory.Memory) *Index {
 func empty(zone *time.Location) *Index {
 	return &Index{
 		zone: zone, links: Links{}, byID: map[memory.ID]*Entry{}, byDigest: map[memory.Digest][]*Entry{},
-		roots: map[string][]*Entry{}, terms: map[string]int32{}, words: map[written]word{},
+		roots: map[string][]*Entry{}, authors: map[string]string{}, terms: map[string]int32{}, words: map[written]word{},
 	}
 }
 
@@ -135,6 +137,12 @@ func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
 	e := ix.byID[m.ID]
+	if e != nil && e.Author != m.Author { // the user was linked
+		delete(ix.authors, e.Author)
+	}
+	if m.Author != "" && m.Name != "" && m.Kind != memory.Document {
+		ix.authors[m.Author] = m.Name
+	}
 	if e == nil {
 		ix.links.Update(new(memory.Memory), &m)
 	} else {

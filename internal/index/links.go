@@ -11,33 +11,45 @@ import (
 type Key struct {
 	relation, text string
 	id             memory.ID
+	author         string
 }
 
 // From selects the facts and the episode that were made from a message.
-func From(message memory.ID) Key { return Key{"from", "", message} }
+func From(message memory.ID) Key { return Key{"from", "", message, ""} }
 
 // OfKind selects all episodes, facts, topics or sections of documents.
-func OfKind(kind memory.Kind) Key { return Key{"kind", string(kind), 0} }
+func OfKind(kind memory.Kind) Key { return Key{"kind", string(kind), 0, ""} }
 
 // Stating selects the facts of an attribute.
-func Stating(attribute string) Key { return Key{"attribute", attribute, 0} }
+func Stating(attribute string) Key { return Key{"attribute", attribute, 0, ""} }
 
 // Naming selects the facts that have an entity with this key.
-func Naming(entity string) Key { return Key{"entity", entity, 0} }
+func Naming(entity string) Key { return Key{"entity", entity, 0, ""} }
 
 // ReplacedBy selects the facts that one has retired.
-func ReplacedBy(fact memory.ID) Key { return Key{"successor", "", fact} }
+func ReplacedBy(fact memory.ID) Key { return Key{"successor", "", fact, ""} }
 
 // About selects the episodes that have a keyword.
-func About(keyword string) Key { return Key{"keyword", lang.English.Stem(lang.Fold(keyword)), 0} }
+func About(keyword string) Key { return Key{"keyword", lang.English.Stem(lang.Fold(keyword)), 0, ""} }
 
 // InTopic selects a topic's episodes.
-func InTopic(topic memory.ID) Key { return Key{"topic", "", topic} }
+func InTopic(topic memory.ID) Key { return Key{"topic", "", topic, ""} }
 
 // Pinned selects the pinned memories.
 var Pinned = Key{relation: "pinned"}
 
-func keysOf(m *memory.Memory) (keys []Key) {
+// keysOf returns each key of a memory that has an author twice: as anyone's, and as theirs.
+func keysOf(m *memory.Memory) []Key {
+	keys := plainKeys(m)
+	if m.Author != "" {
+		for _, key := range keys {
+			keys = append(keys, key.By(m.Author))
+		}
+	}
+	return keys
+}
+
+func plainKeys(m *memory.Memory) (keys []Key) {
 	if m.Pinned {
 		keys = append(keys, Pinned)
 	}

@@ -217,7 +217,7 @@ declare namespace Api {
     name: string;
     display_name?: string;
     identities?: string[];
-    spaces: { name: string; story: boolean; messages: number; last_turn?: string }[];
+    spaces: { name: string; story: boolean; messages: number; right?: string; last_turn?: string }[];
   }
 
   interface Caller {

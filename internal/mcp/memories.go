@@ -13,6 +13,7 @@ import (
 	"hamr/internal/engine"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
+	"hamr/internal/recall"
 )
 
 // Options are what the owner allows agents.
@@ -24,6 +25,7 @@ type Options struct {
 type Agent struct {
 	Engine *engine.Engine
 	Scope  memory.Scope
+	Actor  engine.Actor
 	Options
 	Caller *access.Identity // nil on the command line, which may do everything
 	InChat bool             // the agent is a chat's model
@@ -53,10 +55,19 @@ const (
 
 // Memory is a memory as an agent is given it.
 type Memory struct {
-	ID   string `json:"id"`
-	Date string `json:"date"`
-	By   string `json:"by" jsonschema:"user, assistant, agent, a speaker's name, or a document's title"`
-	Text string `json:"text"`
+	ID    string `json:"id"`
+	Date  string `json:"date"`
+	Space string `json:"space,omitempty" jsonschema:"The shared space that has it, if that was read beside the user's memory"`
+	By    string `json:"by" jsonschema:"user, assistant, agent, a speaker's name, or a document's title"`
+	Text  string `json:"text"`
+}
+
+// Byline says who said it and, if that was in another space, where.
+func (m Memory) Byline() string {
+	if m.Space != "" {
+		return m.By + " (in " + m.Space + ")"
+	}
+	return m.By
 }
 
 // Reply is what every tool for memories answers.
@@ -68,18 +79,18 @@ type Reply struct {
 func (r Reply) String() string {
 	lines := []string{r.Message}
 	for _, m := range r.Memories {
-		lines = append(lines, fmt.Sprintf("[id %s, %s] %s: %s", m.ID, m.Date, m.By, m.Text))
+		lines = append(lines, fmt.Sprintf("[id %s, %s] %s: %s", m.ID, m.Date, m.Byline(), m.Text))
 	}
 	return strings.Join(lines, "\n")
 }
 
 // add lists a memory, if the reply has room for it.
 func (a Agent) add(r *Reply, m *memory.Memory, text string) {
-	by := cmp.Or(m.Author(), string(m.Kind))
+	by := cmp.Or(m.Byline(), string(m.Kind))
 	if m.Kind == memory.Document {
 		by = "document " + m.Name
 	}
-	shown := Memory{m.ID.String(), m.Time.In(a.Engine.Now().Location()).Format(time.DateOnly), oneLine(by, 200), oneLine(text, maxText)}
+	shown := Memory{ID: m.ID.String(), Date: m.Time.In(a.Engine.Now().Location()).Format(time.DateOnly), By: oneLine(by, 200), Text: oneLine(text, maxText)}
 	if len(r.Memories) < maxResults && len(r.String())+len(shown.By)+len(shown.Text) <= maxReply {
 		r.Memories = append(r.Memories, shown)
 	}
@@ -114,15 +125,21 @@ func (a Agent) Recall(ctx context.Context, in RecallInput) (Reply, error) {
 	}
 	result, err := a.Engine.Recall(ctx, a.Scope, engine.Query{Text: in.Query, Limit: maxResults, Budget: new(maxReply / 4)})
 	r, limit := Reply{Message: "Relevant memories, best first:"}, cmp.Or(in.Limit, 10)
+	add := func(c recall.Candidate, text string) {
+		n := len(r.Memories)
+		if a.add(&r, &c.Memory, text); c.Beside && len(r.Memories) > n {
+			r.Memories[n].Space = c.Space
+		}
+	}
 	for _, c := range result.Candidates {
 		if c.Answers() && len(r.Memories) < limit {
-			a.add(&r, &c.Memory, c.Words())
+			add(c, c.Words())
 		}
 	}
 	relevant := len(r.Memories)
 	for _, c := range result.Candidates {
 		if c.Verdict == memory.Injected && !c.Answers() && len(r.Memories) < limit {
-			a.add(&r, &c.Memory, c.Words()+" (pinned)")
+			add(c, c.Words()+" (pinned)")
 		}
 	}
 	if relevant == 0 {

@@ -70,7 +70,11 @@ func newServer(a Agent, version string) *sdk.Server {
 		URI: coreURI, Name: "core-facts", Title: "Core facts", MIMEType: "text/plain",
 		Description: "Who the user is, in their own words: name, home, work, health and the like.",
 	}, func(ctx context.Context, _ *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
-		core, err := a.linked(ctx).Core(ctx)
+		ctx, a, err := a.enter(ctx)
+		if err != nil {
+			return nil, err
+		}
+		core, err := a.Core(ctx)
 		return &sdk.ReadResourceResult{Contents: []*sdk.ResourceContents{{URI: coreURI, MIMEType: "text/plain", Text: core.String()}}}, err
 	})
 	return s
@@ -81,7 +85,11 @@ func offer[In any, Out fmt.Stringer](s *sdk.Server, a Agent, name, title string,
 	hints.Title, hints.OpenWorldHint = title, new(false)
 	sdk.AddTool(s, &sdk.Tool{Name: name, Title: title, Description: description, Annotations: &hints},
 		func(ctx context.Context, _ *sdk.CallToolRequest, in In) (*sdk.CallToolResult, Out, error) {
-			out, err := do(a.linked(ctx), ctx, in)
+			var out Out
+			ctx, a, err := a.enter(ctx)
+			if err == nil {
+				out, err = do(a, ctx, in)
+			}
 			if err != nil {
 				return nil, out, errors.New(lang.Clip(err.Error(), maxText))
 			}
@@ -89,10 +97,11 @@ func offer[In any, Out fmt.Stringer](s *sdk.Server, a Agent, name, title string,
 		})
 }
 
-// linked follows a link that was made since the agent started.
-func (a Agent) linked(ctx context.Context) Agent {
-	a.Scope, _ = a.Engine.Resolve(ctx, a.Scope) // a store that fails now fails the call too
-	return a
+// enter heeds the links and memberships as they are now, which may have changed since the agent started.
+func (a Agent) enter(ctx context.Context) (context.Context, Agent, error) {
+	ctx, visit, err := a.Engine.Enter(ctx, a.Actor, a.Scope.Space)
+	a.Scope = visit.Scope
+	return ctx, a, err
 }
 
 // Serves reports whether a request is for Handler.
@@ -101,7 +110,7 @@ func Serves(r *http.Request) bool { return strings.TrimSuffix(r.URL.Path, "/") =
 // Handler serves requests that access has admitted. It keeps no sessions, so each request reaches only the scope that it names.
 func Handler(e *engine.Engine, options Options, version string) http.Handler {
 	handler := sdk.NewStreamableHTTPHandler(func(r *http.Request) *sdk.Server {
-		return newServer(Agent{Engine: e, Scope: access.Scope(r.Context()), Options: options, Caller: new(access.Who(r.Context()))}, version)
+		return newServer(Agent{Engine: e, Scope: access.Scope(r.Context()), Actor: engine.ActorOf(r.Context()), Options: options, Caller: new(access.Who(r.Context()))}, version)
 	}, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: memory.MaxBodyBytes, PropagateRequestCancellation: true,
 		DisableLocalhostProtection: true, // the guard has checked Host, and knows --allow-host

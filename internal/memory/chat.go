@@ -10,7 +10,13 @@ const StoryHeading = "What has happened in the story so far:"
 const RecapHeading = "What you remember of the earlier part of this conversation:"
 
 // NotesHeading opens the part of a block that has notes, which is its last.
-const NotesHeading = "The user's notes, with their exact values as of now:"
+const NotesHeading = "The user's " + NotesTail
+
+// SharedNotesHeading takes its place in a shared space.
+const SharedNotesHeading = "The shared space's " + NotesTail
+
+// NotesTail ends both.
+const NotesTail = "notes, with their exact values as of now:"
 
 // The headings of what rules and hooks add to a block. No reply would have them by chance.
 const (

@@ -7,7 +7,7 @@ import (
 
 // Directory is the part of a Store that knows who has memories.
 type Directory interface {
-	// Spaces returns a user's scopes.
+	// Spaces returns a user's scopes; for none, those of the shared spaces.
 	Spaces(ctx context.Context, user string) ([]Scope, error)
 
 	// Scopes returns all that anything was ever stored in, in the order of their names.

@@ -17,6 +17,9 @@ type Facets struct {
 	// first ones of a topic's latest episodes.
 	Sources []Source `json:"sources,omitempty"`
 
+	// Author is the member of a shared space who wrote it, or whose chat or agent did. Name then has theirs, in a message or a fact.
+	Author string `json:"author,omitempty"`
+
 	Claim     Claim `json:"claim,omitzero"`
 	Successor ID    `json:"successor,omitempty"` // the fact that made this one outdated
 
@@ -83,10 +86,15 @@ func (f *Facets) Quotes(message ID, span lang.Span) bool {
 	return slices.ContainsFunc(s.Spans, span.Overlaps)
 }
 
-// Author is who said or wrote the memory: its speaker, or "agent".
-func (m *Memory) Author() string {
-	if m.Agent {
+// Byline is who said or wrote the memory: its speaker, or "agent".
+func (m *Memory) Byline() string {
+	switch {
+	case m.Agent && m.Name != "":
+		return "agent, for " + m.Name
+	case m.Agent:
 		return "agent"
+	case m.Author != "" && m.Kind != Message && m.Kind != Fact && m.Kind != Document:
+		return string(m.Kind) + ", of " + cmp.Or(m.Name, m.Author)
 	}
 	return m.Speaker()
 }

@@ -114,15 +114,26 @@ func (m *Memory) Searchable() bool { return m.Kind == Message || m.Kind == Docum
 
 // Speaker is the message's name, or else its role.
 func (m *Memory) Speaker() string {
-	if m.Name != "" {
+	switch {
+	case m.Author != "" && m.Role == Assistant:
+		return "assistant, to " + m.Name
+	case m.Name != "":
 		return m.Name
 	}
 	return string(m.Role)
 }
 
+// SameSpeaker reports whether one person said both. In a shared space that goes by the author, whose name may change.
+func (m *Memory) SameSpeaker(other *Memory) bool {
+	if m.Author != "" || other.Author != "" {
+		return m.Author == other.Author && m.Role == other.Role
+	}
+	return m.Speaker() == other.Speaker()
+}
+
 // Attributed returns a part of the message as a model reads it: after the speaker's name, if it has one.
 func (m *Memory) Attributed(part string) string {
-	if m.Name == "" {
+	if m.Name == "" || m.Author != "" { // a member's words are to match as they would in their own memory
 		return part
 	}
 	return m.Name + ": " + part

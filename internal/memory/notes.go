@@ -40,6 +40,7 @@ type Note struct {
 	Version               string // new at every write
 	Agent                 bool   // an agent wrote it
 	Chat                  bool   // a chat's command or model did, and not the operator
+	Author                string // in a shared space, the member who wrote it last
 	Time, Expires         time.Time
 }
 

@@ -47,6 +47,8 @@ func (r *Receipt) Erase() { r.Block, r.Quoted, r.Erased = "", nil, true }
 // Detail is the part of a receipt that explains the block.
 type Detail struct {
 	Model      string             `json:"model,omitempty"`
+	Author     string             `json:"author,omitempty" doc:"In a shared space, the member whose chat it was"`
+	Read       []string           `json:"read,omitempty" doc:"The shared spaces that were read beside the scope"`
 	Skipped    string             `json:"skipped,omitempty" doc:"Why the request was forwarded without a recall"`
 	Outcome    Outcome            `json:"outcome" enum:"pending,complete,partial,refused,unreachable,cancelled,forwarded"`
 	Tokens     int                `json:"tokens" doc:"Estimated size of the block"`
@@ -128,6 +130,7 @@ const (
 // Candidate is a memory that recall considered, and what became of it.
 type Candidate struct {
 	Memory  string             `json:"memory"`
+	Space   string             `json:"space,omitempty" doc:"The shared space that has it, if that was read beside the scope"`
 	Score   float64            `json:"score" doc:"The sum of the parts, times recency, times importance; a current fact may be raised above the match that brought it"`
 	Parts   map[string]float64 `json:"parts" doc:"What each signal added to relevance"`
 	Recency float64            `json:"recency"`
@@ -144,6 +147,7 @@ const (
 	Injected   Verdict = "injected"
 	Irrelevant Verdict = "not relevant enough"
 	Hearsay    Verdict = "only a question, or the reply to one about memory"
+	Anothers   Verdict = "about another member"
 	Visible    Verdict = "already in the prompt"
 	Repeat     Verdict = "repeats another memory"
 	Covered    Verdict = "another tier stands for it"

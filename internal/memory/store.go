@@ -17,6 +17,7 @@ type Store interface {
 	Documents
 	Feed
 	Keys
+	Members
 	Notes
 	Receipts
 	Rules

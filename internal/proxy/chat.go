@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"hamr/internal/access"
@@ -26,8 +27,16 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		return
 	}
 	request, unread := p.read(r, d)
+	named := access.Who(r.Context()).Space
 	who, unknown := p.whose(r, request)
-	scope := who.Scope
+	r, refusal := access.Enter(p.Engine, r, who)
+	if refusal != nil && refusal.Status == http.StatusForbidden {
+		Refuse(w, r, refusal)
+		return
+	} else if refusal != nil { // the store is failing, and the chat goes on
+		unknown = cmp.Or(unknown, error(refusal))
+	}
+	who, scope := access.Who(r.Context()), access.Scope(r.Context())
 	if errors.Is(unread, dialect.ErrCompletion) {
 		p.Engine.Bypassed(scope, r.URL.Path)
 	}
@@ -56,7 +65,7 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	t := &turn{proxy: p, outcome: memory.Cancelled, header: r.Header}
 	switch err := cmp.Or(barred, unread); {
 	case request.SideTask && who.Admin(), declared && who.NamesUsers(): // anyone can type what looks like one
-		t.Turn = p.Engine.Skip(scope, err.Error())
+		t.Turn = p.Engine.Skip(r.Context(), scope, err.Error())
 	case err != nil:
 		if t.Turn = p.Engine.Pass(r.Context(), scope, request.Chat, err.Error()); request.Model != "" {
 			t.watched = request
@@ -77,7 +86,7 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		setBody(r, request.With(t.Blocks, t.Folded()))
 		r.Header.Del("Accept-Encoding") // the reply must be readable
 	}
-	if named := access.Who(r.Context()).Space; who.Space != named && !who.Admin() { // the prompt chose the space
+	if who.Space != named && !who.Admin() { // the prompt chose the space
 		p.Engine.AddBans(r.Context(), t.Turn, memory.Scope{User: who.User, Space: named})
 	}
 	if t.Governed() {
@@ -123,7 +132,10 @@ func setBody(r *http.Request, body []byte) {
 	r.ContentLength, r.TransferEncoding = int64(len(body)), nil
 }
 
-var spaceTag = regexp.MustCompile(`\[(?i:hamr space):([^\]\n]*)\]`)
+var (
+	spaceTag = regexp.MustCompile(`\[(?i:hamr space):([^\]\n]*)\]`)
+	readTag  = regexp.MustCompile(`\[(?i:hamr read):([^\]\n]*)\]`)
+)
 
 // whose completes a request's scope from its body. An error says why it may have no memory at all.
 func (p *Proxy) whose(r *http.Request, request *dialect.Request) (access.Identity, error) {
@@ -134,11 +146,19 @@ func (p *Proxy) whose(r *http.Request, request *dialect.Request) (access.Identit
 	}
 	if !who.UserNamed && request.User != "" {
 		who.User, who.UserNamed = access.NameFor(request.User), true
-		who.Scope, _ = p.Engine.Resolve(r.Context(), who.Scope) // a store that fails now fails the recall too, which reports it
 	}
 	if !who.UserNamed && (clients.Shared(request.Client) || r.Header.Get(webUIChatHeader) != "") {
 		p.Engine.Advise(who.Scope, cmp.Or(request.Client, "Open WebUI")+" does not say who is chatting, so all its accounts share one memory; "+
 			"in Open WebUI set ENABLE_FORWARD_USER_INFO_HEADERS=true, and in LibreChat add the header X-Hamr-User: {{LIBRECHAT_USER_ID}}")
+	}
+	lists := who.Reads
+	for _, tag := range readTag.FindAllStringSubmatch(request.System, -1) {
+		lists = append(slices.Clip(lists), tag[1])
+	}
+	if reads, err := memory.ParseReads(strings.Join(lists, ",")); err != nil {
+		p.Engine.Advise(who.Kept(), "a chat's [hamr read: @NAME] was passed over, because "+err.Error())
+	} else {
+		who.Reads = reads
 	}
 	tag := spaceTag.FindStringSubmatch(request.System)
 	if who.SpaceNamed || tag == nil {
@@ -150,7 +170,7 @@ func (p *Proxy) whose(r *http.Request, request *dialect.Request) (access.Identit
 		p.Engine.Advise(who.Scope, "a chat got no memory, because "+err.Error())
 		return who, err
 	}
-	who.Scope = scope
+	who.Space = scope.Space
 	return who, nil
 }
 

@@ -21,7 +21,7 @@ func (p *Proxy) commands(r *http.Request) bool {
 
 // command answers a request whose newest message is for hamr, and reports whether it was.
 func (p *Proxy) command(w http.ResponseWriter, r *http.Request, request *dialect.Request, c command.Request) bool {
-	c.Chat, c.Command, c.Historyless, c.Inspector = request.Chat, request.Command, request.Historyless(), inspector(r, c.Scope)
+	c.Chat, c.Command, c.Historyless, c.Inspector = request.Chat, request.Command, request.Historyless(), inspector(r, c.Caller.Scope)
 	text, ours := "", request.Command != nil
 	switch {
 	case request.WarmUp:
@@ -33,7 +33,7 @@ func (p *Proxy) command(w http.ResponseWriter, r *http.Request, request *dialect
 	if !ours {
 		return false
 	}
-	t := p.Engine.Skip(c.Scope, "it is a chat command, which hamr answered itself")
+	t := p.Engine.Skip(r.Context(), c.Scope, "it is a chat command, which hamr answered itself")
 	p.Engine.Finish(t, memory.Forwarded, "")
 	answer(w, r, request, t, text)
 	return true

@@ -16,8 +16,8 @@ func (b bringer) attributes() {
 		if !b.Ontology.Attribute(attribute).Single {
 			continue
 		}
-		own := slices.DeleteFunc(b.ix.Find(index.Stating(attribute), 50), func(e *index.Entry) bool {
-			return e.Status != memory.Current || e.Claim.Subject != "" || e.Claim.Value == "" || e.Name != "" || e.Agent
+		own := slices.DeleteFunc(b.ix.Find(index.Stating(attribute).By(b.about), 50), func(e *index.Entry) bool {
+			return e.Status != memory.Current || e.Claim.Subject != "" || e.Claim.Value == "" || e.Agent || e.Author != b.about || e.Author == "" && e.Name != ""
 		})
 		for _, fact := range b.closest(own, 1) {
 			best := 0.0

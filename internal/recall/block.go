@@ -55,9 +55,9 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best bool, changes []st
 	if notes = append(notes, changes...); len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
-	l.head = "\n[" + said.Format(time.DateOnly) + "] " + Inert(strings.Join(strings.Fields(cmp.Or(e.Author(), labels[e.Kind])), " ")) + ": "
+	l.head = "\n[" + said.Format(time.DateOnly) + "] " + Inert(strings.Join(strings.Fields(cmp.Or(e.Byline(), labels[e.Kind])), " ")) + ": "
 	l.text = l.head + Inert(words)
-	l.gist = fmt.Sprint(e.Agent, e.Name, ":", strings.ToLower(words))
+	l.gist = fmt.Sprint(e.Agent, e.Author, e.Name, ":", strings.ToLower(words))
 	return l
 }
 
@@ -149,11 +149,7 @@ func arrange(lines []line, newestFirst bool) {
 // frame puts lines under the heading. Where time matters, it adds today's date.
 func frame(lines []line, r *Request, timely bool) string {
 	var block strings.Builder
-	if r.story {
-		block.WriteString(memory.StoryHeading)
-	} else {
-		block.WriteString(memory.BlockHeading)
-	}
+	block.WriteString(r.heading())
 	for lines = slices.Clone(lines); len(lines) > 0; {
 		first := lines[0]
 		block.WriteString(first.text)

@@ -27,6 +27,7 @@ type bringer struct {
 }
 
 func (b bringer) all() {
+	b.dropStrangers()
 	b.dropOthers()
 	passed := b.passed()
 	if !b.wants(memory.Message) {

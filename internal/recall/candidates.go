@@ -59,7 +59,7 @@ func candidates(s *index.Search, r *Request, around neighbourhood) (found []*ind
 	}
 	linked := slices.Concat(around.links, around.about, around.beyond)
 	for _, attribute := range append([]string{"instruction"}, r.asked...) {
-		linked = append(linked, s.Find(index.Stating(attribute), 30)...)
+		linked = append(linked, s.Find(index.Stating(attribute).By(r.about), 30)...)
 	}
 	for _, fact := range linked { // a fact is a further key to its messages
 		for _, id := range fact.Origins()[max(0, len(fact.Sources)-2):] {

@@ -32,7 +32,7 @@ func (p *packer) cite(c *Candidate) {
 		l.text += ": " + words
 		cost, framing := lang.Tokens(l.text), 0
 		if len(p.cited) == 0 {
-			cost += lang.Tokens("\n" + memory.DocumentHeading)
+			cost += lang.Tokens("\n" + p.documentHeading())
 		}
 		if len(p.lines) > 0 {
 			framing = lang.Tokens(frame(nil, p.Request, p.timely))
@@ -53,7 +53,7 @@ func quoted(name string) string {
 }
 
 // framing matches what a block opens its parts and its lines with.
-var framing = regexp.MustCompile(`\[\d{4}-\d\d-\d\d\]|` + strings.Join([]string{memory.BlockHeading, memory.StoryHeading, memory.RecapHeading, memory.DocumentHeading}, "|"))
+var framing = regexp.MustCompile(`\[\d{4}-\d\d-\d\d\]|` + strings.Join([]string{memory.BlockHeading, memory.StoryHeading, memory.RecapHeading, memory.DocumentHeading, memory.SharedHeading, memory.SharedDocumentsHeading}, "|"))
 
 // unframed keeps a document's words from passing for those, even within a line.
 func unframed(text string) string {
@@ -61,14 +61,14 @@ func unframed(text string) string {
 }
 
 // citations puts the lines of documents under their heading: the best document first, and each in its own order.
-func citations(lines []line) string {
+func (r *Request) citations(lines []line) string {
 	if len(lines) == 0 {
 		return ""
 	}
 	place := func(l line) int {
 		return slices.IndexFunc(lines, func(other line) bool { return other.Conversation.ID == l.Conversation.ID })
 	}
-	block := []string{memory.DocumentHeading}
+	block := []string{r.documentHeading()}
 	for _, l := range slices.SortedStableFunc(slices.Values(lines), func(a, b line) int { return cmp.Or(cmp.Compare(place(a), place(b)), a.Time.Compare(b.Time)) }) {
 		block = append(block, l.text)
 	}

@@ -20,7 +20,7 @@ type neighbourhood struct {
 // maxLinked is how many of an entity's newest facts are looked at.
 const maxLinked = 15
 
-func neighboursOf(s *index.Search, r *Request) (n neighbourhood) {
+func neighboursOf(s index.Finder, r *Request) (n neighbourhood) {
 	seen := map[memory.ID]bool{}
 	for _, key := range r.named {
 		synonyms, links := index.Synonyms(s, key)
@@ -45,7 +45,7 @@ func neighboursOf(s *index.Search, r *Request) (n neighbourhood) {
 	}
 	for _, key := range n.keys {
 		// Where people talk by name, those names say who speaks, and a place or a firm is found by its word.
-		n.about = append(n.about, naming(key, func(fact *index.Entry) bool { return fact.Name == "" && personal(fact.Claim, key) })...)
+		n.about = append(n.about, naming(key, func(fact *index.Entry) bool { return (fact.Name == "" || r.Space != "") && personal(fact.Claim, key) })...)
 	}
 	for _, fact := range slices.Concat(n.links, n.about) {
 		for _, e := range fact.Claim.Entities {

@@ -60,7 +60,7 @@ func (b bringer) cover() {
 
 // latest brings the episode where the user left off, and those that led up to it.
 func (b bringer) latest() {
-	episodes := newest(b.ix.Find(index.OfKind(memory.Episode), index.All), 20)
+	episodes := newest(b.ix.Find(index.OfKind(memory.Episode).By(b.about), index.All), 20)
 	if len(episodes) == 0 {
 		return
 	}
@@ -101,10 +101,10 @@ func (b bringer) latest() {
 var hasReference = regexp.MustCompile(`\d{4}`)
 
 // Profile returns the current facts, most important first: the core ones, which say who the user is,
-// and the rest. What agents wrote is last, and never core.
-func Profile(ix *index.Index, ontology *facts.Ontology, now time.Time) (core, rest []*index.Entry) {
+// and the rest. What agents wrote is last, and never core. In a shared space they are one author's.
+func Profile(ix *index.Index, author string, ontology *facts.Ontology, now time.Time) (core, rest []*index.Entry) {
 	const most = 20
-	all := newest(ix.Find(index.OfKind(memory.Fact), index.All), index.All)
+	all := newest(ix.Find(index.OfKind(memory.Fact).By(author), index.All), index.All)
 	all = slices.DeleteFunc(all, func(e *index.Entry) bool { return e.Status != memory.Current })
 	slices.SortStableFunc(all, func(x, y *index.Entry) int {
 		return cmp.Or(cmp.Compare(bit(x.Agent), bit(y.Agent)), cmp.Compare(y.Weight(now), x.Weight(now)))
@@ -124,16 +124,16 @@ func Profile(ix *index.Index, ontology *facts.Ontology, now time.Time) (core, re
 // whoIs brings the core facts, then topics, then the other facts and the latest episodes.
 func (b bringer) whoIs() {
 	const topics, others, episodes = 5, 15, 2
-	first, rest := Profile(b.ix, b.Ontology, b.Now)
+	first, rest := Profile(b.ix, b.about, b.Ontology, b.Now)
 	if slices.ContainsFunc(slices.Concat(first, rest), func(e *index.Entry) bool { return !e.Own }) { // else there is no embedder, and passages must do
 		b.cover()
 	}
 	rest = rest[:min(others, len(rest))]
 	slight := func(topic *index.Entry) bool { return len(topic.Sources) < 3 }
-	for _, e := range slices.Concat(first, newest(slices.DeleteFunc(b.ix.Find(index.OfKind(memory.Topic), index.All), slight), topics), rest) {
+	for _, e := range slices.Concat(first, newest(slices.DeleteFunc(b.ix.Find(index.OfKind(memory.Topic).By(b.about), index.All), slight), topics), rest) {
 		b.bring(e, forProfile)
 	}
-	for _, e := range newest(b.ix.Find(index.OfKind(memory.Episode), index.All), episodes) {
+	for _, e := range newest(b.ix.Find(index.OfKind(memory.Episode).By(b.about), index.All), episodes) {
 		if m := b.ix.Get(e.Sources[0].Message); b.usable(m) && m.Voice && !m.Asks {
 			b.quote(m, forProfile, e.Sources[0].Spans)
 		}

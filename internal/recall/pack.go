@@ -68,10 +68,10 @@ func pack(ranking []Candidate, brought []int, r *Request) string {
 		}
 	}
 	if len(p.lines) == 0 {
-		return citations(p.cited)
+		return p.citations(p.cited)
 	}
 	arrange(p.lines, r.profile || !r.browses && !r.sums && !r.resumes)
-	return strings.TrimSuffix(frame(p.lines, r, p.timely)+"\n"+citations(p.cited), "\n")
+	return strings.TrimSuffix(frame(p.lines, r, p.timely)+"\n"+p.citations(p.cited), "\n")
 }
 
 // add gives a candidate the first of its quotes that fits.

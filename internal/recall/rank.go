@@ -21,6 +21,8 @@ type Candidate struct {
 	Score               float64
 	Verdict             memory.Verdict
 	Reason              string // why it is wanted in the block, whatever its score
+	Space               string // the shared one that has it
+	Beside              bool   // that space was read beside the scope
 
 	matches       []float32 // by passage
 	best          int       // passage

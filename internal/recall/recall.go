@@ -34,6 +34,7 @@ type Request struct {
 	Shown    string                      // the system prompt, and the earlier blocks that it can see
 	Ontology *facts.Ontology
 	Options
+	Company
 
 	asked, named []string // the attributes and the entities in the query
 	story        bool
@@ -46,12 +47,14 @@ func (r *Request) wants(kind memory.Kind) bool {
 // read adds what the ontology and the graph make of the query.
 func (r *Request) read(s *index.Search) {
 	r.story, r.asked, r.named = s.Story(), r.Ontology.Asked(r.Text), r.Ontology.Mentions(r.Text)
+	r.meet()
+	f := index.By(s, r.about)
 	r.sums = r.sums || r.story && summing.MatchString(lang.Fold(r.Text))
 	if !possessive.MatchString(lang.Fold(r.Text)) { // "sister" alone is not the user's
-		r.named = slices.DeleteFunc(r.named, func(key string) bool { return !called(s, key) })
+		r.named = slices.DeleteFunc(r.named, func(key string) bool { return !called(f, key) })
 	}
 	for _, term := range r.terms { // a name may be typed in lower case
-		if word := strings.TrimSuffix(term.Words[0], "'s"); term.Weight > 0 && strings.Contains(r.Text, word) && !slices.Contains(r.named, word) && called(s, word) {
+		if word := strings.TrimSuffix(term.Words[0], "'s"); term.Weight > 0 && strings.Contains(r.Text, word) && !slices.Contains(r.named, word) && called(f, word) {
 			r.named = append(r.named, word)
 		}
 	}
@@ -84,7 +87,7 @@ func Rank(ix *index.Index, r *Request) (result Result) {
 	query := index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}
 	ix.Search(query, func(s *index.Search) {
 		r.read(s)
-		result.neighbours = neighboursOf(s, r)
+		result.neighbours = neighboursOf(index.By(s, r.about), r)
 		result.Candidates = measure(s, r, candidates(s, r, result.neighbours))
 		rank(result.Candidates, r)
 		markVisible(result.Candidates, r)
@@ -102,10 +105,12 @@ func (result *Result) Pack(r Request) {
 	gate(result.Candidates, result.Evidence, &r)
 	bringer{result, &r}.all()
 	result.admitDocuments(&r)
+	result.sign(&r)
 	if result.Block = pack(result.Candidates, result.brought, &r); r.Derived {
 		result.withDerived(&r)
 	}
 	result.mergeDocuments(&r)
+	result.sign(&r)
 	r.explainStale(result.Candidates)
 	n := 0
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool {
@@ -125,11 +130,14 @@ func (result *Result) Explain(receipt *memory.Receipt) {
 		receipt.Gate = result.documentGate.parts() // the one that opened
 	}
 	for _, c := range result.Candidates {
-		if c.Verdict == memory.Injected {
+		space := ""
+		if c.Beside {
+			space = c.Space
+		} else if c.Verdict == memory.Injected {
 			receipt.Quoted = append(receipt.Quoted, c.Origins()...)
 		}
 		receipt.Candidates = append(receipt.Candidates, memory.Candidate{
-			Memory: c.ID.String(), Score: c.Score, Parts: c.Parts(), Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict, Reason: c.Reason,
+			Memory: c.ID.String(), Space: space, Score: c.Score, Parts: c.Parts(), Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict, Reason: c.Reason,
 		})
 	}
 }

@@ -111,6 +111,7 @@ func (m *measurer) tiers(c *Candidate) {
 	for _, fact := range facts {
 		sig[sigFact] = max(sig[sigFact], c.matchOf(fact))
 		matches := min(1, max(0, 5*c.matchOf(fact)-0.5))
+		matches *= bit(!m.other(c.Entry))
 		sig[sigRule] = max(sig[sigRule], matches*bit(fact.Claim.Attribute == "instruction"))
 		sig[sigLasting] = max(sig[sigLasting], matches*bit(m.advice))
 	}
@@ -139,7 +140,7 @@ func (m *measurer) passages(c *Candidate) {
 			sig[sigSelf] = max(sig[sigSelf], match)
 			sig[sigStatement] = max(sig[sigStatement], match*bit(tells(t)))
 			sig[sigStance] = max(sig[sigStance], match*bit(t&lang.Stance != 0))
-			if terms&m.standing != 0 && !c.standing {
+			if terms&m.standing != 0 && !c.standing && !m.other(c.Entry) {
 				c.standing, c.matches[p], c.best = true, match+1, p // so that this passage is quoted
 			}
 		}
@@ -148,7 +149,7 @@ func (m *measurer) passages(c *Candidate) {
 	best := c.Traits[c.best]
 	sig[sigMeaning] = m.Whole(c.Entry)
 	sig[sigUser], sig[sigAssistant] = bit(user), bit(c.Role != memory.User && m.assistant)
-	sig[sigSpeaker] = bit(c.Name != "" && m.names(c.Name))
+	sig[sigSpeaker] = bit(c.Author == "" && c.Name != "" && m.names(c.Name) || c.Author != "" && c.Voice && m.names(m.Names[c.Author]))
 	sig[sigAdvice] = bit(user && m.advice && best.States() && best&lang.Stance != 0) * min(1, max(0, 5*sig[sigPassage]-0.5))
 	sig[sigSpecific] = bit(user || m.assistant) * m.Specific(c.Entry, c.best) * sig[sigPassage]
 	sig[sigAnswer] = bit(best&m.answer != 0)
@@ -191,7 +192,7 @@ func (m *measurer) context(c *Candidate) {
 		last := len(before.Passages) - 1
 		terms := m.PassageTerms(before)[last] | m.Terms(c.Entry)
 		cosine := m.cosineOf(before, last, m.Share(terms))
-		c.standing = c.standing || terms&m.standing != 0
+		c.standing = c.standing || terms&m.standing != 0 && !m.other(c.Entry)
 		c.answers, c.cosine, c.share = before, max(c.cosine, cosine), m.Share(terms)
 		sig[sigMeaning], sig[sigTerms] = max(sig[sigMeaning], sig[sigQuestion]*0.8), m.Share(around|terms)
 		sig[sigPassage] = max(sig[sigPassage], 0.8*(cosine+c.share/2))

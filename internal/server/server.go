@@ -8,6 +8,7 @@ import (
 	"hamr/internal/access"
 	"hamr/internal/api"
 	"hamr/internal/clients"
+	"hamr/internal/dialect"
 	"hamr/internal/engine"
 	"hamr/internal/inspector"
 	"hamr/internal/mcp"
@@ -32,6 +33,13 @@ func New(e *engine.Engine, up *upstream.Server, rules access.Guard, options prox
 		r, refusal := guard.Admit(r)
 		r, done := access.Watched(r)
 		defer done()
+		enter := func(door http.Handler) {
+			if r, refusal := access.Enter(e, r, access.Who(r.Context())); refusal != nil {
+				refuse(w, r, guard, refusal)
+			} else {
+				door.ServeHTTP(w, r)
+			}
+		}
 		switch stranger := refusal != nil && refusal.Status == http.StatusUnauthorized; {
 		case stranger && inspector.Has(r):
 			inspector.ServeStranger(w, r)
@@ -42,27 +50,17 @@ func New(e *engine.Engine, up *upstream.Server, rules access.Guard, options prox
 			e.Log.Warn("refused a request: " + refusal.Message)
 			refuse(w, r, guard, refusal)
 		case api.Serves(r):
-			ours.ServeHTTP(w, resolved(e, r))
+			enter(ours)
 		case mcp.Serves(r):
-			tools.ServeHTTP(w, resolved(e, r))
+			enter(tools)
 		case access.Ours(r):
 			pages.ServeHTTP(w, r)
-		case access.UpstreamNeed(r) == access.Computes:
-			theirs.ServeHTTP(w, resolved(e, r))
+		case access.UpstreamNeed(r) == access.Computes && dialect.Of(r) == nil: // a chat enters once its body has had a say
+			enter(theirs)
 		default:
 			theirs.ServeHTTP(w, r)
 		}
 	})
-}
-
-// resolved returns the request as one of the user whom its identity is linked to.
-func resolved(e *engine.Engine, r *http.Request) *http.Request {
-	who := access.Who(r.Context())
-	scope, _ := e.Resolve(r.Context(), who.Scope) // a store that fails now fails the request's own work too, which reports it
-	if who.UserNamed && who.ReadOnly == "" {
-		e.NoteName(r.Context(), scope.User, who.DisplayName)
-	}
-	return access.As(r, scope)
 }
 
 func refuse(w http.ResponseWriter, r *http.Request, guard *access.Guard, refusal *access.Refusal) {

@@ -32,6 +32,8 @@ type Settings struct {
 	Recall          recall.Options
 	Guard           access.Guard
 	Scope           memory.Scope
+	User            string // as it was named, also where the space is shared
+	Reads           []string
 	Chats           proxy.Options
 	Refine          refine.Options
 	KeepSecrets     bool
@@ -237,12 +239,17 @@ var table = []setting{
 	{
 		Scope, "user", "NAME", memory.DefaultUser, nil, "Whose memory",
 		func(s *Settings, v string) (err error) {
+			s.User = v
 			s.Scope, err = memory.NewScope(v, memory.DefaultSpace)
 			return err
 		},
 	},
 	{
-		Scope, "space", "NAME", memory.DefaultSpace, nil, "Which of that user's memories",
-		func(s *Settings, v string) (err error) { s.Scope, err = memory.NewScope(s.Scope.User, v); return err },
+		Scope, "space", "NAME", memory.DefaultSpace, nil, "Which of that user's memories, or a shared space, as @NAME",
+		func(s *Settings, v string) (err error) { s.Scope, err = memory.NewScope(s.User, v); return err },
+	},
+	{
+		Scope, "read", "@NAME,...", "", nil, "Shared spaces to recall from beside that memory",
+		func(s *Settings, v string) (err error) { s.Reads, err = memory.ParseReads(v); return err },
 	},
 }

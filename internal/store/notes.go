@@ -21,11 +21,11 @@ func (t *tx) notes(sc *scope, clause string, args ...any) (found []memory.Note, 
 	err = t.each(func(rows Row) error {
 		var n memory.Note
 		var at, expires int64
-		err := rows.Scan(&n.ID, &n.Namespace, &n.Key, &n.Conversation, &n.Version, &n.Agent, &at, &expires, &n.JSON, &n.Chat, &n.Value)
+		err := rows.Scan(&n.ID, &n.Namespace, &n.Key, &n.Conversation, &n.Version, &n.Agent, &at, &expires, &n.JSON, &n.Chat, &n.Author, &n.Value)
 		n.Time, n.Expires = timeOrZero(at), timeOrZero(expires)
 		found = append(found, n)
 		return err
-	}, `SELECT id, namespace, key, conversation, version, agent, time, expires, json, chat, value FROM notes WHERE scope = ?1 AND `+clause,
+	}, `SELECT id, namespace, key, conversation, version, agent, time, expires, json, chat, author, value FROM notes WHERE scope = ?1 AND `+clause,
 		append([]any{sc.id}, args...)...)
 	return found, err
 }
@@ -47,8 +47,8 @@ func (t *tx) putNote(sc *scope, n *memory.Note) error {
 	if n.Version = strings.ToLower(rand.Text()[:16]); n.ID == 0 {
 		n.ID = sc.nextID()
 	}
-	err := t.exec(`INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, x''), ?)`, sc.id, n.ID, n.Namespace, n.Key, n.Conversation,
-		append(memory.NoteWords(n.Key), "")[0], n.Version, n.Agent, n.Time.UnixMicro(), microsOrZero(n.Expires), n.JSON, []byte(n.Value), n.Chat)
+	err := t.exec(`INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, x''), ?, ?)`, sc.id, n.ID, n.Namespace, n.Key, n.Conversation,
+		append(memory.NoteWords(n.Key), "")[0], n.Version, n.Agent, n.Time.UnixMicro(), microsOrZero(n.Expires), n.JSON, []byte(n.Value), n.Chat, n.Author)
 	return cmp.Or(err, t.log(sc, "note", n.ID))
 }
 

@@ -122,6 +122,6 @@ func (s *Store) Blocks(ctx context.Context, name memory.Scope, messages []memory
 		}, `SELECT message, block, fresh, CASE WHEN fresh AND detail -> '$.fold.began' IS NOT NULL THEN detail -> '$.fold' END,
 			CASE WHEN instr(block, ?3) > 0 THEN detail -> '$.notes' END
 			FROM receipts INDEXED BY receipts_by_message
-			WHERE scope = ?1 AND message IN (SELECT value FROM json_each(?2)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, list(messages), memory.NotesHeading)
+			WHERE scope = ?1 AND message IN (SELECT value FROM json_each(?2)) AND (block != '' OR fresh) ORDER BY rowid`, sc.id, list(messages), memory.NotesTail)
 	})
 }

@@ -20,7 +20,7 @@ func Run(t *testing.T, open func(*testing.T) memory.Store) {
 		"erasure": suite.erasure, "twins": suite.twins, "outrun": suite.outrun, "jobs": suite.jobs, "due": suite.due,
 		"stories": suite.stories, "overtaken": suite.overtaken,
 		"walks": suite.walks, "shelves": suite.shelves, "tombstones": suite.tombstones, "holds": suite.holds,
-		"violations": suite.violations, "keys": suite.keys, "sizes": suite.sizes,
+		"violations": suite.violations, "keys": suite.keys, "sizes": suite.sizes, "members": suite.members,
 		"notes": suite.notes, "note limit": suite.noteLimit,
 		"rules": suite.rules, "rule limits": suite.ruleLimits, "adopted rules": suite.adoptedRules,
 	} {

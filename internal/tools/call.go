@@ -34,7 +34,7 @@ func (c *call) recall(ctx context.Context) (string, error) {
 	for _, m := range reply.Memories {
 		id, _ := memory.ParseID(m.ID)
 		ids, c.record.IDs = append(ids, id), append(c.record.IDs, m.ID)
-		lines = append(lines, recall.Inert("["+m.Date+"] "+m.By+": "+m.Text))
+		lines = append(lines, recall.Inert("["+m.Date+"] "+m.Byline()+": "+m.Text))
 	}
 	found, err := c.Agent.Engine.Memories(ctx, c.Agent.Scope, ids...)
 	c.Quoted = append(c.Quoted, ids...)

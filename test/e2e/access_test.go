@@ -39,7 +39,7 @@ func TestBadNames(t *testing.T) {
 		"control":               s.At("/s/a%0Ab"),
 		"UTF-8":                 s.At("/u/%ff"),
 		"longer than 128":       s.With("X-Hamr-User", strings.Repeat("a", 129)),
-		"reserved":              s.At("/s/@team"),
+		"a name after its @":    s.At("/s/@"),
 	} {
 		for path, message := range map[string]string{"/api/chat": "error", "/v1/chat/completions": "error.message", "/hamr/v1/recall": "detail"} {
 			reply := c.Do("POST", path, "{}")

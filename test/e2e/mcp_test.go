@@ -184,7 +184,7 @@ func TestMCPOverHTTPHasTheScopesAndGuardOfTheAPI(t *testing.T) {
 	Equal(t, c.Do("POST", "/hamr/mcp", ping).Status, 200)
 	Equal(t, c.With("Origin", "http://localhost:3000").Do("POST", "/hamr/mcp", ping).Status, 403)
 	Equal(t, c.With("Authorization", "Bearer hamr_wrong").Do("POST", "/hamr/mcp", ping).Status, 401)
-	Equal(t, c.Do("POST", "/s/@all/hamr/mcp", ping).Status, 400)
+	Equal(t, c.Do("POST", "/s/@all/hamr/mcp", ping).Status, 403)
 	Equal(t, c.Do("POST", "/hamr/mcp", "{").Status, 400)
 }
 

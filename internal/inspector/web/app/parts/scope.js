@@ -50,7 +50,7 @@ function Scopes({ directory }) {
   return h(
     Dialog,
     { title: "Whose memory?" },
-    html`<p class="soft">Each user has a separate memory in each space. Nothing crosses between them.</p>
+    html`<p class="soft">Each user has a separate memory in each space. A space that starts with @ is shared by its members.</p>
       ${all.length > 8 && searchField("Find a user or a space", words, setWords)}
       ${all.length === 0 && html`<p>Nobody has chatted yet. Users and spaces appear here with their first message.</p>`}
       ${all.length > 0 && shown.length === 0 && html`<p>No user or space has that name.</p>`}
@@ -69,7 +69,7 @@ function Scopes({ directory }) {
 function scopeLink(scope) {
   const href = inspectorOf(scope, link(route.value.page));
   return html`<a href=${href} aria-current=${scope.current} onClick=${() => scope.current && asking.set(null)}>
-    <bdi>${scope.space}</bdi>${scope.story && badge("Story")}
+    <bdi>${scope.space}</bdi>${scope.story && badge("Story")}${scope.right && badge(`Shared: may ${scope.right}`)}
     <small>
       ${count(scope.messages, "message")}${scope.last_turn && ` · ${ago(scope.last_turn)}`}
       ${!href && " · a browser cannot open this name; use the command line"}
