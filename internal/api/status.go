@@ -27,6 +27,7 @@ type Status struct {
 	Pending   int                 `json:"pending" doc:"Messages that wait to be embedded"`
 	Failures  *engine.Failures    `json:"failures,omitempty" doc:"For all users, since hamr started; only for an administrator"`
 
+	Backup      *engine.Backup      `json:"backup,omitempty" doc:"Absent without --backup-to; only for an administrator"`
 	MemoryModel *engine.MemoryModel `json:"memory_model,omitempty" doc:"Absent without --memory-model"`
 }
 
@@ -42,6 +43,7 @@ func ReadStatus(ctx context.Context, e *engine.Engine, scope memory.Scope) (Stat
 		Ready: s.Ready, Pending: s.Waiting, Failures: &s.Failures, Advice: s.Advice, Bypassed: s.Bypassed, Jobs: s.Jobs, Documents: s.Documents, Notes: s.Notes, Rules: s.Rules,
 		Messages: s.Kinds[memory.Message], Episodes: s.Kinds[memory.Episode], Facts: s.Kinds[memory.Fact], Topics: s.Kinds[memory.Topic],
 	}
+	out.Backup = e.Backup()
 	if s.Embedder != nil {
 		out.Notice = "recall is by keyword only, until the embedder is there: " + s.Embedder.Error()
 	}
@@ -58,7 +60,7 @@ type statusInput struct {
 func (a *api) status(ctx context.Context, in *statusInput) (*body[Status], error) {
 	out, err := ReadStatus(ctx, a.engine, access.Scope(ctx))
 	if !access.Who(ctx).Admin() { // the rest is the operator's business, and tells of other users
-		out.Failures, out.MemoryModel = nil, nil
+		out.Failures, out.Backup, out.MemoryModel = nil, nil, nil
 		out.Notice, _, _ = strings.Cut(out.Notice, ": ")
 		return answer(ctx, a, out, err)
 	}

@@ -52,7 +52,7 @@ func Main() int {
 	group("Run", serveCommand(), mcpCommand(), statusCommand(), keysCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
 	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), rulesCommand(), spaceCommand(), usersCommand(), sharedCommand())
-	group("Bring and take", importCommand(), exportCommand(), moveCommand(), copyCommand())
+	group("Bring and take", importCommand(), exportCommand(), moveCommand(), copyCommand(), backupCommand(), restoreCommand())
 	group("Measure", evalCommand(), benchCommand(), fitCommand())
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: cobra.NoArgs,

@@ -34,7 +34,7 @@ func complete(c *cobra.Command) {
 		c.ValidArgsFunction = stored(conversationIDs)
 	case takes == "IDENTITY":
 		c.ValidArgsFunction = stored(userNames)
-	case !strings.Contains(takes, "FILE") && !strings.Contains(takes, "CASES"):
+	case !slices.ContainsFunc([]string{"FILE", "CASES", "TARGET", "SOURCE"}, func(path string) bool { return strings.Contains(takes, path) }):
 		c.ValidArgsFunction = cobra.NoFileCompletions
 	}
 	for _, sub := range c.Commands() {

@@ -29,7 +29,7 @@ func serveCommand() *cobra.Command {
 		Use: "serve", Short: "Give memory to every chat that passes through", Args: cobra.NoArgs,
 		Example: "  hamr serve\n  hamr serve --upstream http://127.0.0.1:8080    # llama.cpp",
 	}
-	flags := settings.Bind(c.Flags(), settings.Server|settings.Upstream|settings.Store|settings.Models|settings.Recall|settings.Agents)
+	flags := settings.Bind(c.Flags(), settings.Server|settings.Upstream|settings.Store|settings.Models|settings.Recall|settings.Agents|settings.Backups|settings.Keeping)
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		s, err := flags.Load(c.ErrOrStderr())
 		if err != nil {
@@ -49,6 +49,9 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		return fmt.Errorf("%w; if hamr or another program has that port, stop it, or choose another address with --listen", err)
 	}
 	defer listener.Close()
+	if err := restoreOnStart(ctx, s, slog.New(slog.NewTextHandler(out, nil))); err != nil {
+		return err
+	}
 	store, err := openStore(ctx, s)
 	if err != nil {
 		return err
@@ -65,6 +68,10 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	if err := store.Serve(ctx); err != nil {
 		e.Log.Warn("\"hamr mcp\" will not know that a server is running", "err", err)
 	}
+	makeBackups, err := backupSchedule(store, s, e)
+	if err != nil {
+		return err
+	}
 	missing, err := openModels(ctx, s, e, e.Adopt, out)
 	if err != nil {
 		return err
@@ -76,6 +83,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	defer background.Wait()
 	defer stopBackground()
 	background.Go(func() { e.Run(backgroundCtx) })
+	background.Go(func() { makeBackups(backgroundCtx) })
 
 	up := upstream.New(s.Upstream, s.UpstreamKey)
 	if s.Refine.Model != refine.None {

@@ -38,6 +38,12 @@ func statusCommand() *cobra.Command {
 				v.say("Failures since its start: %d recalls, %d queries, %d reranks, %d late turns, %d lost turns, %d embeddings, %d consolidations, %d checks of rules, %d calls of hooks.",
 					f.Recalls, f.Queries, f.Reranks, f.Late, f.Lost, f.Embeddings, f.Consolidations, f.Rules, f.Hooks)
 			}
+			if b := s.Backup; b != nil && !b.Newest.IsZero() {
+				v.say("Newest backup: %s.", minute(b.Newest, v.Zone))
+			}
+			if b := s.Backup; b != nil && b.Error != "" {
+				v.say("The last backup failed: %s", legible(b.Error))
+			}
 			if m := s.MemoryModel; m != nil {
 				v.say("%s", printable(fmt.Sprintf("Memory model %s: %s, %d pending, %d failed. %s", m.Model, m.State, m.Pending, m.Failed, m.Notice)))
 			}

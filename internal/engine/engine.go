@@ -47,6 +47,7 @@ type Engine struct {
 	embedded  signal        // the embedder's state changed, or vectors were saved
 
 	scrubbing sync.Mutex
+	backup    atomic.Pointer[Backup]
 
 	open        sync.Map      // receiptKey → memory.Receipt, until it is stored
 	retries     chan *Turn    // turns that the store has yet to take

@@ -87,6 +87,9 @@ func (f Flags) Load(notes io.Writer) (*Settings, error) {
 			return nil, err
 		}
 	}
+	if f.groups&Backups != 0 {
+		loadAWS(s, sources)
+	}
 	if s.DataDir == "" && s.Database == "" {
 		s.DataDir, err = defaultDataDir()
 	}
@@ -152,7 +155,7 @@ func (src source) lookup(s setting) (value, origin string) {
 
 // shown returns a value as it may be printed.
 func (s setting) shown(value string) string {
-	if s.value == secretValue || s.value == hooksValue || s.flag == "database" {
+	if s.value == secretValue || s.value == hooksValue || hasSecretKey(value) || s.flag == "database" {
 		return "(hidden)"
 	}
 	if u, err := url.Parse(value); err == nil && u.User != nil {

@@ -4,10 +4,12 @@ package settings
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"hamr/internal/access"
+	"hamr/internal/backup"
 	"hamr/internal/embed"
 	"hamr/internal/facts"
 	"hamr/internal/govern"
@@ -37,6 +39,7 @@ type Settings struct {
 	Chats           proxy.Options
 	Refine          refine.Options
 	KeepSecrets     bool
+	Backup          backup.Options
 	Hooks           []govern.Hook
 	hook            govern.Hook // what each has unless its URL says otherwise
 	Agents          mcp.Options
@@ -56,6 +59,8 @@ const (
 	Recall                     // what goes into a block
 	Scope                      // whose memory
 	Agents                     // what agents may do
+	Backups                    // where backups are, and their secrets
+	Keeping                    // how new ones are made and kept
 	Trial                      // for measuring
 	Server                     // a command with these also reads .env and the aliases
 )
@@ -87,7 +92,9 @@ const (
 )
 
 // table is in the order of parsing: the upstream is compared with the address.
-var table = []setting{
+var table = slices.Concat(mainTable, backupTable)
+
+var mainTable = []setting{
 	{
 		Server, "listen", "HOST:PORT", defaultHost + ":" + defaultPort, []string{"PROXY_HOST", "PROXY_PORT"},
 		"The address that clients connect to", parseListen,

@@ -49,15 +49,26 @@ func init() {
 	})
 }
 
-var errDamaged = errors.New("the database is damaged")
+var (
+	errDamaged = errors.New("the database is damaged")
+	errForeign = errors.New("this is another program's database")
+)
 
-// explain adds what to do about a damaged file.
-func explain(err error) error {
+// damaged marks SQLite's complaints about a file.
+func damaged(err error) error {
 	if c := code(err); c == sqlite3.SQLITE_CORRUPT || c == sqlite3.SQLITE_NOTADB {
-		err = fmt.Errorf("%w: %w", errDamaged, err)
+		return fmt.Errorf("%w: %w", errDamaged, err)
 	}
-	if errors.Is(err, errDamaged) {
-		return fmt.Errorf("%w; restore a backup, or move %s* out of the folder to start with an empty memory", err, FileName)
+	return err
+}
+
+// explain adds what to do about a file that cannot be opened.
+func explain(err error) error {
+	switch err = damaged(err); {
+	case errors.Is(err, errDamaged):
+		return fmt.Errorf("%w; restore a backup with \"hamr restore\", or move %s* out of the folder to start with an empty memory", err, FileName)
+	case errors.Is(err, errForeign):
+		return fmt.Errorf("%w; choose another --data-dir", err)
 	}
 	return err
 }
@@ -66,12 +77,18 @@ func (s *Store) open(ctx context.Context, scripts []string) error {
 	if err := makePrivate(filepath.Dir(s.path)); err != nil {
 		return err
 	}
+	if err := s.use(ctx); err != nil {
+		return err
+	}
 	// One process at a time creates or migrates the file.
 	lock := flock.New(filepath.Join(filepath.Dir(s.path), "hamr.lock"))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return err
 	}
 	defer lock.Close()
+	if err := settle(s.Dir()); err != nil {
+		return err
+	}
 
 	info, err := os.Stat(s.path)
 	switch {
@@ -86,7 +103,7 @@ func (s *Store) open(ctx context.Context, scripts []string) error {
 	if s.writer, err = connectWriter(s.path); err != nil {
 		return err
 	}
-	version, err := check(ctx, s.writer, len(scripts))
+	version, err := check(ctx, s.writer, len(scripts), quick)
 	if err != nil {
 		return err
 	}
@@ -145,18 +162,28 @@ func create(ctx context.Context, path string, scripts []string) error {
 	return os.Rename(draft, path)
 }
 
+// How deep a check goes.
+const (
+	quick    = "pragma_quick_check"
+	thorough = "pragma_integrity_check" // also compares indexes with their tables
+)
+
+type querier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
 // check returns the file's format version, after reading every page of it.
-func check(ctx context.Context, db *sql.DB, newest int) (version int, err error) {
+func check(ctx context.Context, db querier, newest int, depth string) (version int, err error) {
 	var id int
 	var verdict string
 	err = patiently(ctx, func() error {
-		return db.QueryRowContext(ctx, `SELECT * FROM pragma_application_id, pragma_user_version, pragma_quick_check LIMIT 1`).Scan(&id, &version, &verdict)
+		return db.QueryRowContext(ctx, `SELECT * FROM pragma_application_id, pragma_user_version, `+depth+` LIMIT 1`).Scan(&id, &version, &verdict)
 	})
 	switch {
 	case err != nil:
 		return 0, err
 	case id != applicationID:
-		return 0, errors.New("this is another program's database; choose another --data-dir")
+		return 0, errForeign
 	case version > newest:
 		return 0, fmt.Errorf("a newer hamr wrote it (format %d; this one reads up to %d); upgrade hamr", version, newest)
 	case verdict != "ok":

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
-	"strings"
 	"time"
 )
 
@@ -35,13 +33,12 @@ func (s *Store) Purge(ctx context.Context) error {
 	return s.truncateLog(ctx)
 }
 
+// removeBackups removes the copies that migrations and restores have kept.
 func (s *Store) removeBackups() error {
-	files, err := os.ReadDir(filepath.Dir(s.path))
-	for _, f := range files {
-		if strings.HasPrefix(f.Name(), FileName+".v") && strings.HasSuffix(f.Name(), ".backup") {
-			if failed := os.Remove(filepath.Join(filepath.Dir(s.path), f.Name())); !errors.Is(failed, os.ErrNotExist) {
-				err = errors.Join(err, failed)
-			}
+	paths, err := copies(s.Dir(), ".backup", replacedName)
+	for _, path := range paths {
+		if failed := os.Remove(path); !errors.Is(failed, os.ErrNotExist) {
+			err = errors.Join(err, failed)
 		}
 	}
 	return err
@@ -57,5 +54,5 @@ func (s *Store) truncateLog(ctx context.Context) error {
 			return err
 		}
 	}
-	return errors.New("another program is reading the database")
+	return errors.New("a backup or another program is reading the database")
 }

@@ -28,6 +28,7 @@ type Store struct {
 	*store.Store
 	path    string
 	serving *flock.Flock // nil until Serve
+	inUse   *flock.Flock
 	readers *sql.DB
 	writer  *sql.DB       // one connection
 	turn    chan struct{} // held while writing; unlike database/sql's pool, it serves waiters in order
@@ -75,6 +76,9 @@ func (s *Store) Close() error {
 		if db != nil {
 			errs = append(errs, db.Close())
 		}
+	}
+	if s.inUse != nil {
+		errs = append(errs, s.inUse.Close())
 	}
 	return errors.Join(errs...)
 }

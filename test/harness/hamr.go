@@ -79,7 +79,7 @@ func (h *Home) Write(name, content string) string {
 }
 
 // The developer's own settings must not reach a test.
-var inherited = regexp.MustCompile(`^(HAMR_|PROXY_|OLLAMA_BASE_URL|MEMORY_STORAGE_PATH|EMBEDDING_MODEL|SEARCH_TOP_K|SIMILARITY_THRESHOLD)`)
+var inherited = regexp.MustCompile(`^(HAMR_|AWS_|PROXY_|OLLAMA_BASE_URL|MEMORY_STORAGE_PATH|EMBEDDING_MODEL|SEARCH_TOP_K|SIMILARITY_THRESHOLD)`)
 
 func (h *Home) command(args ...string) *exec.Cmd {
 	self, err := os.Executable()
@@ -143,8 +143,11 @@ func (h *Home) Start(args ...string) *Server {
 	return s
 }
 
-func (h *Home) spawn(args ...string) *Server {
-	s := &Server{Client: Client{T: h.t}, cmd: h.command(args...), done: make(chan struct{})}
+func (h *Home) spawn(args ...string) *Server { return h.watch(h.command(args...)) }
+
+// watch starts a process, keeps what it prints, and kills it when the test ends.
+func (h *Home) watch(cmd *exec.Cmd) *Server {
+	s := &Server{Client: Client{T: h.t}, cmd: cmd, done: make(chan struct{})}
 	s.cmd.Stdout, s.cmd.Stderr = s, s
 	Must(h.t, s.cmd.Start())
 	go func() {
