@@ -16,13 +16,14 @@ var phrases = []struct {
 	{regexp.MustCompile(`/\* FOR UPDATE \*/`), `FOR UPDATE`},
 	{regexp.MustCompile(`\binstr\(`), `strpos(`},
 	{regexp.MustCompile(`\bx''`), `''::bytea`},
-	{regexp.MustCompile(` IN \(SELECT value FROM json_each\((\?\d*)\)\)`), ` = ANY ($1)`},
-	{regexp.MustCompile(`json_each\((\?\d*)\)`), `unnest($1) AS value`},
+	{regexp.MustCompile(` IN \(SELECT value FROM json_each\((\?\d+)\)\)`), ` = ANY ($1)`},
+	{regexp.MustCompile(`json_each\((\?\d+)\)`), `unnest($1) AS value`},
 	{regexp.MustCompile(`json_set\((\w+), '\$\.(\w+)', json\('true'\)\)`), `json_flagged($1, '$2')`},
 	{regexp.MustCompile(`([\w.]+) ->>? '(?:\$\.)?(\w+)\.(\w+)'`), `json_at($1, '{$2,$3}')`},
 	{regexp.MustCompile(`([\w.]+) ->>? '(?:\$\.)?(\w+)'`), `json_at($1, '{$2}')`},
 	{regexp.MustCompile(`(json_at\([^)]+\)), 0\)`), `$1::bigint, 0)`},
-	// These choose an index: the one across scopes for jobs, and the scope's own for vectors.
+	// These choose an index: that of keys' beginnings, the one across scopes for jobs, and the scope's own for vectors.
+	{regexp.MustCompile(` ((?:m\.)?key) = (\?\d+)`), ` ($1 = $2 AND left($1, 500) = left($2, 500))`},
 	{regexp.MustCompile(`FROM jobs WHERE kind `), `FROM jobs WHERE kind || '' `},
 	{regexp.MustCompile(`v\.embedder = `), `v.embedder || '' = `},
 	// There is an index by which to find these without asking every scope.
@@ -34,6 +35,7 @@ var (
 	subquery = regexp.MustCompile(`[a-z] IN \(\s*SELECT`)
 	insertOr = regexp.MustCompile(`^INSERT OR (IGNORE|REPLACE) INTO (\w+)`)
 	token    = regexp.MustCompile(`'[^']*'|\buser\b|\?\d*`)
+	numbered = regexp.MustCompile(`\?\d+`)
 )
 
 // statement is a query of the store's in PostgreSQL's SQL, split at its parameters.
@@ -53,6 +55,19 @@ func (s *Store) statement(query string) *statement {
 }
 
 func (s *Store) translate(query string) string {
+	highest := 0
+	query = token.ReplaceAllStringFunc(query, func(word string) string {
+		switch word {
+		case "user": // which PostgreSQL reserves
+			return `"user"`
+		case "?":
+			word += strconv.Itoa(highest + 1)
+		}
+		if n, err := strconv.Atoi(word[1:]); err == nil {
+			highest = max(highest, n)
+		}
+		return word
+	})
 	for _, p := range phrases {
 		query = p.sqlite.ReplaceAllString(query, p.postgres)
 	}
@@ -87,34 +102,24 @@ func (t table) resolution(verb string) string {
 	var sets []string
 	for _, column := range t.Columns {
 		if !slices.Contains(t.Key, column) {
-			sets = append(sets, column+" = excluded."+column)
+			sets = append(sets, quote(column)+" = excluded."+quote(column))
 		}
 	}
 	if verb == "IGNORE" || sets == nil {
 		return "DO NOTHING"
 	}
-	return "(" + strings.Join(t.Key, ", ") + ") DO UPDATE SET " + strings.Join(sets, ", ")
+	return "ON CONSTRAINT " + t.Name + "_pkey DO UPDATE SET " + strings.Join(sets, ", ")
 }
 
-// split also quotes the column "user", whose name PostgreSQL reserves.
 func split(query string) *statement {
-	st, highest := new(statement), 0
-	st.texts = strings.Split(token.ReplaceAllStringFunc(query, func(word string) string {
-		if word == "user" {
-			return `"user"`
-		} else if word[0] != '?' {
-			return word
-		}
-		n, err := strconv.Atoi(word[1:])
-		if err != nil {
-			n = highest + 1
-		}
-		if highest = max(highest, n); !slices.Contains(st.used, n-1) {
+	st := &statement{texts: numbered.Split(query, -1)}
+	for _, parameter := range numbered.FindAllString(query, -1) {
+		n, _ := strconv.Atoi(parameter[1:]) // they are digits
+		if !slices.Contains(st.used, n-1) {
 			st.used = append(st.used, n-1)
 		}
 		st.slots = append(st.slots, slices.Index(st.used, n-1))
-		return "\x00"
-	}), "\x00")
+	}
 	return st
 }
 

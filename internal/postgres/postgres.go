@@ -122,7 +122,9 @@ func (s *Store) Serve(ctx context.Context) error {
 
 // Served reports whether any process has called Serve.
 func (s *Store) Served(ctx context.Context) (served bool, err error) {
-	err = s.pool.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND classid::int = $1 AND objid::int = `+schemaKey+`
-		AND database = (SELECT oid FROM pg_database WHERE datname = current_database()))`, serving).Scan(&served)
+	err = s.Read(ctx, func(t store.Tx) error {
+		return t.Each(func(row store.Row) error { return row.Scan(&served) }, `SELECT true FROM pg_locks WHERE locktype = 'advisory'
+			AND classid::int = ? AND objid::int = `+schemaKey+` AND database = (SELECT oid FROM pg_database WHERE datname = current_database()) LIMIT 1`, serving)
+	})
 	return served, err
 }

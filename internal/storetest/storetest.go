@@ -21,6 +21,8 @@ func Run(t *testing.T, open func(*testing.T) memory.Store) {
 		"stories": suite.stories, "overtaken": suite.overtaken,
 		"walks": suite.walks, "shelves": suite.shelves, "tombstones": suite.tombstones, "holds": suite.holds,
 		"violations": suite.violations, "keys": suite.keys, "sizes": suite.sizes, "members": suite.members,
+		"odd bytes": suite.oddBytes, "long keys": suite.longKeys, "byte order": suite.byteOrder,
+		"racing writes": suite.racingWrites, "racing claims": suite.racingClaims,
 		"notes": suite.notes, "note limit": suite.noteLimit,
 		"rules": suite.rules, "rule limits": suite.ruleLimits, "adopted rules": suite.adoptedRules,
 	} {

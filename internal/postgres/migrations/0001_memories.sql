@@ -54,7 +54,8 @@ CREATE TABLE conversations (
 	key   text COLLATE "C",
 	PRIMARY KEY (scope, id)
 );
-CREATE UNIQUE INDEX conversations_by_key ON conversations (scope, key) WHERE key IS NOT NULL;
+-- A caller's id may be longer than an index's entry. The scope's lock keeps it unique.
+CREATE INDEX conversations_by_key ON conversations (scope, left(key, 500)) WHERE key IS NOT NULL;
 
 CREATE TABLE memories (
 	scope        bigint NOT NULL,
@@ -79,7 +80,7 @@ CREATE TABLE memories (
 );
 CREATE INDEX memories_by_kind ON memories (scope, kind, id) WHERE kind IS NOT NULL;
 CREATE INDEX memories_by_conversation ON memories (scope, conversation, id) WHERE conversation IS NOT NULL;
-CREATE UNIQUE INDEX memories_by_key ON memories (scope, conversation, key) WHERE key IS NOT NULL;
+CREATE INDEX memories_by_key ON memories (scope, conversation, left(key, 500)) WHERE key IS NOT NULL;
 CREATE INDEX memories_erased ON memories (scope, digest, status) WHERE erased > 0;
 CREATE INDEX facts_by_digest ON memories (scope, digest) WHERE kind = 'fact';
 CREATE INDEX memories_expiring ON memories (expires) WHERE expires > 0;
