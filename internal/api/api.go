@@ -67,12 +67,13 @@ func New(e *engine.Engine, up *upstream.Server, version string) http.Handler {
 	a.noteRoutes(routes)
 	a.ruleRoutes(routes)
 	a.sharedRoutes(routes)
+	a.metricsRoute(routes)
 	return checked(mux)
 }
 
 // Serves reports whether a request is for the API.
 func Serves(r *http.Request) bool {
-	return strings.HasPrefix(r.URL.Path, base+"/") || strings.HasPrefix(r.URL.Path, "/hamr/openapi")
+	return strings.HasPrefix(r.URL.Path, base+"/") || strings.HasPrefix(r.URL.Path, "/hamr/openapi") || r.URL.Path == metricsPath
 }
 
 // body wraps a request's or a reply's JSON for huma.

@@ -3,9 +3,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -62,7 +62,9 @@ func Main() int {
 	})
 	complete(root)
 	if err := root.ExecuteContext(ctx); err != nil {
-		fmt.Fprintln(os.Stderr, "hamr:", legible(err.Error()))
+		if !errors.Is(err, errLogged) {
+			fmt.Fprintln(os.Stderr, "hamr:", legible(err.Error()))
+		}
 		return 1
 	}
 	return 0
@@ -84,7 +86,7 @@ func newEngine(store memory.Store, s *settings.Settings, log io.Writer) *engine.
 	return engine.New(store, engine.Config{
 		EmbedderName: s.Embedder, Recall: s.Recall, KeepSecrets: s.KeepSecrets, Now: func() time.Time { return time.Now().In(s.Zone) },
 		Ontology: s.Ontology, CacheDir: cacheDir(), Retention: s.Retention, Without: s.Without, Hooks: hooks,
-		Log: slog.New(slog.NewTextHandler(log, nil)),
+		CacheSize: s.CacheSize, Log: loggerOn(log),
 	})
 }
 

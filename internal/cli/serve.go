@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -31,17 +32,23 @@ func serveCommand() *cobra.Command {
 	}
 	flags := settings.Bind(c.Flags(), settings.Server|settings.Upstream|settings.Store|settings.Models|settings.Recall|settings.Agents|settings.Backups|settings.Keeping)
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		s, err := flags.Load(c.ErrOrStderr())
-		if err != nil {
+		var notes bytes.Buffer // their format is among the settings
+		out := c.ErrOrStderr()
+		s, err := flags.Load(&notes)
+		if err == nil && s.JSONLog {
+			out = jsonLog{slog.New(slog.NewJSONHandler(out, nil))}
+		}
+		if _, _ = notes.WriteTo(out); err != nil {
 			return err
 		}
-		return serve(c.Context(), s, c.ErrOrStderr())
+		if err = serve(c.Context(), s, out); err != nil && s.JSONLog {
+			loggerOn(out).Error("hamr has stopped", "err", err)
+			return errLogged
+		}
+		return err
 	}
 	return c
 }
-
-// shutdownPatience is how long replies under way may take to finish.
-const shutdownPatience = 5 * time.Second
 
 func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	listener, err := net.Listen("tcp", s.Listen)
@@ -49,7 +56,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		return fmt.Errorf("%w; if hamr or another program has that port, stop it, or choose another address with --listen", err)
 	}
 	defer listener.Close()
-	if err := restoreOnStart(ctx, s, slog.New(slog.NewTextHandler(out, nil))); err != nil {
+	if err := restoreOnStart(ctx, s, loggerOn(out)); err != nil {
 		return err
 	}
 	store, err := openStore(ctx, s)
@@ -78,7 +85,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 
 	// The background outlives the requests, since their turns may need it.
-	var background, requests sync.WaitGroup
+	var background sync.WaitGroup
 	backgroundCtx, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	defer background.Wait()
 	defer stopBackground()
@@ -91,25 +98,15 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		background.Go(func() { worker.Run(backgroundCtx) })
 	}
 	handler := server.New(e, up, s.Guard, s.Chats, s.Agents, version())
+	life := &server.Lifecycle{Next: handler}
 	web := &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			requests.Add(1)
-			defer requests.Done()
-			handler.ServeHTTP(w, r)
-		}),
+		Handler:           life,
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          slog.NewLogLogger(e.Log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1+len(missing))
 	go func() { failed <- web.Serve(listener) }()
-	defer func() {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownPatience)
-		defer cancel()
-		if web.Shutdown(ctx) != nil {
-			web.Close()
-			requests.Wait() // they store what they have
-		}
-	}()
+	defer shutDown(ctx, web, life, e, s.Shutdown)
 
 	probe := up.Probe(ctx)
 	if errors.Is(probe, upstream.ErrLoop) {
@@ -131,7 +128,9 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 }
 
-func banner(out io.Writer, s *settings.Settings, address netip.AddrPort, up *upstream.Server, probe error, missing []model) {
+func banner(to io.Writer, s *settings.Settings, address netip.AddrPort, up *upstream.Server, probe error, missing []model) {
+	out := new(bytes.Buffer) // in a JSON log, one write is one record
+	defer func() { _, _ = out.WriteTo(to) }()
 	upstreamLine := up.String() + " (answers)"
 	if probe != nil {
 		upstreamLine = "not answering: " + probe.Error()

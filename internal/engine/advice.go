@@ -18,17 +18,15 @@ type notices struct {
 	said, foreign int            // of the user's messages that an English embedder was given
 }
 
-func (e *Engine) noticesOf(scope memory.Scope) *notices {
-	known, _ := e.notices.LoadOrStore(scope, &notices{bypassed: map[string]int{}})
-	return known.(*notices)
-}
+// maxAdvice bounds a scope's advice, some of which quotes a client.
+const maxAdvice = 20
 
 // Advise tells the owner something: once in the log, and from then on in the scope's status.
 func (e *Engine) Advise(scope memory.Scope, advice string) {
-	n := e.noticesOf(scope)
+	n := e.locals.of(scope)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if !slices.Contains(n.advice, advice) {
+	if len(n.advice) < maxAdvice && !slices.Contains(n.advice, advice) {
 		n.advice = append(n.advice, advice)
 		e.Log.Warn(advice, "user", scope.User, "space", scope.Space)
 	}
@@ -37,7 +35,7 @@ func (e *Engine) Advise(scope memory.Scope, advice string) {
 // Bypassed counts a request for text that could get no memory.
 func (e *Engine) Bypassed(scope memory.Scope, route string) {
 	const maxRoutes = 20
-	n := e.noticesOf(scope)
+	n := e.locals.of(scope)
 	n.mu.Lock()
 	if len(n.bypassed) >= maxRoutes && n.bypassed[route] == 0 {
 		route = "others"
@@ -52,7 +50,7 @@ func (e *Engine) noteLanguage(state *embedderState, scope memory.Scope, m *memor
 	if m.Role != memory.User || !state.embedder.English() {
 		return
 	}
-	n := e.noticesOf(scope)
+	n := e.locals.of(scope)
 	n.mu.Lock()
 	if n.said++; lang.Detect(m.Text) != lang.English {
 		n.foreign++
@@ -66,11 +64,8 @@ func (e *Engine) noteLanguage(state *embedderState, scope memory.Scope, m *memor
 }
 
 func (e *Engine) noticed(scope memory.Scope) (advice []string, bypassed map[string]int) {
-	if known, found := e.notices.Load(scope); found {
-		n := known.(*notices)
-		n.mu.Lock()
-		defer n.mu.Unlock()
-		return slices.Clone(n.advice), maps.Clone(n.bypassed)
-	}
-	return nil, nil
+	n := e.locals.peek(scope)
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Clone(n.advice), maps.Clone(n.bypassed)
 }

@@ -3,8 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"sync"
-	"time"
 
 	"hamr/internal/consolidate"
 	"hamr/internal/index"
@@ -58,17 +56,4 @@ func (e *Engine) CoreFacts(ctx context.Context, scope memory.Scope) (facts []mem
 		}
 	}
 	return facts, nil
-}
-
-// StandIn does a server's background work until ctx ends. It is for a process that
-// takes no turns and does not Run, and may be called again.
-func (e *Engine) StandIn(ctx context.Context) {
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	for _, work := range []func(context.Context){e.runEmbedding, e.runExpiry, e.runConsolidation} {
-		workers.Go(func() { work(ctx) })
-	}
-	for sleep(ctx, time.Minute, nil) {
-		e.indexes.Evict(time.Now().Add(-indexIdle))
-	}
 }

@@ -62,6 +62,7 @@ func (e *Engine) digest(role memory.Role, text string) memory.Digest {
 
 // stored starts the work that new messages need, so that the next turn finds it done.
 func (e *Engine) stored(scope memory.Scope) {
+	e.locals.of(scope).written.Store(true)
 	e.indexes.Refresh(scope, e.embedder.Load().format())
 	e.wakeEmbedding()
 	if e.embedder.Load().embedder == nil {

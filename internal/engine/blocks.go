@@ -45,7 +45,11 @@ func (e *Engine) fillerOf(t *Turn) *filler {
 // find places a turn among the stored messages, and learns whether memory is off for it.
 func (f *filler) find(ctx context.Context) (err error) {
 	defer contain(&err)
-	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	if err := f.Down(); err != nil {
+		return err
+	}
+	defer f.timed("index")()
+	ctx, cancel := f.patient(ctx, loadPatience)
 	defer cancel()
 	if err := f.locate(ctx); err != nil {
 		return err
@@ -61,7 +65,7 @@ func (f *filler) find(ctx context.Context) (err error) {
 // they were, so that the prompt only grows at its end and the upstream's cache holds.
 func (f *filler) fill(ctx context.Context, refused bool) (err error) {
 	defer contain(&err)
-	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	ctx, cancel := f.patient(ctx, loadPatience)
 	defer cancel()
 	t := f.Turn
 	f.query = recall.Request{
@@ -122,8 +126,8 @@ func (f *filler) locate(ctx context.Context) (err error) {
 // resume finds the blocks that a request's messages have had since the earlier ones
 // last went, and the fold that holds. It reports whether that must be made anew.
 func (f *filler) resume(ctx context.Context) (stale bool, err error) {
-	patient := ctx // a shared space's index may have to load
-	ctx, cancel := context.WithTimeout(ctx, recallPatience)
+	unhurried := ctx // a shared space's index may have to load
+	ctx, cancel := f.patient(ctx, recallPatience)
 	defer cancel()
 	const page = 256 // a long chat's last fold is near its end
 	var given map[memory.ID]memory.Block
@@ -141,7 +145,7 @@ func (f *filler) resume(ctx context.Context) (stale bool, err error) {
 		b := given[id]
 		recap, block := b.Fold.Split(b.Text)
 		if position == typed || replaying {
-			if block, _, err = f.opener.open(patient, block); err != nil {
+			if block, _, err = f.opener.open(unhurried, block); err != nil {
 				return false, err
 			}
 		}
@@ -191,7 +195,7 @@ func (f *filler) give(ctx context.Context) {
 			f.Advise(f.scope, "a goal, feedback or a hook's context did not fit into a block; shorten it, raise --budget, or load the model with a larger context")
 		}
 		if receipt.Budget = f.query.Budget + f.noted.tokens() + f.steered.tokens(); room.Free < smallestBlock && f.nextFold() <= f.Folded() {
-			receipt.Skipped = "the request leaves no room in the model's window"
+			f.skipped(skipNoRoom, "the request leaves no room in the model's window")
 			f.Advise(f.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
 				"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
 		}
@@ -272,7 +276,7 @@ func (t *Turn) Withdraw() bool {
 		t.foldAt(fold.Messages).Began = true
 	}
 	t.Receipt.Fresh, t.Receipt.LeftOut = true, len(t.guidance.Goals)+len(t.guidance.Feedback)+len(t.guidance.Context)
-	t.Receipt.Skipped = "the upstream found the request too long with memory, and was asked again without"
+	t.skipped(skipNoRoom, "the upstream found the request too long with memory, and was asked again without")
 	return true
 }
 

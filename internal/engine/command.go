@@ -26,7 +26,10 @@ type Command struct {
 // Command finds a request's conversation. Done must follow, unless the message is left to the model after all.
 func (e *Engine) Command(ctx context.Context, scope memory.Scope, chat memory.Chat) (_ *Command, err error) {
 	defer contain(&err)
-	ctx, cancel := context.WithTimeout(ctx, loadPatience)
+	if err := e.Down(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := e.patient(ctx, loadPatience)
 	defer cancel()
 	t := e.turnOf(ctx, scope, chat)
 	ix, place, history, err := e.survey(ctx, t)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -13,11 +14,7 @@ import (
 	"hamr/internal/secrets"
 )
 
-const (
-	commitPatience = 2 * time.Second // for which the end of a reply is held back
-	retryPause     = time.Second
-	maxRetries     = 1000 // turns waiting for the store
-)
+const commitPatience = 2 * time.Second // for which the end of a reply is held back
 
 // Finish has the reply reviewed, and stores the turn: its receipt and violations and, if
 // the upstream accepted it, the message and the reply. It returns when they are on
@@ -45,27 +42,44 @@ func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 		}
 	}
 	e.open.Store(t.key(), t.Receipt)
+	e.metrics.count(t)
+	e.keep(t)
+}
 
-	ctx, cancel := context.WithTimeout(context.Background(), commitPatience)
+var errSlow = errors.New("the database is busy or slow")
+
+// keep stores a turn, after any of its scope that are queued, or leaves it in the queue.
+func (e *Engine) keep(t *Turn) {
+	defer e.timed("commit")()
+	ctx, cancel := e.patient(context.Background(), commitPatience)
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- e.commit(ctx, t) }() // a stalled disk does not heed ctx
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = errors.New("the database is busy or slow")
+	behind, err := e.retries.holdsUp(t.scope), errSlow
+	if !behind && ctx.Err() == nil {
+		done := make(chan error, 1)
+		go func() { done <- e.commit(ctx, t) }() // a stalled disk does not heed ctx
+		select {
+		case err = <-done:
+		case <-ctx.Done():
+		}
 	}
 	if err == nil {
 		return
 	}
-	e.failures.late.Add(1)
-	select {
-	case e.retries <- t:
-		e.Log.Warn("a turn is not stored yet, and will be tried again", "receipt", t.Receipt.ID, "err", err)
-	default:
-		e.lose(t, err)
+	err = cmp.Or(e.Down(), err)
+	queued := e.retries.add(t, err)
+	if queued != nil && behind {
+		e.retries.wake()
+		select {
+		case <-queued.stored:
+			return
+		case <-ctx.Done():
+		}
 	}
+	if e.failures.late.Add(1); queued == nil {
+		e.lose(t, err)
+		return
+	}
+	e.Log.Warn("a turn is not stored yet, and will be tried again", "receipt", t.Receipt.ID, "err", err)
 }
 
 func (e *Engine) lose(t *Turn, err error) {
@@ -74,45 +88,15 @@ func (e *Engine) lose(t *Turn, err error) {
 	e.Log.Error("a turn is lost", "receipt", t.Receipt.ID, "err", err)
 }
 
-// runRetries stores queued turns in order. At the end each gets one more try.
-func (e *Engine) runRetries(ctx context.Context) {
-	var t *Turn
-	for ctx.Err() == nil {
-		switch {
-		case t == nil:
-			select {
-			case t = <-e.retries:
-			case <-ctx.Done():
-			}
-		case e.commit(ctx, t) == nil:
-			t = nil
-		default:
-			// To the back, so that one turn that can never be stored does not hold up the rest.
-			select {
-			case e.retries <- t:
-				t = nil
-			default:
-			}
-			sleep(ctx, retryPause, nil)
-		}
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*commitPatience)
-	defer cancel()
-	for ; t != nil || len(e.retries) > 0; t = nil {
-		if t == nil {
-			t = <-e.retries
-		}
-		if err := e.commit(ctx, t); err != nil {
-			e.lose(t, err)
-		}
-	}
-}
-
 // commit can be repeated, even while an earlier call is still under way.
 func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	defer contain(&err)
-	own := *t
-	t = &own
+	own, key := *t, t.key()
+	if t = &own; t.Receipt.Position == 0 && !t.scope.Shared() { // the store may not have been there to say where its user's name leads
+		if t.scope, err = e.Resolve(ctx, t.scope); err != nil {
+			return err
+		}
+	}
 	batch := memory.Batch{Receipt: &t.Receipt, Violations: t.record.Violations}
 	if len(t.history) > 0 && !t.chat.WarmUp && !t.chat.ReadOnly {
 		if err := e.compose(ctx, t, &batch); err != nil {
@@ -127,7 +111,7 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 		return err
 	}
 	e.settleRules(ctx, t, appended.First)
-	e.open.Delete(t.key())
+	e.open.Delete(key)
 	e.stored(t.scope)
 	return nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"sync"
 	"time"
 
 	"hamr/internal/consolidate"
@@ -18,9 +17,7 @@ import (
 // called again if another process changes the scope meanwhile.
 func (e *Engine) revise(ctx context.Context, scope memory.Scope, state *embedderState, edit func(*index.Index, *consolidate.Draft) error) (_ *memory.Revision, err error) {
 	defer contain(&err)
-	lock, _ := e.revising.LoadOrStore(scope, new(sync.Mutex))
-	lock.(*sync.Mutex).Lock()
-	defer lock.(*sync.Mutex).Unlock()
+	defer e.revising.lock(scope)()
 	for try := 1; ; try++ {
 		ix, draft, err := e.draft(ctx, scope, state)
 		if err == nil {
@@ -63,39 +60,11 @@ const (
 	consolidatePause = 200 * time.Millisecond
 )
 
-func (e *Engine) runConsolidation(ctx context.Context) {
-	for failing := false; ; {
-		changed := e.embedded.wait()
-		busy, err := e.consolidateAll(ctx)
-		if err != nil && ctx.Err() == nil {
-			e.failures.consolidations.Add(1)
-			if !failing {
-				e.Log.Warn("cannot make episodes and facts; messages are recalled meanwhile", "err", err)
-			}
-		}
-		failing = err != nil
-		if (!busy || failing) && (!sleep(ctx, embedPoll, changed) || !sleep(ctx, consolidatePause, nil)) {
-			return
-		}
-	}
-}
-
-// consolidateAll does a batch for each scope that has one, so that none waits for another's import.
-func (e *Engine) consolidateAll(ctx context.Context) (busy bool, err error) {
-	scopes, err := e.store.Backlog(ctx, memory.Consolidating)
-	for _, scope := range scopes {
-		done, failed := e.consolidateBatch(ctx, scope)
-		busy, err = busy || done == consolidateBatch, errors.Join(err, failed)
-	}
-	return busy, err
-}
-
-// consolidateBatch takes the scope's oldest jobs, up to the first message that
-// still waits for its vectors, and returns their number.
-func (e *Engine) consolidateBatch(ctx context.Context, scope memory.Scope) (int, error) {
+// consolidatable returns a batch of the scope's oldest jobs, up to the first message that still waits for its vectors.
+func (e *Engine) consolidatable(ctx context.Context, scope memory.Scope) ([]memory.ID, error) {
 	state := e.embedder.Load()
 	if errors.Is(state.err, ErrLoading) {
-		return 0, nil
+		return nil, nil
 	}
 	ids, err := e.store.Jobs(ctx, scope, memory.Consolidating, consolidateBatch)
 	if err == nil && len(ids) > 0 && state.embedder != nil {
@@ -107,10 +76,15 @@ func (e *Engine) consolidateBatch(ctx context.Context, scope memory.Scope) (int,
 			err = e.fitReader(ctx, state)
 		}
 	}
-	if err != nil || len(ids) == 0 {
-		return 0, err
+	return ids, err
+}
+
+func (e *Engine) consolidateBatch(ctx context.Context, scope memory.Scope, ids []memory.ID) error {
+	if len(ids) == 0 {
+		return nil
 	}
-	_, err = e.revise(ctx, scope, state, func(_ *index.Index, d *consolidate.Draft) error {
+	defer e.timed("consolidate")()
+	_, err := e.revise(ctx, scope, e.embedder.Load(), func(_ *index.Index, d *consolidate.Draft) error {
 		// Another caller may have done them while this one waited.
 		open, err := e.store.Jobs(ctx, scope, memory.Consolidating, consolidateBatch)
 		if err != nil {
@@ -118,7 +92,7 @@ func (e *Engine) consolidateBatch(ctx context.Context, scope memory.Scope) (int,
 		}
 		return d.Consolidate(slices.DeleteFunc(open, func(id memory.ID) bool { return !slices.Contains(ids, id) }))
 	})
-	return len(ids), err
+	return err
 }
 
 // fitReader gives the state its classifier, the first time that one is needed.
@@ -152,11 +126,14 @@ func (e *Engine) Consolidate(ctx context.Context, scope memory.Scope) error {
 		if err != nil || len(next) == 0 || next[0] > last {
 			return err
 		}
-		done, err := e.consolidateBatch(ctx, scope)
+		ids, err := e.consolidatable(ctx, scope)
+		if err == nil {
+			err = e.consolidateBatch(ctx, scope, ids)
+		}
 		if err != nil {
 			return err
 		}
-		if done == 0 && !sleep(ctx, 20*time.Millisecond, nil) {
+		if len(ids) == 0 && !sleep(ctx, 20*time.Millisecond, nil) {
 			return ctx.Err()
 		}
 	}

@@ -18,9 +18,8 @@ func (e *Engine) wakeEmbedding() {
 }
 
 const (
-	embedBatch = 64               // memories claimed at a time
-	embedLease = 20 * time.Second // after which a dead process's batch is free again
-	embedPoll  = 3 * time.Second  // for work that other processes queued or dropped
+	embedBatch = 64              // memories claimed at a time
+	embedPoll  = 3 * time.Second // for work that other processes queued or dropped
 )
 
 func (e *Engine) runEmbedding(ctx context.Context) {
@@ -44,13 +43,14 @@ func (e *Engine) embedBatch(ctx context.Context) (busy bool, err error) {
 	if state.embedder == nil {
 		return false, nil
 	}
-	scope, claimed, err := e.store.Claim(ctx, time.Now(), embedLease, embedBatch)
+	scope, claimed, err := e.store.Claim(ctx, time.Now(), workLease, embedBatch)
 	if len(claimed) == 0 || err != nil {
 		return false, err
 	}
+	defer e.timed("embed")()
 	// At shutdown a batch gets a moment to finish, or its lease would hold it up after the restart.
 	running := ctx
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*embedLease)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*workLease)
 	defer cancel()
 	defer context.AfterFunc(running, func() { time.AfterFunc(2*time.Second, cancel) })()
 	story, err := e.store.Story(ctx, scope)

@@ -9,6 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/prometheus/client_golang/prometheus"
+
 	"hamr/internal/embed"
 	"hamr/internal/facts"
 	"hamr/internal/govern"
@@ -29,28 +32,33 @@ type Config struct {
 	Retention    time.Duration   // after which messages are forgotten; 0 for never
 	Without      []memory.Kind   // tiers that are not made
 	Hooks        govern.All
+	CacheSize    int64 // the bytes that indexes may take; 0 for any
 }
 
 // Engine is safe for concurrent use.
 type Engine struct {
 	Config
+	// Metrics has the engine's, and takes those of other parts.
+	Metrics *prometheus.Registry
+
+	metrics metrics
+	up      atomic.Pointer[uptime]
 	store   memory.Store
 	indexes *index.Cache
 
-	embedder  atomic.Pointer[embedderState]
-	reranker  atomic.Pointer[embed.Reranker]
-	refiner   atomic.Pointer[MemoryModel]
-	notices   sync.Map      // memory.Scope → *notices
-	lastRules sync.Map      // memory.Scope → []memory.Rule of the whole scope, for when they cannot be read
-	revising  sync.Map      // memory.Scope → *sync.Mutex
-	wake      chan struct{} // there may be memories to embed
-	embedded  signal        // the embedder's state changed, or vectors were saved
+	embedder atomic.Pointer[embedderState]
+	reranker atomic.Pointer[embed.Reranker]
+	refiner  atomic.Pointer[MemoryModel]
+	locals   locals
+	revising locks
+	wake     chan struct{} // there may be memories to embed
+	embedded signal        // the embedder's state changed, or vectors were saved
 
 	scrubbing sync.Mutex
 	backup    atomic.Pointer[Backup]
 
-	open        sync.Map      // receiptKey → memory.Receipt, until it is stored
-	retries     chan *Turn    // turns that the store has yet to take
+	open        sync.Map // receiptKey → memory.Receipt, until it is stored
+	retries     retries
 	backfilling chan struct{} // held while a history is being stored
 
 	failures struct{ recalls, queries, reranks, late, lost, embeddings, consolidations, rules, hooks atomic.Int64 }
@@ -62,29 +70,16 @@ func New(store memory.Store, config Config) *Engine {
 		config.Ontology = facts.BuiltIn()
 	}
 	e := &Engine{
-		Config: config, store: store, indexes: index.NewCache(store, config.Now().Location()),
-		wake: make(chan struct{}, 1), retries: make(chan *Turn, maxRetries), backfilling: make(chan struct{}, 1),
+		Config: config, store: store, indexes: index.NewCache(store, config.Now().Location(), config.CacheSize),
+		wake: make(chan struct{}, 1), backfilling: make(chan struct{}, 1),
+		retries:  retries{byScope: map[memory.Scope][]*retry{}, due: make(chan struct{}, 1)},
+		revising: locks{held: map[memory.Scope]*lock{}},
 	}
+	e.locals.recent, _ = simplelru.NewLRU[memory.Scope, *local](maxLocals, nil) // only a size below 1 fails
 	e.embedder.Store(&embedderState{})
+	e.beginUptime()
+	e.declareMetrics()
 	return e
-}
-
-// indexIdle is how long an unused index is kept.
-const indexIdle = time.Hour
-
-// Run does the background work until ctx ends. Call it once; without it,
-// nothing is embedded and a failed commit is not tried again.
-func (e *Engine) Run(ctx context.Context) {
-	defer e.Close()
-	var workers sync.WaitGroup
-	defer workers.Wait()
-	workers.Go(func() { e.runEmbedding(ctx) })
-	workers.Go(func() { e.runRetries(ctx) })
-	workers.Go(func() { e.runExpiry(ctx) })
-	workers.Go(func() { e.runConsolidation(ctx) })
-	for sleep(ctx, time.Minute, nil) {
-		e.indexes.Evict(time.Now().Add(-indexIdle))
-	}
 }
 
 // Close abandons the loading of indexes. Run calls it at its end.

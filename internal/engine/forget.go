@@ -274,25 +274,30 @@ func (e *Engine) expire(ctx context.Context, oldest time.Time) error {
 	now := e.Now()
 	scopes, err := e.store.Due(ctx, now, oldest)
 	for _, scope := range scopes {
-		_, failed := e.forget(ctx, scope, false, true, func(ix *index.Index) (Selection, error) {
-			return selectWhere(ix, func(m *index.Entry) bool { return m.Expired(now) }), nil
-		})
-		if err = errors.Join(err, failed); oldest.IsZero() {
-			continue
-		}
-		// Later replies are not chased: they grow old in their turn.
-		_, failed = e.forget(ctx, scope, false, false, func(ix *index.Index) (Selection, error) {
-			kept := map[memory.ID]bool{}
-			for _, m := range ix.Where(func(m *index.Entry) bool { return m.Pinned || m.Own }) {
-				for _, id := range m.Origins() {
-					kept[id] = true
-				}
-			}
-			return selectWhere(ix, func(m *index.Entry) bool {
-				return m.Kind == memory.Message && m.Time.Before(oldest) && !kept[m.ID]
-			}), nil
-		})
-		err = errors.Join(err, failed)
+		failed := e.alone(ctx, scope, memory.Expiring, func(ctx context.Context) error { return e.expireIn(ctx, scope, now, oldest) })
+		err = errors.Join(err, unlessTaken(failed))
 	}
 	return errors.Join(err, e.store.ExpireNotes(ctx, now), e.scrub(ctx))
+}
+
+func (e *Engine) expireIn(ctx context.Context, scope memory.Scope, now, oldest time.Time) error {
+	_, err := e.forget(ctx, scope, false, true, func(ix *index.Index) (Selection, error) {
+		return selectWhere(ix, func(m *index.Entry) bool { return m.Expired(now) }), nil
+	})
+	if oldest.IsZero() {
+		return err
+	}
+	// Later replies are not chased: they grow old in their turn.
+	_, failed := e.forget(ctx, scope, false, false, func(ix *index.Index) (Selection, error) {
+		kept := map[memory.ID]bool{}
+		for _, m := range ix.Where(func(m *index.Entry) bool { return m.Pinned || m.Own }) {
+			for _, id := range m.Origins() {
+				kept[id] = true
+			}
+		}
+		return selectWhere(ix, func(m *index.Entry) bool {
+			return m.Kind == memory.Message && m.Time.Before(oldest) && !kept[m.ID]
+		}), nil
+	})
+	return errors.Join(err, failed)
 }

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -42,7 +44,7 @@ func (f *filler) placed(ctx context.Context) bool {
 	if len(f.Hooks) > 0 || f.chat.Conversation != "" || len(f.history) < 2 {
 		return len(f.Hooks) > 0
 	}
-	ctx, cancel := context.WithTimeout(ctx, rulesPatience)
+	ctx, cancel := f.patient(ctx, rulesPatience)
 	defer cancel()
 	extent, _ := f.store.Extent(ctx, f.scope) // a store that fails now fails the reading of rules too, which reports it
 	return extent.Rules > 0
@@ -58,6 +60,7 @@ func (f *filler) conversation() string {
 
 // before asks the governors what the turn is to get.
 func (f *filler) before(ctx context.Context) {
+	defer f.timed("rules")()
 	t, chat := f.Turn, &f.chat
 	remembers := f.ix != nil && chat.Withheld == "" && !t.off
 	t.asked = govern.Turn{
@@ -80,7 +83,7 @@ func (f *filler) before(ctx context.Context) {
 	t.guidance = t.governors.Before(ctx, &t.asked)
 	t.Bans, t.Bias, t.Refusal = t.guidance.Bans, t.guidance.Bias, t.guidance.Refusal
 	if t.record.Add(t.guidance.Record); t.Refusal != nil {
-		t.Receipt.Skipped = "a hook kept the request from the model"
+		t.skipped(skipHook, "a hook kept the request from the model")
 	}
 	f.report(t)
 }
@@ -88,19 +91,19 @@ func (f *filler) before(ctx context.Context) {
 // readRules reads those of a turn and, if it gets memory, what the reply before it left.
 func (f *filler) readRules(ctx context.Context, remembers bool) (err error) {
 	defer contain(&err)
-	ctx, cancel := context.WithTimeout(ctx, rulesPatience)
+	ctx, cancel := f.patient(ctx, rulesPatience)
 	defer cancel()
 	asked := &f.asked
 	if asked.Rules, err = f.rulesOf(ctx, f.Turn, []string{asked.Conversation}); err != nil {
-		if known, ok := f.lastRules.Load(f.scope); ok {
-			asked.Rules = slices.Clone(known.([]memory.Rule))
+		if known := f.locals.peek(f.scope).lastRules.Load(); known != nil {
+			asked.Rules = slices.Clone(*known)
 		}
-		return fmt.Errorf("read the rules: %w", err)
+		return fmt.Errorf("read the rules: %w", cmp.Or(f.Down(), err))
 	}
 	if shared := slices.DeleteFunc(slices.Clone(asked.Rules), func(r memory.Rule) bool { return r.Conversation != "" }); len(shared) > 0 {
-		f.lastRules.Store(f.scope, shared)
+		f.locals.of(f.scope).lastRules.Store(&shared)
 	} else {
-		f.lastRules.Delete(f.scope)
+		f.locals.peek(f.scope).lastRules.Store(nil)
 	}
 	if !remembers {
 		return nil
@@ -138,6 +141,7 @@ func (f *filler) showMessages() {
 
 // after has the governors review a reply.
 func (e *Engine) after(t *Turn, text string, partial bool) {
+	defer e.timed("review")()
 	ctx := context.Background() // the client may have left
 	reply := govern.Reply{Text: text, Partial: partial, Censored: t.censored}
 	var err error
@@ -172,7 +176,7 @@ func (e *Engine) spokenOf(ctx context.Context, t *Turn, reply string) (notes []g
 	if !ruled && len(t.bearing) == 0 && len(t.Receipt.Calls) == 0 {
 		return nil, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, rulesPatience)
+	ctx, cancel := e.patient(ctx, rulesPatience)
 	defer cancel()
 	words := slices.Compact(slices.Sorted(slices.Values(memory.NoteWords(lang.Clip(reply, noteReach)))))
 	found, err := e.notesOf(ctx, t, []string{t.asked.Conversation}, words)
@@ -197,7 +201,9 @@ func (e *Engine) report(t *Turn) {
 	e.failures.hooks.Add(int64(failed))
 	e.failures.rules.Add(int64(len(record.Errs) - failed))
 	for _, err := range record.Errs {
-		e.Log.Warn("a rule or a hook failed", "receipt", r.ID, "err", err)
+		if !errors.Is(err, ErrDown) { // which is logged once
+			e.Log.Warn("a rule or a hook failed", "receipt", r.ID, "err", err)
+		}
 	}
 	r.Unchecked = r.Unchecked || len(record.Errs) > failed
 	record.Errs, record.Violations = nil, record.Violations[max(0, len(record.Violations)-mostViolations):]
@@ -210,7 +216,7 @@ func (e *Engine) report(t *Turn) {
 // Pass is Skip for a request that rules and hooks still govern. Its chat is what could be read of it.
 func (e *Engine) Pass(ctx context.Context, scope memory.Scope, chat memory.Chat, why string) *Turn {
 	t := e.newTurn(ctx, scope)
-	t.Receipt.Skipped = why
+	t.skipped(skipUnread, why)
 	t.chat = memory.Chat{Model: chat.Model, Conversation: qualified(t.Receipt.Author, chat.Conversation), System: chat.System, Messages: chat.Messages, Commands: chat.Commands}
 	e.fillerOf(t).before(ctx)
 	t.Receipt.LeftOut = len(t.guidance.Context)

@@ -142,7 +142,7 @@ func (t *Turn) switchOff() {
 	const why = `memory is off in this conversation, until "hamr: on"`
 	t.off, t.chat.Unrecorded, t.Receipt.Unstored = true, true, why
 	if t.Receipt.Skipped == "" && t.Receipt.Block == "" {
-		t.Receipt.Skipped = why
+		t.skipped(skipOff, why)
 	}
 	if t.Receipt.Outcome == memory.Complete || t.Receipt.Outcome == memory.Partial {
 		t.Receipt.Outcome = memory.Forwarded

@@ -67,6 +67,7 @@ func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Ind
 	if state.embedder != nil && r.Vector == nil && r.Text != "" && (!r.Foreign || !state.embedder.English()) {
 		embedCtx, cancel := context.WithTimeout(ctx, min(patience, embedPatience))
 		defer cancel()
+		embedded := e.timed("query")
 		if r.Vector, err = state.embedder.Query(embedCtx, r.Text); err == nil {
 			r.Scale = state.scale
 			embedNewest(embedCtx, state, ix, r.Visible)
@@ -74,9 +75,12 @@ func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Ind
 			e.failures.queries.Add(1)
 			e.Log.Warn("recalling by keyword only, since the embedder failed or was too slow", "err", err)
 		}
+		embedded()
 	}
 	r.Ontology = e.Ontology
+	ranked := e.timed("rank")
 	result := recall.Rank(ix, r)
+	ranked()
 	if reranker := e.reranker.Load(); reranker != nil {
 		e.rerank(ctx, *reranker, *r, &result, max(patience, rerankPatience))
 	}
@@ -95,6 +99,7 @@ func (e *Engine) rerank(ctx context.Context, reranker embed.Reranker, r recall.R
 	if len(texts) < 2 {
 		return
 	}
+	defer e.timed("rerank")()
 	rerankCtx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if logits, err := reranker.Scores(rerankCtx, r.Text, texts); err == nil {

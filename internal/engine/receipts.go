@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 
 	"hamr/internal/memory"
@@ -43,9 +44,24 @@ func (e *Engine) receiptPage(ctx context.Context, scope memory.Scope, filter mem
 	all, err := e.store.Receipts(ctx, scope, filter)
 	for _, r := range open {
 		if !slices.ContainsFunc(all, func(stored memory.Receipt) bool { return stored.ID == r.ID }) {
-			all = append(all, r)
+			all = append(all, e.unerased(ctx, scope, r))
 		}
 	}
 	slices.SortFunc(all, func(a, b memory.Receipt) int { return cmp.Or(b.Time.Compare(a.Time), cmp.Compare(b.ID, a.ID)) })
 	return all[:min(len(all), filter.Limit)], err
+}
+
+// unerased drops the block of a receipt that is not stored yet, if any process has erased something since it was made.
+func (e *Engine) unerased(ctx context.Context, scope memory.Scope, r memory.Receipt) memory.Receipt {
+	if r.Block == "" {
+		return r
+	}
+	ctx, cancel := e.patient(ctx, commitPatience)
+	defer cancel()
+	const reach = 10_000
+	changes, _, err := e.store.Changes(ctx, scope, r.Position, reach)
+	if errors.Is(err, memory.ErrPruned) || len(changes) == reach || slices.ContainsFunc(changes, func(c memory.Change) bool { return c.What == "erased" }) {
+		r.Erase()
+	}
+	return r
 }

@@ -14,8 +14,13 @@ func (e *Engine) NextUnrefined(ctx context.Context) (memory.Scope, memory.ID, er
 }
 
 // Refine gives ask the words of an episode or a fact, and stores its answer if
-// the memory still has those words. No lock is held while it runs.
+// the memory still has those words. No lock is held while it runs. It gives ErrTaken
+// if another process is refining in that scope.
 func (e *Engine) Refine(ctx context.Context, scope memory.Scope, id memory.ID, ask func(consolidate.Excerpt) (consolidate.Refinement, error)) error {
+	return e.alone(ctx, scope, memory.Refining, func(ctx context.Context) error { return e.refine(ctx, scope, id, ask) })
+}
+
+func (e *Engine) refine(ctx context.Context, scope memory.Scope, id memory.ID, ask func(consolidate.Excerpt) (consolidate.Refinement, error)) error {
 	var excerpt consolidate.Excerpt
 	_, err := e.revise(ctx, scope, e.embedder.Load(), func(_ *index.Index, d *consolidate.Draft) error {
 		excerpt = d.Excerpt(id)

@@ -8,7 +8,7 @@ import (
 
 // Size returns the bytes of text in a scope or, if it names no space, in all of its user's. A chat may be waiting.
 func (e *Engine) Size(ctx context.Context, scope memory.Scope) (total int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, commitPatience)
+	ctx, cancel := e.patient(ctx, commitPatience)
 	defer cancel()
 	scopes := []memory.Scope{scope}
 	if scope.Space == "" {

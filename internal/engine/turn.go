@@ -24,6 +24,7 @@ type Turn struct {
 	// Refusal, if set, is the client's answer, and the upstream is not asked.
 	Refusal *govern.Refusal
 	governance
+	skip      skip   // why Receipt.Skipped is set
 	recap     string // stands in for the messages that Receipt.Fold leaves out
 	scope     memory.Scope
 	actor     Actor
@@ -51,7 +52,7 @@ const (
 // Skip opens a turn that gets no memory and leaves none, only a receipt that says why.
 func (e *Engine) Skip(ctx context.Context, scope memory.Scope, why string) *Turn {
 	t := e.newTurn(ctx, scope)
-	t.Receipt.Skipped = why
+	t.skipped(skipAside, why)
 	e.open.Store(t.key(), t.Receipt)
 	return t
 }
@@ -59,11 +60,13 @@ func (e *Engine) Skip(ctx context.Context, scope memory.Scope, why string) *Turn
 // Begin opens a turn and recalls for it; its own block is in its receipt. It cannot
 // fail: if recall does, there are no blocks, and the receipt says why.
 func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat) *Turn {
+	defer e.timed("recall")()
 	start := time.Now()
 	t := e.turnOf(ctx, scope, chat)
 	// Earlier messages are only recognised by their digests, unless they are stored for a fold.
 	t.secrets = e.redactAll(t.chat.Messages[max(0, chat.Newest()-secretsReach):])
-	t.Receipt.Model, t.Receipt.Skipped = chat.Model, chat.Withheld
+	t.Receipt.Model = chat.Model
+	t.skipped(skipWithheld, chat.Withheld)
 	f := e.fillerOf(t)
 	if chat.Withheld == "" || f.placed(ctx) {
 		f.unplaced = f.find(ctx)
@@ -93,9 +96,13 @@ func (f *filler) prepare(ctx context.Context, refused bool) {
 		return
 	}
 	e.failures.recalls.Add(1)
-	e.Log.Warn("forwarding a chat without memory", "receipt", t.Receipt.ID, "err", err)
-	t.reset()
-	if t.Receipt.Skipped = "recall failed: " + err.Error(); (refused || t.crowded(0)) && t.nextFold() > 0 {
+	if t.reset(); e.Down() != nil { // which is logged once
+		t.skipped(skipDown, "recall failed: "+ErrDown.Error())
+	} else {
+		e.Log.Warn("forwarding a chat without memory", "receipt", t.Receipt.ID, "err", err)
+		t.skipped(skipFailed, "recall failed: "+err.Error())
+	}
+	if (refused || t.crowded(0)) && t.nextFold() > 0 {
 		t.foldAt(t.nextFold())
 	}
 	f.giveContext()
@@ -140,7 +147,7 @@ func (e *Engine) Receipt(ctx context.Context, scope memory.Scope, id string) (me
 
 func (e *Engine) storedReceipt(ctx context.Context, scope memory.Scope, id string) (memory.Receipt, error) {
 	if r, open := e.open.Load(receiptKey{scope, id}); open {
-		return r.(memory.Receipt), nil
+		return e.unerased(ctx, scope, r.(memory.Receipt)), nil
 	}
 	return e.store.Receipt(ctx, scope, id)
 }

@@ -46,12 +46,15 @@ func follow(name string, next func(string) (string, error)) (string, error) {
 // Resolve returns the scope whose memory a name leads to. With an error it returns
 // the scope as it is, which is never another person's.
 func (e *Engine) Resolve(ctx context.Context, scope memory.Scope) (_ memory.Scope, err error) {
-	ctx, cancel := context.WithTimeout(ctx, commitPatience)
+	ctx, cancel := e.patient(ctx, commitPatience)
 	defer cancel()
 	scope.User, err = follow(scope.User, func(user string) (string, error) {
 		p, err := e.store.Profile(ctx, user)
 		return p.LinkedTo, err
 	})
+	if err != nil {
+		err = cmp.Or(e.Down(), err)
+	}
 	return scope, err
 }
 
@@ -126,7 +129,7 @@ func (e *Engine) Rename(ctx context.Context, user, name string) (string, error) 
 // NoteName records what a client calls a user who has no display name. A chat may be
 // waiting, so it gives up soon: the next one brings the name again.
 func (e *Engine) NoteName(ctx context.Context, user, name string) {
-	ctx, cancel := context.WithTimeout(ctx, recallPatience)
+	ctx, cancel := e.patient(ctx, recallPatience)
 	defer cancel()
 	if name = lang.Clip(displayName(name), maxDisplayName); name == "" {
 		return

@@ -1,10 +1,10 @@
 package index
 
 import (
+	"container/list"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,11 +16,15 @@ import (
 type Cache struct {
 	store memory.Store
 	zone  *time.Location
+	limit int64           // in bytes; 0 for none
 	ctx   context.Context // of the updates, which outlive the calls that start them
 	stop  context.CancelFunc
 
 	mu    sync.Mutex
 	slots map[slotKey]*slot
+	order list.List // of the slots, the last used first
+	large *slot     // the one that is kept though it is larger than the limit
+	stats Stats
 }
 
 type slotKey struct {
@@ -29,16 +33,26 @@ type slotKey struct {
 }
 
 type slot struct {
-	used     time.Time     // guarded by Cache.mu
+	key slotKey
+
+	// Guarded by Cache.mu.
+	place  *list.Element
+	used   time.Time
+	wanted bool // by someone who is no borrower
+	takers int
+	size   int64 // as the cache counts it
+
+	measured atomic.Int64  // the size after the last update
 	progress atomic.Int64  // grows with each memory read, and is odd while one is being indexed
 	turn     chan struct{} // held while updating; guards the rest
 	index    *Index
 }
 
 // NewCache returns an empty cache over the store, for users in the given time zone.
-func NewCache(store memory.Store, zone *time.Location) *Cache {
+// Its indexes may take limit bytes, or any if that is 0.
+func NewCache(store memory.Store, zone *time.Location, limit int64) *Cache {
 	ctx, stop := context.WithCancel(context.Background())
-	return &Cache{store: store, zone: zone, ctx: ctx, stop: stop, slots: map[slotKey]*slot{}}
+	return &Cache{store: store, zone: zone, limit: limit, ctx: ctx, stop: stop, slots: map[slotKey]*slot{}}
 }
 
 // Close abandons the updates under way.
@@ -49,8 +63,8 @@ func (c *Cache) Close() { c.stop() }
 // delivered nothing for as long as patience; the update then goes on, for the
 // next caller.
 func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, patience time.Duration) (*Index, error) {
-	key := slotKey{scope, embedder}
-	s := c.slot(key)
+	s := c.take(ctx, slotKey{scope, embedder})
+	defer c.release(s)
 	type result struct {
 		index *Index
 		err   error
@@ -62,11 +76,9 @@ func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, pa
 		select {
 		case turn <- struct{}{}:
 			turn = nil
-			go func() {
-				err := c.update(key, s)
-				done <- result{s.index, err}
-				<-s.turn
-			}()
+			c.mu.Lock()
+			c.start(s, func(err error) { done <- result{s.index, err} })
+			c.mu.Unlock()
 		case r := <-done:
 			return r.index, r.err
 		case <-tick.C:
@@ -82,31 +94,27 @@ func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, pa
 
 // Refresh starts to update the scope's index, if it is loaded and not being updated.
 func (c *Cache) Refresh(scope memory.Scope, embedder string) {
-	key := slotKey{scope, embedder}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s := c.slots[key]; s != nil {
+	if s := c.slots[slotKey{scope, embedder}]; s != nil {
 		select {
 		case s.turn <- struct{}{}:
-			go func() {
-				_ = c.update(key, s) // the next Get meets the same error
-				<-s.turn
-			}()
+			c.start(s, func(error) {}) // the next Get meets the same error
 		default:
 		}
 	}
 }
 
-func (c *Cache) slot(key slotKey) *slot {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	s := c.slots[key]
-	if s == nil {
-		s = &slot{turn: make(chan struct{}, 1), index: New(c.zone)}
-		c.slots[key] = s
-	}
-	s.used = time.Now()
-	return s
+// start updates a slot, whose turn the caller has taken. The cache must be locked.
+func (c *Cache) start(s *slot, done func(error)) {
+	s.takers++
+	go func() {
+		err := c.update(s.key, s)
+		s.measured.Store(s.index.Size())
+		c.release(s)
+		done(err)
+		<-s.turn
+	}()
 }
 
 func (c *Cache) update(key slotKey, s *slot) (err error) {
@@ -149,18 +157,4 @@ func (c *Cache) begin(key slotKey, s *slot) (err error) {
 	ix.Story, err = c.store.Story(c.ctx, key.scope)
 	s.index = ix
 	return err
-}
-
-// Evict drops the indexes that were last used before the given time.
-func (c *Cache) Evict(before time.Time) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.slots, func(_ slotKey, s *slot) bool { return s.used.Before(before) })
-}
-
-// Drop drops a scope's indexes.
-func (c *Cache) Drop(scope memory.Scope) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	maps.DeleteFunc(c.slots, func(key slotKey, _ *slot) bool { return key.scope == scope })
 }

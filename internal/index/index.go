@@ -1,6 +1,6 @@
 // Package index searches one scope's memories by keyword and by vector. An
 // index is a cache of the store: built on first use, kept current from the
-// change log, and dropped when idle.
+// change log, and dropped when idle or to make room.
 package index
 
 import (
@@ -62,6 +62,7 @@ type Index struct {
 	position atomic.Int64 // in the change log
 
 	mu       sync.RWMutex
+	held     int      // the bytes that the entries in byID point to
 	entries  []*Entry // the searchable ones, in the order of their ids
 	byID     map[memory.ID]*Entry
 	links    Links
@@ -143,6 +144,8 @@ func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
 	if m.Author != "" && m.Name != "" && m.Kind != memory.Document {
 		ix.authors[m.Author] = m.Name
 	}
+	ix.held -= e.held()
+	defer func() { ix.held += ix.byID[m.ID].held() }()
 	if e == nil {
 		ix.links.Update(new(memory.Memory), &m)
 	} else {

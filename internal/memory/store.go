@@ -23,6 +23,7 @@ type Store interface {
 	Rules
 	Transfer
 	Violations
+	Workload
 
 	// Key returns the store's own random key, for Digest.Keyed.
 	Key() []byte

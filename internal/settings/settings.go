@@ -46,6 +46,9 @@ type Settings struct {
 	Ontology        *facts.Ontology // nil for the built-in one
 	Retention       time.Duration
 	Without         []memory.Kind
+	CacheSize       int64
+	JSONLog         bool
+	Shutdown        Shutdown
 }
 
 // Group is a set of settings that a command takes.
@@ -185,7 +188,8 @@ var mainTable = []setting{
 		func(s *Settings, v string) error { s.Refine.Model = v; return nil },
 	},
 	{
-		Server, "idle", "DURATION", "3m", nil, "How long the upstream must have been idle before the memory model is used", parseIdle,
+		Server, "idle", "DURATION", "3m", nil, "How long the upstream must have been idle before the memory model is used",
+		func(s *Settings, v string) error { return parseWait(&s.Refine.Idle, v) },
 	},
 	{
 		Server, "keep-secrets", switchValue, "", nil, "Store passwords, keys and tokens as they were said",
@@ -234,6 +238,20 @@ var mainTable = []setting{
 	{
 		Server, "allow-origin", "ORIGIN,...", "", nil,
 		"Further origins whose pages may chat through hamr; * stands for any characters", parseOrigins,
+	},
+	{
+		Server, "cache-size", "SIZE", "1GB", nil, "The memory that indexes may take; the least recently used make room", parseCacheSize,
+	},
+	{
+		Server, "log-format", "FORMAT", "text", nil, "text, or json for one record a line", parseLogFormat,
+	},
+	{
+		Server, "shutdown-delay", "DURATION", "0s", nil, "How long requests are still taken after a signal, while readiness fails",
+		func(s *Settings, v string) error { return parseWait(&s.Shutdown.Delay, v) },
+	},
+	{
+		Server, "shutdown-patience", "DURATION", "25s", nil, "How long replies may then take to finish, and their turns to be stored",
+		func(s *Settings, v string) error { return parseWait(&s.Shutdown.Patience, v) },
 	},
 	{
 		Agents, "agents-forget-all", switchValue, "", nil,

@@ -179,13 +179,6 @@ func parseRetention(s *Settings, v string) (err error) {
 	return err
 }
 
-func parseIdle(s *Settings, v string) (err error) {
-	if s.Refine.Idle, err = time.ParseDuration(v); err != nil || s.Refine.Idle < 0 {
-		return errors.New("want a time, such as 3m or 20s")
-	}
-	return nil
-}
-
 func parseTiers(s *Settings, v string) error {
 	for _, tier := range list(v) {
 		kind := memory.Kind(strings.TrimSuffix(tier, "s"))

@@ -66,7 +66,7 @@ func TestConcurrentFirstOpens(t *testing.T) {
 func TestAReaderBehindThePrunedLogStartsAgain(t *testing.T) {
 	s := openIn(t, t.TempDir())
 	s.LogSize = 2
-	cache := index.NewCache(s, time.UTC)
+	cache := index.NewCache(s, time.UTC, 0)
 	defer cache.Close()
 	tell(t, s, "apple")
 	_, err := cache.Get(t.Context(), ann, "", time.Minute)

@@ -22,7 +22,7 @@ func Run(t *testing.T, open func(*testing.T) memory.Store) {
 		"walks": suite.walks, "shelves": suite.shelves, "tombstones": suite.tombstones, "holds": suite.holds,
 		"violations": suite.violations, "keys": suite.keys, "sizes": suite.sizes, "members": suite.members,
 		"odd bytes": suite.oddBytes, "long keys": suite.longKeys, "byte order": suite.byteOrder,
-		"racing writes": suite.racingWrites, "racing claims": suite.racingClaims,
+		"racing writes": suite.racingWrites, "racing claims": suite.racingClaims, "shared work": suite.sharedWork,
 		"notes": suite.notes, "note limit": suite.noteLimit,
 		"rules": suite.rules, "rule limits": suite.ruleLimits, "adopted rules": suite.adoptedRules,
 	} {

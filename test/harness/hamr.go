@@ -129,7 +129,7 @@ func (h *Home) Serve(upstream string, args ...string) *Server {
 	return h.Start(append([]string{"--listen", "127.0.0.1:0", "--upstream", upstream}, args...)...)
 }
 
-var banner = regexp.MustCompile(`(?s)Ollama clients +(\S+).*embedder .*\n`)
+var banner = regexp.MustCompile(`(?s)(?:Ollama clients +|"ollama_clients":")([^\s"]+).*embedder[ "].*\n`)
 
 // Start runs "hamr serve" with just these arguments, and waits for its banner.
 func (h *Home) Start(args ...string) *Server {
@@ -196,12 +196,20 @@ func (s *Server) Kill() {
 	<-s.done
 }
 
+// Signal sends one, and does not wait.
+func (s *Server) Signal(signal os.Signal) { Must(s.T, s.cmd.Process.Signal(signal)) }
+
+// Exit waits for the server to end, and returns its exit code, or -1 if a signal ended it.
+func (s *Server) Exit() int {
+	s.T.Helper()
+	Eventually(s.T, "hamr to stop", s.exited)
+	return s.cmd.ProcessState.ExitCode()
+}
+
 // Stop is Ctrl-C, which must end the server cleanly.
 func (s *Server) Stop() {
 	s.T.Helper()
-	Must(s.T, s.cmd.Process.Signal(os.Interrupt))
-	Eventually(s.T, "hamr to stop", s.exited)
-	if !s.cmd.ProcessState.Success() {
+	if s.Signal(os.Interrupt); s.Exit() != 0 {
 		s.T.Fatalf("hamr stopped with %v", s.cmd.ProcessState)
 	}
 }
