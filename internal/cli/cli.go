@@ -49,7 +49,7 @@ func Main() int {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Run", serveCommand(), mcpCommand(), statusCommand(), keysCommand())
+	group("Run", serveCommand(), mcpCommand(), statusCommand(), healthCommand(), keysCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
 	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), rulesCommand(), spaceCommand(), usersCommand(), sharedCommand())
 	group("Bring and take", importCommand(), exportCommand(), moveCommand(), copyCommand(), backupCommand(), restoreCommand())
