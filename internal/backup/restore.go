@@ -73,7 +73,7 @@ func (s Source) Restore(ctx context.Context, dir string, agree func() error) (ke
 	}
 	defer r.Close()
 	if err := r.Fill(ctx, func(w io.Writer) error { return s.copy(ctx, w) }); err != nil {
-		if err = fmt.Errorf("%w; nothing was changed", err); s.Before.Name != "" {
+		if err = fmt.Errorf("%w; nothing was changed", cmp.Or(ctx.Err(), err)); s.Before.Name != "" && ctx.Err() == nil {
 			err = fmt.Errorf("%w. The backup before it is %s", err, s.Before.Address)
 		}
 		return "", s.failed(err)

@@ -24,7 +24,7 @@ func backupCommand() *cobra.Command {
 		Example: "  hamr backup ~/backups/hamr --backup-keep 7\n  hamr backup s3://family/hamr --s3-endpoint https://s3.example.org --backup-identity key.txt",
 	}
 	flags := settings.Bind(c.Flags(), settings.Store|settings.Backups|settings.Keeping)
-	unused(c, "embedder")
+	wholeStore(c)
 	c.Flags().BoolP("yes", "y", false, "Do not ask; a backup never does")
 	c.RunE = func(c *cobra.Command, args []string) error {
 		s, err := backupSettings(c, flags, args)
@@ -63,10 +63,17 @@ func backupCommand() *cobra.Command {
 	return c
 }
 
-// unused lets a script give every command that touches memory the same flag.
-func unused(c *cobra.Command, flag string) {
-	c.Flags().String(flag, "", "")
-	c.Flags().Lookup(flag).Hidden = true
+// wholeStore lets a script give every command that touches memory the same flags.
+func wholeStore(c *cobra.Command) {
+	for _, flag := range []string{"embedder", "user", "space"} {
+		c.Flags().String(flag, "", "")
+		c.Flags().Lookup(flag).Hidden = true
+	}
+	c.PreRun = func(c *cobra.Command, _ []string) {
+		if c.Flags().Changed("user") || c.Flags().Changed("space") {
+			fmt.Fprintln(c.ErrOrStderr(), "Note: this covers every user and space. For just one, use \"hamr export\" and \"hamr import\".")
+		}
+	}
 }
 
 // backupSettings loads the settings, with the argument as their target.

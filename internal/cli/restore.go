@@ -22,7 +22,7 @@ func restoreCommand() *cobra.Command {
 		Example: "  hamr restore ~/backups/hamr\n  hamr restore s3://family/hamr --s3-endpoint https://s3.example.org --backup-identity key.txt",
 	}
 	flags := settings.Bind(c.Flags(), settings.Store|settings.Backups)
-	unused(c, "embedder")
+	wholeStore(c)
 	yes := c.Flags().BoolP("yes", "y", false, "Do not ask")
 	c.RunE = func(c *cobra.Command, args []string) error {
 		s, err := backupSettings(c, flags, args)

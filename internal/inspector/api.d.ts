@@ -197,6 +197,7 @@ declare namespace Api {
     rules: number;
     jobs: Record<string, number>;
     failures?: Record<string, number>;
+    backup?: { newest?: string; error?: string; failures: number };
     upstream?: { url: string; error?: string };
     memory_model?: {
       model: string;

@@ -49,6 +49,7 @@ export function Attention({ status, directory, reachable, page }) {
     latest && !latest.current && (fresh ? page === "receipts" || (vacant && page !== "connect") : vacant);
   const troubles = [...(status.advice ?? [])];
   if (status.failures?.lost_turns) troubles.push("some turns could not be stored; hamr's log says why");
+  if (status.backup?.error) troubles.push(`the last backup failed: ${status.backup.error}`);
   if (may.administer && !directory.caller.locked && directory.users.length > 1) troubles.push(unlocked);
   /** @param {string} text */
   const hide = (text) => () => setHidden([...hidden, text]);
