@@ -97,5 +97,6 @@ func backupSchedule(store database, s *settings.Settings, e *engine.Engine) (fun
 		return func(context.Context) {}, nil
 	}
 	maker, err := backup.NewMaker(file, s.Backup)
-	return func(ctx context.Context) { maker.Run(ctx, e.Log, e.NoteBackup) }, err
+	report := e.WatchBackups()
+	return func(ctx context.Context) { maker.Run(ctx, e.Log, report) }, err
 }

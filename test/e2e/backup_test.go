@@ -191,9 +191,12 @@ func TestBackupSchedule(t *testing.T) {
 	Contains(t, s.Status("backup.error").Str, blocker)
 	Contains(t, s.Log(), "the backup failed")
 	Contains(t, home.Run("status", "--server", s.URL), "The last backup failed")
+	Contains(t, s.Get("/hamr/metrics").Body, "\nhamr_backup_failures_total ", "hamr_backup_newest_timestamp_seconds 0\n")
+	Lacks(t, s.Get("/hamr/metrics").Body, "hamr_backup_failures_total 0\n")
 	Must(t, os.Remove(blocker))
 	Eventually(t, "two backups", func() bool { return strings.Contains(s.Log(), "removed=1") })
 	Equal(t, s.Status("backup.error").Exists(), false)
+	Lacks(t, s.Get("/hamr/metrics").Body, "hamr_backup_newest_timestamp_seconds 0\n")
 }
 
 func TestBackupRefusals(t *testing.T) {
