@@ -136,7 +136,9 @@ func Run(ctx context.Context, e *engine.Engine, r Request) (text string, ours bo
 	if c.conversation != nil {
 		err = cmp.Or(err, c.conversation.Done(c.ctx, a.ref))
 	}
-	if err != nil {
+	if errors.Is(err, memory.ErrForbidden) {
+		a = say("Nothing was done: %s.", syntax.Quote(strings.TrimPrefix(err.Error(), memory.ErrForbidden.Error()+": ")))
+	} else if err != nil {
 		e.Log.Warn("a chat command failed", "err", err)
 		a = say("That did not work: %s. Try again.", syntax.Quote(err.Error()))
 	}

@@ -112,7 +112,7 @@ func (m *measurer) tiers(c *Candidate) {
 		sig[sigFact] = max(sig[sigFact], c.matchOf(fact))
 		matches := min(1, max(0, 5*c.matchOf(fact)-0.5))
 		matches *= bit(!m.other(c.Entry))
-		sig[sigRule] = max(sig[sigRule], matches*bit(fact.Claim.Attribute == "instruction"))
+		sig[sigRule] = max(sig[sigRule], matches*bit(fact.Claim.Attribute == "instruction" && (c.Author == "" || c.Author == m.Asker)))
 		sig[sigLasting] = max(sig[sigLasting], matches*bit(m.advice))
 	}
 	if before := m.Before(c.Entry); before != nil && before.Status == memory.Outdated && !c.Voice {
