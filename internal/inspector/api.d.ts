@@ -7,6 +7,7 @@ declare namespace Api {
     id: string;
     kind: Kind;
     text: string;
+    author?: string;
     time: string;
     status: string;
     sources: { conversation: string; message: string }[];
@@ -111,6 +112,7 @@ declare namespace Api {
 
   interface Candidate {
     memory: string;
+    space?: string;
     score: number;
     parts: Record<string, number>;
     recency: number;

@@ -66,18 +66,19 @@ const candidate = (c, m, scale) =>
   html`<li key=${c.memory} class="item candidate ${injected(c) ? "" : "left"}">
     ${
       m
-        ? html`${caption(m)}<a class="quiet" href=${here({ memory: m.id })}>${gist(m)}</a>`
+        ? html`${caption(m)}${c.space ? html`<div>${gist(m)}</div>` : html`<a class="quiet" href=${here({ memory: m.id })}>${gist(m)}</a>`}`
         : html`<p class="soft">This memory has since been forgotten, or moved.</p>`
     }
     ${score(c, scale)}
     <div class="row">
       <span class="meta grow">
+        ${c.space && badge(`From ${c.space}`)}
         ${!injected(c) && badge(capital(c.verdict))} ${c.reason && badge(`Wanted: ${c.reason}`, "good")}
         ${m && html`<span>Importance ${percent(m.importance)}</span>`}
       </span>
       <span class="votes">
-        ${m && may.change && button("Helpful", () => vote(m, true), { icon: "up", look: "plain" })}
-        ${m && may.change && button("Wrong", () => vote(m, false), { icon: "down", look: "plain" })}
+        ${m && !c.space && may.change && button("Helpful", () => vote(m, true), { icon: "up", look: "plain" })}
+        ${m && !c.space && may.change && button("Wrong", () => vote(m, false), { icon: "down", look: "plain" })}
       </span>
     </div>
   </li>`;
