@@ -111,7 +111,11 @@ func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Sco
 		fmt.Fprintln(out, printable(note))
 	}
 	for _, other := range r.Scopes {
-		if other != scope && len(r.Stored) > 0 {
+		switch {
+		case other == scope || len(r.Stored) == 0:
+		case other.Shared():
+			fmt.Fprintf(out, "Written to %s.\n", other.Describe())
+		default:
 			fmt.Fprintf(out, "Written to user %q, space %q.\n", other.User, other.Space)
 		}
 	}

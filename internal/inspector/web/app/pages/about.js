@@ -11,14 +11,15 @@ import { adjust, here } from "../route.js";
 import { h, html, useState } from "../view.js";
 
 /** @param {import("../main.js").Context} context */
-export function About({ route: { params }, status }) {
+export function About({ route: { params }, status, directory }) {
   /** @type {import("../load.js").Loaded<Api.Attributes>} */
   const load = useLoad("attributes", { live: true });
   const outdated = load.data?.attributes.reduce((n, a) => n + a.outdated, 0) ?? 0;
   const statuses = params.outdated ? "current,outdated,rejected" : "current";
   const waiting = status.jobs.consolidate + status.jobs.embed > 0;
+  const shared = directory.current.space.startsWith("@");
   return html`
-    ${heading("About you", "What hamr has learned, in your own words. Open a fact to see where it came from.", may.change && button("Add a fact", remember, { icon: "plus", look: "primary" }))}
+    ${heading(shared ? "About the members" : "About you", `What hamr has learned, in ${shared ? "their" : "your"} own words. Open a fact to see where it came from.`, may.change && button("Add a fact", remember, { icon: "plus", look: "primary" }))}
     ${loaded(load, ({ attributes }) => {
       if (status.facts === 0 && attributes.length === 0) {
         return empty(
