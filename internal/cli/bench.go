@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -44,7 +43,7 @@ func benchCommand() *cobra.Command {
 			return err
 		}
 		ctx, out := c.Context(), c.OutOrStdout()
-		runner.Upstream, runner.Key, runner.Progress = upstream.New(s.Upstream, s.UpstreamKey), strings.TrimSpace(os.Getenv(bench.KeyVariable)), c.ErrOrStderr()
+		runner.Upstream, runner.Key, runner.Progress = upstream.New(s.Upstream, s.UpstreamKey), s.UpstreamKey, c.ErrOrStderr()
 		var report *bench.Report
 		if err = runner.Choose(ctx); err == nil {
 			err = withScratch(ctx, s, c.ErrOrStderr(), nil, func(e *engine.Engine) (err error) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 func statusCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "status", Short: "Count memories and the jobs that wait", Args: cobra.NoArgs,
-		Long:    "Count a space's memories and the jobs that wait. Failures and advice are known only to a running\nserver, which --server asks.",
+		Long:    "Count a space's memories and the jobs that wait. Failures and advice are known only to a running\nserver, which --server asks. If that needs a key, put one in HAMR_KEY.",
 		Example: "  hamr status\n  hamr status --server http://127.0.0.1:11435",
 	}
 	server := c.Flags().String("server", "", "Ask the hamr at this address")
@@ -66,6 +67,9 @@ func askStatus(ctx context.Context, server string, scope memory.Scope) (s api.St
 		strings.TrimSuffix(server, "/")+"/u/"+url.PathEscape(scope.User)+"/s/"+url.PathEscape(scope.Space)+"/hamr/v1/status?probe=true", nil)
 	if err != nil {
 		return s, err
+	}
+	if key := strings.TrimSpace(os.Getenv("HAMR_KEY")); key != "" {
+		r.Header.Set("Authorization", "Bearer "+key)
 	}
 	reply, err := http.DefaultClient.Do(r)
 	if err != nil {

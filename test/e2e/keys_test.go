@@ -137,6 +137,7 @@ func TestStrangersAndTheLock(t *testing.T) {
 		}
 	}
 	Contains(t, admin.At("/u/ann").Transcript(), "cello")
+	Contains(t, home.With("HAMR_KEY="+home.Key("ann")).Run("status", "--user", "ann", "--server", locked.URL), "2 messages")
 }
 
 func TestAUsersKeyActsAsThatUser(t *testing.T) {
