@@ -3,7 +3,6 @@ package api
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"hamr/internal/access"
@@ -37,8 +36,8 @@ type usedSpace struct {
 }
 
 // ListUsers returns them in the API's shape.
-func ListUsers(ctx context.Context, e *engine.Engine, current memory.Scope) (out Users, err error) {
-	all, err := e.Users(ctx)
+func ListUsers(ctx context.Context, e *engine.Engine, current memory.Scope, only ...string) (out Users, err error) {
+	all, err := e.Users(ctx, only...)
 	out.Current.User, out.Current.Space = cmp.Or(current.User, engine.ActorOf(ctx).User), current.Space
 	out.Users = each(all, func(u *engine.User) user {
 		shown := user{u.Name, u.DisplayName, append([]string{}, u.Identities...), each(u.Spaces, func(s memory.Usage) usedSpace {
@@ -53,11 +52,12 @@ func ListUsers(ctx context.Context, e *engine.Engine, current memory.Scope) (out
 }
 
 func (a *api) users(ctx context.Context, _ *struct{}) (*body[Users], error) {
-	all, err := ListUsers(ctx, a.engine, access.Scope(ctx))
-	who := access.Who(ctx)
-	if all.Caller = callerOf(who); !who.Admin() {
-		all.Users = slices.DeleteFunc(all.Users, func(u user) bool { return u.Name != who.User })
+	who, only := access.Who(ctx), []string{}
+	if !who.Admin() {
+		only = append(only, who.User)
 	}
+	all, err := ListUsers(ctx, a.engine, access.Scope(ctx), only...)
+	all.Caller = callerOf(who)
 	return answer(ctx, a, all, err)
 }
 

@@ -41,11 +41,15 @@ type writer interface {
 
 // Export writes memories, each scope's as they stood at one moment.
 func Export(ctx context.Context, e *engine.Engine, s Selection, format Format, w io.Writer) error {
-	users, err := e.Users(ctx)
+	var only []string
+	if s.User != "" {
+		only = append(only, s.User)
+	}
+	users, err := e.Users(ctx, only...)
 	if err != nil {
 		return err
 	}
-	scopes, err := e.Scopes(ctx)
+	scopes, err := e.Scopes(ctx, only...)
 	if err != nil {
 		return err
 	}

@@ -86,7 +86,7 @@ func (e *Engine) leave(ctx context.Context, user string, preview bool) ([]memory
 
 // forgetProfile erases a user's display name, and the links that lead to them.
 func (e *Engine) forgetProfile(ctx context.Context, user string) error {
-	users, err := e.Users(ctx)
+	users, err := e.Users(ctx, user)
 	if i := slices.IndexFunc(users, func(u *User) bool { return u.Name == user }); i >= 0 {
 		for _, name := range append(users[i].Identities, user) {
 			err = errors.Join(err, e.store.SetProfile(ctx, name, func(p *memory.Profile) { *p = memory.Profile{User: name} }))

@@ -30,7 +30,9 @@ func (e *Engine) Walk(ctx context.Context, scope memory.Scope, order memory.Orde
 }
 
 // Scopes returns all that anything was ever stored in, in the order of their names.
-func (e *Engine) Scopes(ctx context.Context) ([]memory.Usage, error) { return e.store.Scopes(ctx) }
+func (e *Engine) Scopes(ctx context.Context, user ...string) ([]memory.Usage, error) {
+	return e.store.Scopes(ctx, user...)
+}
 
 // A transaction of so many records, or bytes of text, holds up a chat's commit only briefly.
 const (

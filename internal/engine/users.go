@@ -59,8 +59,9 @@ func (e *Engine) Resolve(ctx context.Context, scope memory.Scope) (_ memory.Scop
 }
 
 // Users returns everyone who has memories or a profile, or has just chatted, in the order of their names.
-func (e *Engine) Users(ctx context.Context) ([]*User, error) {
-	scopes, err := e.store.Scopes(ctx)
+// Given a user, it returns only that one, and counts nobody else's memories.
+func (e *Engine) Users(ctx context.Context, only ...string) ([]*User, error) {
+	scopes, err := e.store.Scopes(ctx, only...)
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +108,7 @@ func (e *Engine) Users(ctx context.Context) ([]*User, error) {
 		}
 	}
 	err = cmp.Or(err, failed)
+	maps.DeleteFunc(users, func(name string, _ *User) bool { return len(only) > 0 && name != only[0] })
 	return slices.SortedFunc(maps.Values(users), func(a, b *User) int { return cmp.Compare(a.Name, b.Name) }), err
 }
 

@@ -11,7 +11,8 @@ type Directory interface {
 	Spaces(ctx context.Context, user string) ([]Scope, error)
 
 	// Scopes returns all that anything was ever stored in, in the order of their names.
-	Scopes(ctx context.Context) ([]Usage, error)
+	// Given a user, it returns only theirs and the shared ones.
+	Scopes(ctx context.Context, user ...string) ([]Usage, error)
 
 	// Extent counts what Count does not.
 	Extent(ctx context.Context, scope Scope) (Extent, error)

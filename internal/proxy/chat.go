@@ -87,7 +87,7 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 		r.Header.Del("Accept-Encoding") // the reply must be readable
 	}
 	if who.Space != named && !who.Admin() { // the prompt chose the space
-		p.Engine.AddBans(r.Context(), t.Turn, memory.Scope{User: who.User, Space: named})
+		p.Engine.AddBans(r.Context(), t.Turn, memory.Scope{User: who.User, Space: named}.Kept())
 	}
 	if t.Governed() {
 		r.Header.Del("Accept-Encoding")

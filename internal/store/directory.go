@@ -7,7 +7,11 @@ import (
 )
 
 // Scopes implements memory.Store.
-func (s *Store) Scopes(ctx context.Context) (all []memory.Usage, err error) {
+func (s *Store) Scopes(ctx context.Context, user ...string) (all []memory.Usage, err error) {
+	only, args := "", []any{}
+	if len(user) > 0 {
+		only, args = `WHERE user IN ('', ?)`, []any{user[0]}
+	}
 	err = s.view(ctx, func(t *tx) error {
 		return t.each(func(rows Row) error {
 			var u memory.Usage
@@ -22,7 +26,7 @@ func (s *Store) Scopes(ctx context.Context) (all []memory.Usage, err error) {
 			NOT EXISTS (SELECT true FROM memories WHERE scope = s.scope AND status != 'forgotten')
 				AND NOT EXISTS (SELECT true FROM notes WHERE scope = s.scope) AND NOT EXISTS (SELECT true FROM rules WHERE scope = s.scope),
 			coalesce((SELECT max(time) FROM receipts WHERE scope = s.scope), 0)
-			FROM scopes s ORDER BY user, space`)
+			FROM scopes s `+only+` ORDER BY user, space`, args...)
 	})
 	return all, err
 }

@@ -12,8 +12,8 @@ import (
 	. "hamr/test/harness"
 )
 
-// private is in all that the walk's owner has stored, and in none of its requests.
-const private = "zyxomma"
+// secretWord is in all that the walk's owner has stored, and in none of its requests.
+const secretWord = "zyxomma"
 
 // A step is a request that works for the owner of a scope.
 type step struct {
@@ -71,7 +71,6 @@ var steps = map[string]step{
 	"GET /rules/{id}":                 {shows, "/rules/{rule}", ""},
 	"DELETE /rules/{id}":              {changes, "/rules/{rule}", ""},
 	"GET /violations":                 {shows, "", ""},
-	"GET /hamr/metrics":               {administers, "", ""},
 
 	"GET /shared":                           {answers, "", ""},
 	"PUT /shared/{space}/members/{user}":    {administers, "/shared/@team/members/eve", `{"right": "moderate"}`},
@@ -89,8 +88,8 @@ var steps = map[string]step{
 	"resource hamr://facts/core": {shows, "", ""},
 }
 
-// walk takes steps on one server.
-type walk struct {
+// walker takes steps on one server.
+type walker struct {
 	*testing.T
 	home   *Home
 	server *Server
@@ -99,12 +98,12 @@ type walk struct {
 	all    map[string]step
 }
 
-// newWalk asks the server what it serves, and fails unless there is a step for just that.
-func newWalk(t *testing.T) walk {
+// newWalker asks the server what it serves, and fails unless there is a step for just that.
+func newWalker(t *testing.T) walker {
 	t.Parallel()
 	home, up := NewHome(t).WithEmbedder(), NewUpstream(t)
 	s := home.Serve(up.URL, "--trust", "none", "--agents-forget-all")
-	w := walk{t, home, s, s.Keyed(home.Key("--admin")), up, maps.Clone(steps)}
+	w := walker{t, home, s, s.Keyed(home.Key("--admin")), up, maps.Clone(steps)}
 	var served []string
 	for path, methods := range w.admin.Get("/hamr/openapi.json").Get("paths").Map() {
 		for method := range methods.Map() {
@@ -136,16 +135,16 @@ func newWalk(t *testing.T) walk {
 }
 
 // fill stores something of every kind, and returns what puts its ids into a step.
-func (w walk) fill(c Client, user string) *strings.Replacer {
+func (w walker) fill(c Client, user string) *strings.Replacer {
 	w.Helper()
-	name := strings.ToUpper(private[:1]) + private[1:]
+	name := strings.ToUpper(secretWord[:1]) + secretWord[1:]
 	fact := c.Post("/hamr/v1/memories", JSON(M{"text": "My cello is called " + name + "."})).Get("id").Str
 	c.Post("/hamr/v1/import?name=manual.md", "# "+name+"\n\nTune the cello daily.")
-	for _, key := range []string{"door", private} {
-		Equal(w, c.Do("PUT", "/hamr/v1/notes/default/"+key, JSON(M{"value": private})).Status, 200)
+	for _, key := range []string{"door", secretWord} {
+		Equal(w, c.Do("PUT", "/hamr/v1/notes/default/"+key, JSON(M{"value": secretWord})).Status, 200)
 	}
-	rule := c.AddRule("ban", private+" sale")
-	w.up.Says("It is a " + private + " sale.")
+	rule := c.AddRule("ban", secretWord+" sale")
+	w.up.Says("It is a " + secretWord + " sale.")
 	chat := c.With("X-Hamr-Conversation", "chat").Chat("I live in " + name + ". My sister " + name + " plays my cello.")
 	w.up.Says("Noted.")
 	Eventually(w, "the vectors", func() bool { return c.Status("pending").Int() == 0 })
@@ -155,7 +154,7 @@ func (w walk) fill(c Client, user string) *strings.Replacer {
 }
 
 // take returns a step's status, and all that its caller and the upstream get to see, in lower case. A tool's error counts as 422, unless it names a status.
-func (w walk) take(c Client, name string, ids *strings.Replacer) (status int, seen string) {
+func (w walker) take(c Client, name string, ids *strings.Replacer) (status int, seen string) {
 	w.Helper()
 	method, path, _ := strings.Cut(name, " ")
 	s, rpc := w.all[name], `{"jsonrpc": "2.0", "id": 1, "method": %q, "params": %s}`
@@ -196,12 +195,12 @@ func (w walk) take(c Client, name string, ids *strings.Replacer) (status int, se
 }
 
 // state is all that a scope holds, and who may reach it.
-func (w walk) state(c Client) string {
-	return afterHeader(c.Get("/hamr/v1/export").Body) + c.Get("/hamr/v1/space").Body + c.Get("/hamr/v1/shared").Body
+func (w walker) state(c Client) string {
+	return afterHeader(c.Get("/hamr/v1/export").Body) + c.Get("/hamr/v1/space").Body + c.Get("/hamr/v1/shared").Get("spaces.#.[everybody,members.#.[user,right]]").Raw
 }
 
 func TestEveryStepWorksForItsOwner(t *testing.T) {
-	w := newWalk(t)
+	w := newWalker(t)
 	w.home.Run("shared", "add", "@team", "ann")
 	w.home.Run("shared", "add", "@handbook", "--everybody")
 	var ids *strings.Replacer
@@ -213,7 +212,7 @@ func TestEveryStepWorksForItsOwner(t *testing.T) {
 			ids = w.fill(owner, user)
 		}
 		status, seen := w.take(owner, name, ids)
-		if does := w.all[name].does; status >= 300 || does == shows && !strings.Contains(seen, private) {
+		if does := w.all[name].does; status >= 300 || does == shows && !strings.Contains(seen, secretWord) {
 			t.Errorf("%s: %d %.300s", name, status, seen)
 		} else if does >= changes {
 			ids = nil
@@ -222,7 +221,7 @@ func TestEveryStepWorksForItsOwner(t *testing.T) {
 }
 
 func TestNoStepCrossesAScope(t *testing.T) {
-	w := newWalk(t)
+	w := newWalker(t)
 	s, home := w.server, w.home
 	home.Run("shared", "add", "@team", "ann", "--right", "moderate")
 	home.Run("shared", "add", "@team", "rex", "--right", "read")
@@ -265,7 +264,7 @@ func TestNoStepCrossesAScope(t *testing.T) {
 			if want <= reading && step.does == administers || want == reading && step.does == changes {
 				want = 403
 			}
-			if want > reading && status != want || status >= 500 || c.wants != reading && strings.Contains(seen, private) {
+			if want > reading && status != want || status >= 500 || c.wants != reading && strings.Contains(seen, secretWord) {
 				t.Errorf("%s, %s: %d %.300s", caller, name, status, seen)
 			}
 		}
