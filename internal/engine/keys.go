@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"hamr/internal/memory"
@@ -9,14 +10,18 @@ import (
 // Keys returns the store's keys, which belong to no scope.
 func (e *Engine) Keys() memory.Keys { return keys{e.store, e} }
 
-// keys does not keep a chat waiting for a database that is down.
 type keys struct {
 	memory.Keys
 	e *Engine
 }
 
+// FindKey does not keep a chat waiting for a database that is known to be down.
 func (k keys) FindKey(ctx context.Context, id string) (memory.Key, error) {
-	ctx, cancel := k.e.patient(ctx, storePatience)
+	ctx, cancel := k.e.patient(ctx, loadPatience)
 	defer cancel()
-	return k.Keys.FindKey(ctx, id)
+	key, err := k.Keys.FindKey(ctx, id)
+	if err != nil && ctx.Err() != nil {
+		err = cmp.Or(k.e.Down(), err)
+	}
+	return key, err
 }

@@ -71,6 +71,7 @@ var steps = map[string]step{
 	"GET /rules/{id}":                 {shows, "/rules/{rule}", ""},
 	"DELETE /rules/{id}":              {changes, "/rules/{rule}", ""},
 	"GET /violations":                 {shows, "", ""},
+	"GET /hamr/metrics":               {administers, "", ""},
 
 	"GET /shared":                           {answers, "", ""},
 	"PUT /shared/{space}/members/{user}":    {administers, "/shared/@team/members/eve", `{"right": "moderate"}`},
