@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -37,12 +35,7 @@ func TestKeysAreMadeListedAndRevoked(t *testing.T) {
 	id, secret := key[5:17], key[17:]
 	Contains(t, home.Run("keys", "list"), id, "ann", "phone", "admin")
 	Lacks(t, home.Run("keys", "list", "--json"), secret, "hash")
-	Must(t, filepath.WalkDir(home.DataDir, func(path string, _ os.DirEntry, err error) error {
-		if data, _ := os.ReadFile(path); strings.Contains(string(data), secret) {
-			t.Errorf("%s has the key", path)
-		}
-		return err
-	}))
+	Equal(t, fmt.Sprint(home.Holds("cello", strings.ToLower(secret))), "[cello]")
 	Equal(t, s.Keyed(key[:17]+strings.Repeat("A", 26)).Do("GET", "/api/tags", "").Status, 401)
 	Equal(t, s.Keyed(key).With("X-Api-Key", home.Key("bob")).Do("GET", "/api/tags", "").Status, 401)
 
