@@ -11,7 +11,7 @@ import (
 
 // A flip in a part that holds no data may pass, but must then change nothing.
 func TestNoCutOrFlippedBitGivesOtherData(t *testing.T) {
-	identity, _ := age.GenerateX25519Identity()
+	identity, _ := age.GenerateX25519Identity() //nolint:staticcheck // most people's keys are of this kind
 	database := sqliteMagic + strings.Repeat("I play the cello. ", 20_000)
 	for _, recipients := range [][]age.Recipient{nil, {identity.Recipient()}} {
 		var whole bytes.Buffer

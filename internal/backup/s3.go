@@ -168,6 +168,6 @@ func (b *bucket) explain(err error) error {
 	case "AuthorizationHeaderMalformed", "PermanentRedirect", "InvalidRegion":
 		return fmt.Errorf("%s refuses the request (%s); check --s3-region and the access key", host, code)
 	default:
-		return fmt.Errorf("%s answers %s: %.200q", host, code, err)
+		return fmt.Errorf("%s answers %s: %.200q", host, code, err.Error())
 	}
 }

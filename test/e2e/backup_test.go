@@ -133,7 +133,7 @@ func TestBackupRetention(t *testing.T) {
 
 func TestBackupEncryption(t *testing.T) {
 	t.Parallel()
-	mine, _ := age.GenerateX25519Identity()
+	mine, _ := age.GenerateX25519Identity() //nolint:staticcheck // most people's keys are of this kind
 	spare, _ := age.GenerateHybridIdentity()
 	other := backupHome(t)
 	key := other.Write("key.txt", "\ufeff# public key: "+mine.Recipient().String()+"\r\n"+mine.String()+" \r\n")

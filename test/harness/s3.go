@@ -43,7 +43,7 @@ func NewS3(t testing.TB) S3 {
 		-s3 -s3.port.iceberg=0 -s3.localSocket=s3.sock`)
 	var address string
 	var held []net.Listener // so that no two get one port
-	for _, flag := range strings.Fields("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc s3.port") {
+	for flag := range strings.FieldsSeq("master.port master.port.grpc volume.port volume.port.grpc filer.port filer.port.grpc s3.port.grpc s3.port") {
 		l, err := net.Listen("tcp", "127.0.0.1:0")
 		Must(t, err)
 		held, address = append(held, l), l.Addr().String()
