@@ -77,7 +77,8 @@ func (who Identity) Room(ctx context.Context, scope memory.Scope, bytes int) *Re
 	g, whose := who.guard, "this space"
 	if g.Limits.Bytes == 0 {
 		return nil
-	} else if scope.Shared() {
+	}
+	if scope.Shared() {
 		scope.User = ""
 	} else {
 		scope.Space, whose = "", "this user"

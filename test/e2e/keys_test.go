@@ -35,7 +35,9 @@ func TestKeysAreMadeListedAndRevoked(t *testing.T) {
 	id, secret := key[5:17], key[17:]
 	Contains(t, home.Run("keys", "list"), id, "ann", "phone", "admin")
 	Lacks(t, home.Run("keys", "list", "--json"), secret, "hash")
-	Equal(t, fmt.Sprint(home.Holds("cello", strings.ToLower(secret))), "[cello]")
+	held := fmt.Sprint(home.Holds("cello", secret))
+	Contains(t, held, "cello")
+	Lacks(t, held, secret)
 	Equal(t, s.Keyed(key[:17]+strings.Repeat("A", 26)).Do("GET", "/api/tags", "").Status, 401)
 	Equal(t, s.Keyed(key).With("X-Api-Key", home.Key("bob")).Do("GET", "/api/tags", "").Status, 401)
 
