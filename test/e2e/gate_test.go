@@ -24,6 +24,7 @@ func TestIrrelevantMemoriesStayOut(t *testing.T) {
 		s.TellAt("2019-03-01T12:00:00Z", life[4])
 		s.Tell(life[:4]...)
 		s.Tell(append(clutter(), "Hello there, good morning!", "Thanks, that was great.", "I can't sleep after work on my birthday.")...)
+		s.Settled() // or the blocks would depend on how far consolidation has come
 		for _, idle := range []string{
 			"hi", "Good morning!", "Hello, how are you today?", "thanks a lot", "thanks, that works", "Happy birthday!", "good night, sleep well", "ok", "Hallo!", "你好", "Привет", "👍",
 			"convert 3 miles to km", "Explain how vaccines work.", "Who wrote the Odyssey?",
@@ -32,8 +33,11 @@ func TestIrrelevantMemoriesStayOut(t *testing.T) {
 				t.Errorf("%s: %q got %s", name, idle, block)
 			}
 		}
-		for query, want := range map[string]string{"plan dinner for me": "sesame", "What is my dog called?": "Biscuit"} {
-			if block := s.Block(query); !strings.Contains(block, want) || strings.Count(block, "\n") > 3 {
+		for query, want := range map[string]struct {
+			word  string
+			lines int
+		}{"plan dinner for me": {"sesame", 6}, "What is my dog called?": {"Biscuit", 3}} { // an open request gets some facts besides
+			if block := s.Block(query); !strings.Contains(block, want.word) || strings.Count(block, "\n") > want.lines {
 				t.Errorf("%s: %q got %s", name, query, block)
 			}
 		}
