@@ -172,6 +172,8 @@ func TestWorkDoesNotGrowWithTheUsers(t *testing.T) {
 		step("turn", func() { turn(t, watching, scope, "r") })
 		step("backlog", func() { last(watching.Backlog(ctx, memory.Consolidating)) })
 		step("claim", func() { _, claimed, err := watching.Claim(ctx, now, time.Minute, 8); last(claimed, err) })
+		step("queues", func() { last(watching.Queued(ctx)) })
+		step("lease", func() { last(watching.Lease(ctx, scope, memory.Consolidating, 1, now, time.Minute)) })
 		step("expiry", func() { last(watching.Due(ctx, now, time.Time{})) })
 		step("retention", func() { last(watching.Due(ctx, now, now.Add(-time.Hour))) })
 		step("notes", func() { must(t, watching.ExpireNotes(ctx, now)) })

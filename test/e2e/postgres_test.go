@@ -196,7 +196,7 @@ func TestEvalIsTheSameOnPostgres(t *testing.T) {
 func TestCopyThereAndBack(t *testing.T) {
 	t.Parallel()
 	up := NewUpstream(t)
-	first, second, third := NewHome(t).OnSQLite(), NewHome(t).OnPostgres(), NewHome(t).OnSQLite()
+	first, second, third := NewHome(t).WithoutPostgres(), NewHome(t).OnPostgres(), NewHome(t).WithoutPostgres()
 	s := first.WithEmbedder().Serve(up.URL)
 	s.Tell(life...)
 	s.Chat("Which cello do I play?")

@@ -22,7 +22,7 @@ func freePort(t *testing.T) string {
 
 func TestPrecedence(t *testing.T) {
 	t.Parallel()
-	up, home := NewUpstream(t), NewHome(t).OnSQLite()
+	up, home := NewUpstream(t), NewHome(t).WithoutPostgres()
 	expect := func(folder string, args ...string) string {
 		t.Helper()
 		s := home.Serve(up.URL, args...)
@@ -46,7 +46,7 @@ func TestPrecedence(t *testing.T) {
 
 func TestOllamaMemoryProxyConfiguration(t *testing.T) {
 	t.Parallel()
-	up, home := NewUpstream(t), NewHome(t).OnSQLite().WithEmbedder().With("PROXY_PORT=0", "OLLAMA_HOST=127.0.0.1:1")
+	up, home := NewUpstream(t), NewHome(t).WithoutPostgres().WithEmbedder().With("PROXY_PORT=0", "OLLAMA_HOST=127.0.0.1:1")
 	home.Write(".env", "\ufeff"+strings.Join([]string{
 		"PROXY_HOST=127.0.0.1", "# caf\xe9", "export OLLAMA_BASE_URL=\"" + up.URL + "/\"", "EMBEDDING_MODEL = all-MiniLM-L6-v2 # small",
 		"OTHER_SECRET=\"never closed", "search_top_k=1", "SIMILARITY_THRESHOLD='0.3'", "MEMORY_STORAGE_PATH=./ollama_memory_data",
@@ -107,7 +107,7 @@ func TestBadStartNamesTheCause(t *testing.T) {
 		"--data-dir file/below":       "not a directory",
 		"--colour":                    "unknown flag",
 	} {
-		home := NewHome(t).OnSQLite().With("HAMR_LISTEN=127.0.0.1:0", "HAMR_UPSTREAM="+up.URL)
+		home := NewHome(t).WithoutPostgres().With("HAMR_LISTEN=127.0.0.1:0", "HAMR_UPSTREAM="+up.URL)
 		home.Write("file", "")
 		Contains(t, home.Fail(append([]string{"serve"}, strings.Fields(args)...)...), cause)
 	}

@@ -27,8 +27,16 @@ func (h *Home) OnPostgres() *Home {
 	return h.With("HAMR_DATABASE=" + h.Database)
 }
 
-// OnSQLite keeps memory in the data directory whatever the run's store is. It is for tests of those files.
+// OnSQLite is for tests of the data directory's files, which a run on PostgreSQL skips.
 func (h *Home) OnSQLite() *Home {
+	if h.Database != "" {
+		h.t.Skip("it is about SQLite's files")
+	}
+	return h
+}
+
+// WithoutPostgres keeps memory in the data directory, whatever the run's store is.
+func (h *Home) WithoutPostgres() *Home {
 	h.Database = ""
 	h.Env = slices.DeleteFunc(h.Env, func(v string) bool { return strings.HasPrefix(v, "HAMR_DATABASE=") })
 	return h
