@@ -62,10 +62,8 @@ func (h *Home) Holds(words ...string) (found []string) {
 	if h.Database == "" {
 		return OnDisk(h.t, h.DataDir, words...)
 	}
-	script := "SET bytea_output = escape"
-	for _, table := range pgtest.Exec(h.t, h.Database, `SELECT tablename FROM pg_tables WHERE schemaname = current_schema()`) {
-		script += "; SELECT * FROM " + table
-	}
+	script := pgtest.Exec(h.t, h.Database, `SELECT 'SET bytea_output = escape' || string_agg('; SELECT * FROM ' || tablename, '')
+		FROM pg_tables WHERE schemaname = current_schema()`)[0]
 	rows := strings.ToLower(strings.Join(pgtest.Exec(h.t, h.Database, script), "\n"))
 	return slices.DeleteFunc(slices.Clone(words), func(word string) bool { return !strings.Contains(rows, strings.ToLower(word)) })
 }
