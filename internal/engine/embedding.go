@@ -23,8 +23,9 @@ const (
 )
 
 func (e *Engine) runEmbedding(ctx context.Context) {
+	var claims claimer
 	for failing := false; ; {
-		busy, err := e.embedBatch(ctx)
+		busy, err := e.embedBatch(ctx, &claims)
 		if err != nil && ctx.Err() == nil {
 			e.failures.embeddings.Add(1)
 			if !failing {
@@ -38,12 +39,34 @@ func (e *Engine) runEmbedding(ctx context.Context) {
 	}
 }
 
-func (e *Engine) embedBatch(ctx context.Context) (busy bool, err error) {
+// claimer takes the newest work. After a full batch of that it gives one to
+// the next scope that waits, so that none waits for the end of another's import.
+type claimer struct {
+	full  bool
+	round []memory.Scope
+}
+
+func (c *claimer) next(ctx context.Context, store memory.Store) (scope memory.Scope, claimed []memory.Memory, err error) {
+	if c.full && len(c.round) == 0 {
+		c.round, err = store.Backlog(ctx, memory.Embedding)
+	}
+	if c.full && len(c.round) > 0 {
+		scope, c.round = c.round[0], c.round[1:]
+		claimed, err = store.ClaimIn(ctx, scope, time.Now(), workLease, embedBatch)
+	}
+	if c.full = false; err == nil && len(claimed) == 0 {
+		scope, claimed, err = store.Claim(ctx, time.Now(), workLease, embedBatch)
+		c.full = len(claimed) == embedBatch
+	}
+	return scope, claimed, err
+}
+
+func (e *Engine) embedBatch(ctx context.Context, claims *claimer) (busy bool, err error) {
 	state := e.embedder.Load()
 	if state.embedder == nil {
 		return false, nil
 	}
-	scope, claimed, err := e.store.Claim(ctx, time.Now(), workLease, embedBatch)
+	scope, claimed, err := claims.next(ctx, e.store)
 	if len(claimed) == 0 || err != nil {
 		return false, err
 	}

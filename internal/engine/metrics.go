@@ -114,6 +114,9 @@ func (q queues) Collect(to chan<- prometheus.Metric) {
 	ctx, cancel := q.e.patient(context.Background(), commitPatience)
 	defer cancel()
 	if counts, err := q.e.store.Queued(ctx); err == nil {
+		if q.e.embedder.Load().none() { // they wait for no one
+			counts[memory.Embedding] = 0
+		}
 		for _, work := range []memory.Work{memory.Embedding, memory.Consolidating, memory.Scrubbing} {
 			to <- prometheus.MustNewConstMetric(jobsQueued, prometheus.GaugeValue, float64(counts[work]), string(work))
 		}

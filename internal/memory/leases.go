@@ -17,6 +17,9 @@ type Workload interface {
 	// holder renews it by asking again, and gives it up by asking for no time.
 	Lease(ctx context.Context, scope Scope, work Work, holder int64, now time.Time, lease time.Duration) (held bool, err error)
 
+	// ClaimIn is Store.Claim in a given scope, last stored first.
+	ClaimIn(ctx context.Context, scope Scope, now time.Time, lease time.Duration, limit int) ([]Memory, error)
+
 	// Queued counts the jobs of all scopes.
 	Queued(ctx context.Context) (map[Work]int, error)
 }

@@ -23,32 +23,42 @@ func (t *tx) queueEmbedding(sc *scope, m *memory.Memory) error {
 	return t.exec(`INSERT OR REPLACE INTO jobs (scope, kind, subject, queued) VALUES (?, 'embed', ?, ?)`, sc.id, m.ID, m.Time.UnixMicro())
 }
 
+// unleased selects the jobs that are free at ?1. A lease that ends later than any could, at ?2, was taken before the clock was set back.
+const unleased = `kind = 'embed' AND leased_until NOT BETWEEN ?1 AND ?2`
+
 // Claim implements memory.Store.
 func (s *Store) Claim(ctx context.Context, now time.Time, lease time.Duration, limit int) (name memory.Scope, claimed []memory.Memory, err error) {
-	// A lease that ends later than any could was taken before the clock was set back.
-	const free = `kind = 'embed' AND leased_until NOT BETWEEN ?1 AND ?2`
-	from, until, horizon := now.UnixMicro()+1, now.Add(lease).UnixMicro(), now.Add(10*lease).UnixMicro()
-
 	// Look before taking the write lock: most calls find nothing.
 	var id int64
 	err = s.view(ctx, func(t *tx) error {
 		return t.each(into(&id, &name.User, &name.Space), `SELECT scope, user, space FROM scopes
-			WHERE scope = (SELECT scope FROM jobs WHERE `+free+` ORDER BY queued DESC LIMIT 1)`, from, horizon)
+			WHERE scope = (SELECT scope FROM jobs WHERE `+unleased+` ORDER BY queued DESC LIMIT 1)`, now.UnixMicro()+1, now.Add(10*lease).UnixMicro())
 	})
 	if err != nil || id == 0 {
 		return name, nil, err
 	}
-	err = s.transact(ctx, within(name, func(t *tx, _ *scope) error {
-		// The inner limit keeps a small scope from scanning a large one's backlog.
-		claimed, err = t.memories(`WHERE m.scope = ?3 AND m.id IN (
-			SELECT subject FROM (SELECT * FROM jobs WHERE `+free+` ORDER BY queued DESC LIMIT 4 * ?4) AS newest
-			WHERE scope = ?3 ORDER BY queued DESC LIMIT ?4) ORDER BY m.time DESC, m.id DESC`, from, horizon, id, limit)
+	// The inner limit keeps a small scope from scanning a large one's backlog.
+	claimed, err = s.claim(ctx, name, now, lease, limit, `SELECT subject FROM (SELECT * FROM jobs WHERE `+unleased+` ORDER BY queued DESC LIMIT 4 * ?4) AS newest
+		WHERE scope = ?3 ORDER BY queued DESC LIMIT ?4`)
+	return name, claimed, err
+}
+
+// ClaimIn implements memory.Store.
+func (s *Store) ClaimIn(ctx context.Context, name memory.Scope, now time.Time, lease time.Duration, limit int) ([]memory.Memory, error) {
+	return s.claim(ctx, name, now, lease, limit, `SELECT subject FROM jobs WHERE scope = ?3 AND `+unleased+` ORDER BY subject DESC LIMIT ?4`)
+}
+
+// claim leases the jobs whose subjects a query selects.
+func (s *Store) claim(ctx context.Context, name memory.Scope, now time.Time, lease time.Duration, limit int, subjects string) (claimed []memory.Memory, err error) {
+	err = s.transact(ctx, within(name, func(t *tx, sc *scope) error {
+		claimed, err = t.memories(`WHERE m.scope = ?3 AND m.id IN (`+subjects+`) ORDER BY m.time DESC, m.id DESC`,
+			now.UnixMicro()+1, now.Add(10*lease).UnixMicro(), sc.id, limit)
 		for i := 0; i < len(claimed) && err == nil; i++ {
-			err = t.exec(`UPDATE jobs SET leased_until = ? WHERE scope = ? AND kind = 'embed' AND subject = ?`, until, id, claimed[i].ID)
+			err = t.exec(`UPDATE jobs SET leased_until = ? WHERE scope = ? AND kind = 'embed' AND subject = ?`, now.Add(lease).UnixMicro(), sc.id, claimed[i].ID)
 		}
 		return err
 	}))
-	return name, claimed, err
+	return claimed, err
 }
 
 // SaveVectors implements memory.Store.

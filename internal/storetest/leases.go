@@ -32,4 +32,10 @@ func (s suite) sharedWork() {
 		s.equal([]any{i, held, err}, []any{i, step.held, nil})
 	}
 	s.is(s.store.Queued(s.Context()))(map[memory.Work]int{memory.Embedding: 3, memory.Consolidating: 3})
+	for _, want := range []string{"two", "one"} {
+		claimed, err := s.store.ClaimIn(s.Context(), ann, noon, time.Minute, 1)
+		s.must(err)
+		s.equal([]any{len(claimed), claimed[0].Text}, []any{1, want})
+	}
+	s.equal(s.claim(noon, 10), []string{"three"})
 }

@@ -31,7 +31,7 @@ func TestMetricsCountTurnsAndNameNobody(t *testing.T) {
 	for series, want := range map[string]string{
 		`injections_total`: "1", `turns_total{outcome="complete"}`: "1", `stage_seconds_count{stage="commit"}`: "3", `stage_seconds_count{stage="rank"}`: "1",
 		`recalls_skipped_total{reason="withheld"}`: "1", `recalls_skipped_total{reason="side_task_or_command"}`: "1", `recalls_skipped_total{reason="failed"}`: "0",
-		`turns_late_total`: "0", `turns_queued`: "0", `jobs_queued{work="scrub"}`: "0", `cache_scopes`: "1", `database_up`: "1",
+		`turns_late_total`: "0", `turns_queued`: "0", `jobs_queued{work="embed"}`: "0", `cache_scopes`: "1", `database_up`: "1",
 	} {
 		Eventually(t, series, func() bool { return metric(s, series) == want })
 	}
