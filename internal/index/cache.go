@@ -130,11 +130,7 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 			return err
 		}
 	}
-	position, err := c.store.Follow(c.ctx, key.scope, s.index.Position(), key.embedder, func(m memory.Memory, v memory.Vectors) {
-		s.progress.Add(1)
-		defer s.progress.Add(1)
-		s.index.Put(m, v)
-	})
+	position, err := c.follow(key, s)
 	if first && err == nil { // a first reading is not told of a change that it has overtaken
 		var story bool
 		if story, err = c.store.Story(c.ctx, key.scope); err == nil && story != s.index.Story {
@@ -149,6 +145,41 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 		s.index.position.Store(position)
 	}
 	return err
+}
+
+// follow puts what has changed into the slot's index. A first reading is fetched and
+// decoded while what came before is being indexed, which takes about as long.
+func (c *Cache) follow(key slotKey, s *slot) (position int64, err error) {
+	put := func(m memory.Memory, v memory.Vectors) {
+		s.progress.Add(1)
+		defer s.progress.Add(1)
+		s.index.Put(m, v)
+	}
+	if after := s.index.Position(); after != 0 {
+		return c.store.Follow(c.ctx, key.scope, after, key.embedder, put)
+	}
+	type row struct {
+		memory.Memory
+		memory.Vectors
+	}
+	rows := make(chan row, 256)
+	defer func() {
+		for range rows { // after a panic
+		}
+	}()
+	go func() {
+		defer close(rows)
+		defer func() {
+			if p := recover(); p != nil {
+				err = fmt.Errorf("read the index: %v", p)
+			}
+		}()
+		position, err = c.store.Follow(c.ctx, key.scope, 0, key.embedder, func(m memory.Memory, v memory.Vectors) { rows <- row{m, v} })
+	}()
+	for r := range rows {
+		put(r.Memory, r.Vectors)
+	}
+	return position, err
 }
 
 // begin gives the slot a new index, since a reading that broke off may have left in it what is erased by now.

@@ -73,11 +73,11 @@ type Index struct {
 
 	owners       []int32 // the entry of each passage
 	userPassages int
-	passageTerms []int32          // the terms of one passage after another
-	termEnds     []int32          // by passage: where its own end in those
-	postings     [][]int32        // the passages that have a term, by its number
-	terms        map[string]int32 // term → its number
-	words        map[written]word // saves stemming a word again
+	passageTerms []int32                           // the terms of one passage after another
+	termEnds     []int32                           // by passage: where its own end in those
+	postings     [][]int32                         // the passages that have a term, by its number
+	terms        map[string]int32                  // term → its number
+	words        map[lang.Language]map[string]word // saves stemming a word again
 	compounds    []compound
 	languages    []lang.Language // those of the entries
 
@@ -89,11 +89,6 @@ type Index struct {
 	// shelf has the terms and vectors of documents, so that they change nothing of
 	// how messages rank. It is guarded by mu, and its entries are in byID too.
 	shelf *Index
-}
-
-type written struct {
-	word     string
-	language lang.Language
 }
 
 // compound is a long term of a language that joins words, as German does.
@@ -125,7 +120,7 @@ func (ix *Index) home(m *memory.Memory) *Index {
 func empty(zone *time.Location) *Index {
 	return &Index{
 		zone: zone, links: Links{}, byID: map[memory.ID]*Entry{}, byDigest: map[memory.Digest][]*Entry{},
-		roots: map[string][]*Entry{}, authors: map[string]string{}, terms: map[string]int32{}, words: map[written]word{},
+		roots: map[string][]*Entry{}, authors: map[string]string{}, terms: map[string]int32{}, words: map[lang.Language]map[string]word{},
 	}
 }
 
@@ -189,7 +184,7 @@ func (ix *Index) add(m memory.Memory) *Entry {
 
 	language := lang.Detect(m.Text)
 	if !slices.Contains(ix.languages, language) {
-		ix.languages = append(ix.languages, language)
+		ix.languages, ix.words[language] = append(ix.languages, language), map[string]word{}
 	}
 	if e.Voice {
 		ix.userPassages += len(e.Passages)
@@ -212,9 +207,14 @@ func (ix *Index) add(m memory.Memory) *Entry {
 
 // post lists the next passage under each term of text, and returns its traits.
 func (ix *Index) post(text string, language lang.Language) (traits lang.Traits) {
-	passage := int32(len(ix.owners))
+	passage, words := int32(len(ix.owners)), ix.words[language]
 	for raw := range lang.Words(text) {
-		w := ix.word(written{raw, language})
+		w, known := words[raw]
+		if !known {
+			raw = strings.Clone(raw)
+			w = ix.word(raw, language)
+			words[raw] = w
+		}
 		if traits |= w.traits; w.term < 0 {
 			continue
 		}
@@ -226,25 +226,19 @@ func (ix *Index) post(text string, language lang.Language) (traits lang.Traits) 
 	return traits
 }
 
-func (ix *Index) word(raw written) word {
-	w, known := ix.words[raw]
-	if known {
-		return w
-	}
-	raw.word = strings.Clone(raw.word)
-	folded := lang.Fold(raw.word)
-	w = word{-1, raw.language.TraitsOf(folded)}
-	if !raw.language.IsCommon(folded) {
-		term := raw.language.Stem(folded)
+func (ix *Index) word(raw string, language lang.Language) word {
+	folded := lang.Fold(raw)
+	w := word{-1, language.TraitsOf(folded)}
+	if !language.IsCommon(folded) {
+		term, known := language.Stem(folded), false
 		if w.term, known = ix.terms[term]; !known {
 			w.term = int32(len(ix.postings))
 			ix.terms[term], ix.postings = w.term, append(ix.postings, nil)
-			if raw.language.Compounds() && len(term) >= 7 {
+			if language.Compounds() && len(term) >= 7 {
 				ix.compounds = append(ix.compounds, compound{term, w.term})
 			}
 		}
 	}
-	ix.words[raw] = w
 	return w
 }
 

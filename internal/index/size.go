@@ -16,11 +16,15 @@ func (ix *Index) Size() int64 {
 
 func (ix *Index) size() int64 {
 	// What an element of each costs, with the room that its map or list keeps free.
-	const fixed, byID, byDigest, root, link, term, word, passage, posting = 2 << 10, 30, 80, 80, 130, 50, 65, 12, 6
+	const fixed, byID, byDigest, root, link, term, word, passage, posting = 2 << 10, 30, 80, 80, 130, 50, 55, 12, 6
 	const entry = int(unsafe.Sizeof(Entry{})) * 17 / 16 // allocations are rounded up
+	words := 0
+	for _, known := range ix.words {
+		words += len(known)
+	}
 	return int64(fixed + ix.held*17/16 +
 		len(ix.byID)*(entry+byID) + cap(ix.entries)*16 + len(ix.byDigest)*byDigest + len(ix.roots)*root + len(ix.links)*link +
-		len(ix.terms)*term + len(ix.words)*word + cap(ix.postings)*24 + cap(ix.compounds)*24 +
+		len(ix.terms)*term + words*word + cap(ix.postings)*24 + cap(ix.compounds)*24 +
 		len(ix.owners)*passage + len(ix.passageTerms)*posting + cap(ix.vectors.Values) +
 		4*(cap(ix.owners)+cap(ix.passageTerms)+cap(ix.termEnds)+cap(ix.vectors.Scales)+cap(ix.rowOwners)+cap(ix.userSum)))
 }

@@ -92,3 +92,18 @@ func TestOnlyAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainWordsAreAsTheSegmenterHasThem(t *testing.T) {
+	piece := rapid.SampledFrom([]string{
+		"word", "Z", strings.Repeat("a", maxWordBytes), " ", " ", ".", ". ", ", ", "'", "’", ":", "_", "-", "@", "3", "\n", "é", "\u0301", "\u200d", "世界", "ｶ", "🎻", "\xff",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 1, 12), 20, 20).Draw(t, "texts") {
+			text := strings.Join(pieces, "")
+			want := slices.Collect(func(yield func(string) bool) { segment(text, yield) })
+			if got := slices.Collect(Words(text)); !slices.Equal(got, want) {
+				t.Fatalf("%q: got %q, want %q", text, got, want)
+			}
+		}
+	})
+}

@@ -21,21 +21,46 @@ const maxWordBytes = 80
 // and every single one that has a meaning of its own.
 func Words(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for text != "" {
-			spaced, rest := cutAt(text, isUnspaced)
-			for tokens := words.FromString(spaced); tokens.Next(); {
-				word := tokens.Value()
-				if len(word) <= maxWordBytes && strings.ContainsFunc(word, isAlphanumeric) && !yield(word) {
-					return
-				}
+		// A space before a plain letter parts words whatever is around it, and most such pieces need no segmenter.
+		for rest, more := text, true; rest != "" && more; {
+			letters := 0
+			for letters < len(rest) && isPlain(rest[letters]) {
+				letters++
 			}
-			var run string
-			run, text = cutAt(rest, func(r rune) bool { return !isUnspaced(r) })
-			if !pairs(norm.NFKC.String(run), yield) {
-				return
+			end := letters
+			for end < len(rest) && (end == letters || rest[end-1] != ' ' || !isPlain(rest[end])) {
+				end++
 			}
+			switch rest[letters:end] {
+			case "", " ", ".", ". ", ", ":
+				more = letters == 0 || letters > maxWordBytes || yield(rest[:letters])
+			default:
+				more = segment(rest[:end], yield)
+			}
+			rest = rest[end:]
 		}
 	}
+}
+
+func isPlain(c byte) bool { return (c|0x20)-'a' < 26 }
+
+// segment is Words for any text. It reports whether yield wants more.
+func segment(text string, yield func(string) bool) bool {
+	for text != "" {
+		spaced, rest := cutAt(text, isUnspaced)
+		for tokens := words.FromString(spaced); tokens.Next(); {
+			word := tokens.Value()
+			if len(word) <= maxWordBytes && strings.ContainsFunc(word, isAlphanumeric) && !yield(word) {
+				return false
+			}
+		}
+		var run string
+		run, text = cutAt(rest, func(r rune) bool { return !isUnspaced(r) })
+		if !pairs(norm.NFKC.String(run), yield) {
+			return false
+		}
+	}
+	return true
 }
 
 func cutAt(s string, first func(rune) bool) (before, from string) {
