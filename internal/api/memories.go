@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"net/http"
+	"strings"
 	"time"
 
 	"hamr/internal/access"
@@ -41,7 +42,17 @@ type Memory struct {
 }
 
 // Source names a message, by the caller's own ids if it gave any.
-type Source memory.Names
+type Source struct {
+	memory.Names
+	Qualified string `json:"qualified,omitempty" doc:"In a shared space, the name by which any member can ask for the conversation"`
+}
+
+func sourceOf(author string, names memory.Names) Source {
+	if own, found := strings.CutPrefix(names.Conversation, author+"/"); found && author != "" {
+		return Source{memory.Names{Conversation: own, Message: names.Message}, names.Conversation}
+	}
+	return Source{Names: names}
+}
 
 // Show returns a memory in the API's shape.
 func Show(m *memory.Memory, now time.Time) Memory {
@@ -58,10 +69,10 @@ func Show(m *memory.Memory, now time.Time) Memory {
 		out.Name = m.Speaker()
 	}
 	if m.Kind == memory.Message || m.Kind == memory.Document {
-		out.Sources = append(out.Sources, Source(m.AsSource().Names))
+		out.Sources = append(out.Sources, sourceOf(m.Author, m.AsSource().Names))
 	}
 	for _, s := range m.Sources {
-		out.Sources = append(out.Sources, Source(s.Names))
+		out.Sources = append(out.Sources, sourceOf(m.Author, s.Names))
 	}
 	return out
 }

@@ -104,7 +104,8 @@ func (e *Engine) Unstored() int {
 
 // Drain returns once no turn waits to be stored, or ctx ends.
 func (e *Engine) Drain(ctx context.Context) {
-	for e.Unstored() > 0 && sleep(ctx, 20*time.Millisecond, nil) {
+	for e.Unstored() > 0 && ctx.Err() == nil {
+		sleep(ctx, 20*time.Millisecond, nil)
 	}
 }
 

@@ -10,7 +10,7 @@ declare namespace Api {
     author?: string;
     time: string;
     status: string;
-    sources: { conversation: string; message: string }[];
+    sources: { conversation: string; message: string; qualified?: string }[];
     importance: number;
     pinned: boolean;
     role?: string;

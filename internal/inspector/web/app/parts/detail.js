@@ -28,7 +28,9 @@ export function Detail({ id }) {
 /** @param {Api.Detailed} m */
 function details(m) {
   const fact = m.kind === "fact";
-  const conversation = ["message", "episode", "document"].includes(m.kind) && m.sources[0]?.conversation;
+  const source = m.sources[0];
+  const conversation =
+    ["message", "episode", "document"].includes(m.kind) && (source?.qualified ?? source?.conversation);
   const { subject, attribute, value } = m.claim ?? {};
   /** @param {string} text */
   const rate = (text) =>
