@@ -33,8 +33,10 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	if refusal != nil && refusal.Status == http.StatusForbidden {
 		Refuse(w, r, refusal)
 		return
-	} else if refusal != nil { // the store is failing, and the chat goes on
-		unknown = cmp.Or(unknown, error(refusal))
+	}
+	var unchecked error
+	if refusal != nil { // the store is failing: the chat goes on, and its commit asks for the membership again
+		unchecked, request.Withheld = refusal, refusal.Message
 	}
 	who, scope := access.Who(r.Context()), access.Scope(r.Context())
 	if errors.Is(unread, dialect.ErrCompletion) {
@@ -49,7 +51,7 @@ func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect)
 	if request.SideTask || declared {
 		request.Unquote()
 	} else if p.commands(r) && (unread == nil || request.Command != nil) &&
-		p.command(w, r, request, command.Request{Scope: scope, Caller: who, Mode: mode, Barred: barred}) {
+		p.command(w, r, request, command.Request{Scope: scope, Caller: who, Mode: mode, Barred: cmp.Or(barred, unchecked)}) {
 		return
 	}
 	need, bytes := access.Computes, 0
