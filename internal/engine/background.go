@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math/rand/v2"
@@ -53,7 +54,7 @@ func (e *Engine) alone(ctx context.Context, scope memory.Scope, work memory.Work
 		return e.store.Lease(ctx, scope, work, holder, time.Now(), d)
 	}
 	if held, err := lease(ctx, workLease); err != nil {
-		return err
+		return cmp.Or(e.Down(), err)
 	} else if !held {
 		return ErrTaken
 	}

@@ -111,7 +111,7 @@ func firstWord(key string) string { return append(memory.NoteWords(key), "")[0] 
 
 // findNotes reads the notes that the turn may be given, and those that its blocks speak of.
 func (f *filler) findNotes(ctx context.Context, patience time.Duration) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := f.patient(ctx, patience)
 	defer cancel()
 	typed := strings.ToLower(lang.Clip(f.chat.Typed(), noteReach))
 	words := memory.NoteWords(typed)

@@ -59,14 +59,14 @@ func start(ctx context.Context, schema string) *cluster {
 	c.startReplica(ctx, 0)
 	c.startReplica(ctx, 1)
 
-	temporary := ""
+	var temporary strings.Builder
 	for _, use := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
-		temporary += fmt.Sprintf("%s_temp_path %s;", use, filepath.Join(c.dir, use))
+		fmt.Fprintf(&temporary, "%s_temp_path %s;", use, filepath.Join(c.dir, use))
 	}
 	conf := string(get(os.ReadFile("deploy/nginx.conf")))
 	for _, edit := range [][2]string{
 		{"hamr1:11435", c.addresses[0]}, {"hamr2:11435", c.addresses[1]}, {"listen 11435", "listen " + c.front},
-		{"/tmp/nginx.pid", filepath.Join(c.dir, "nginx.pid")}, {"\nhttp {", "\nhttp {" + temporary},
+		{"/tmp/nginx.pid", filepath.Join(c.dir, "nginx.pid")}, {"\nhttp {", "\nhttp {" + temporary.String()},
 	} {
 		require(strings.Contains(conf, edit[0]), "deploy/nginx.conf no longer has %q", edit[0])
 		conf = strings.ReplaceAll(conf, edit[0], edit[1])
