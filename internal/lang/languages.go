@@ -83,7 +83,9 @@ func Detect(text string) (best Language) {
 		for _, l := range speakers[Fold(word)] {
 			votes[l]++
 		}
-		words++
+		if words++; isASCII(word) {
+			continue
+		}
 		if first, _ := utf8.DecodeRuneInString(word); unicode.IsLetter(first) && !unicode.Is(unicode.Latin, first) {
 			otherScript++
 		} else if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf && unicode.IsLetter(r) }) {

@@ -106,10 +106,19 @@ func IsFragment(word string) bool {
 
 var plainLetters = strings.NewReplacer("’", "'", "ø", "o", "ł", "l", "đ", "d", "ı", "i", "æ", "ae", "œ", "oe", "ё", "е")
 
+func isASCII(s string) bool {
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
 // Fold returns a word in lower case and without the marks that writers often
 // leave out. Those that make another letter, as in й and が, stay.
 func Fold(word string) string {
-	if !strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if isASCII(word) {
 		return strings.ToLower(word)
 	}
 	var base rune
