@@ -73,8 +73,13 @@ func (s *Store) Close() error {
 		defer s.serving.Close()
 	}
 	for _, db := range []*sql.DB{s.readers, s.writer} {
-		if db != nil {
-			errs = append(errs, db.Close())
+		if db == nil {
+			continue
+		}
+		errs = append(errs, db.Close())
+		// A cancelled transaction gives its connection back a moment later. Only the last to close folds the log into the file.
+		for start := time.Now(); db.Stats().OpenConnections > 0 && time.Since(start) < time.Second; {
+			time.Sleep(time.Millisecond)
 		}
 	}
 	if s.inUse != nil {
