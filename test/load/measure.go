@@ -79,7 +79,9 @@ func (c *cluster) latency(ctx context.Context, user func(int) int) string {
 	}
 	must(turns.Wait())
 	slices.Sort(taken)
-	at := func(share float64) float64 { return 1000 * taken[int(math.Ceil(share*float64(len(taken))))-1].Seconds() }
+	at := func(share float64) float64 {
+		return 1000 * taken[int(math.Ceil(share*float64(len(taken))))-1].Seconds()
+	}
 	return fmt.Sprintf("p50 %.1f ms, p99 %.1f ms, slowest %.1f ms", at(0.5), at(0.99), at(1))
 }
 
