@@ -166,8 +166,10 @@ func TestCrossEncoderIsNearTheReference(t *testing.T) {
 // Kernels are chosen at start-up, so each lesser set needs its own process.
 func TestVectorsWithLesserKernels(t *testing.T) {
 	lesser := map[string]struct{ name, hide string }{
-		"avx512-vnni": {"avx2", "cpu.avx512f=off"},
-		"avx2":        {"go", "cpu.avx2=off"},
+		"avx512-vnni":  {"avx2", "cpu.avx512f=off"},
+		"avx2":         {"go", "cpu.avx2=off"},
+		"neon-dotprod": {"neon", "cpu.asimddp=off"},
+		"neon":         {"go", "cpu.asimd=off"},
 	}
 	for set, ok := lesser[simd.Name()]; ok; set, ok = lesser[set.name] {
 		cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.v", "-test.run=^TestVectorsAreNearTheReference$")

@@ -8,6 +8,7 @@
 package simd
 
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg simd
+//go:generate go run -C gen ./arm64
 
 const (
 	// Block divides the width of every row of floats that this package takes.
@@ -35,7 +36,7 @@ type kernels struct {
 
 var active = available()[0]
 
-// Name returns the kernel set in use: "avx512-vnni", "avx2" or "go".
+// Name returns the kernel set in use, such as "avx2", "neon" or "go".
 func Name() string { return active.name }
 
 // Dots sets dst[i] to the exact dot product of query and the i-th run of
