@@ -18,6 +18,9 @@ func available() []kernels {
 		softmax: softmaxAVX2,
 		gelu:    geluAVX2,
 		addNorm: addNormAVX2,
+
+		below:       belowAVX2,
+		differences: differencesAVX2,
 	}
 	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512VL || !cpu.X86.HasAVX512VNNI {
 		return []kernels{avx2, plain}

@@ -18,6 +18,9 @@ func available() []kernels {
 		softmax: softmaxNEON,
 		gelu:    geluNEON,
 		addNorm: addNormNEON,
+
+		below:       belowGo,
+		differences: differencesGo,
 	}
 	if !cpu.ARM64.HasASIMDDP {
 		return []kernels{neon, plain}

@@ -21,3 +21,7 @@ func softmaxAVX2(x []float32)
 func geluAVX2(x []float32)
 
 func addNormAVX2(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
+
+func belowAVX2(dst []uint64, x []int8, limits []float32, factor float32)
+
+func differencesAVX2(dst []int32, query []uint64, mask []uint64, rows []uint64)

@@ -1732,3 +1732,150 @@ loop54:
 	JLT         loop54
 	VZEROUPPER
 	RET
+
+// func belowAVX2(dst []uint64, x []int8, limits []float32, factor float32)
+// Requires: AVX, AVX2
+TEXT ·belowAVX2(SB), NOSPLIT, $0-76
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         limits_base+48(FP), DX
+	VBROADCASTSS factor+72(FP), Y0
+	MOVQ         x_len+32(FP), BX
+	XORQ         SI, SI
+
+loop55:
+	VPMOVSXBD (CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    (DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, (AX)
+	VPMOVSXBD 8(CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    32(DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, 1(AX)
+	VPMOVSXBD 16(CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    64(DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, 2(AX)
+	VPMOVSXBD 24(CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    96(DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, 3(AX)
+	VPMOVSXBD 32(CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    128(DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, 4(AX)
+	VPMOVSXBD 40(CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    160(DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, 5(AX)
+	VPMOVSXBD 48(CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    192(DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, 6(AX)
+	VPMOVSXBD 56(CX)(SI*1), Y1
+	VCVTDQ2PS Y1, Y1
+	VMULPS    224(DX)(SI*4), Y0, Y2
+	VCMPPS    $0x01, Y2, Y1, Y1
+	VMOVMSKPS Y1, DI
+	MOVB      DI, 7(AX)
+	ADDQ      $0x08, AX
+	ADDQ      $0x00000040, SI
+	CMPQ      SI, BX
+	JLT       loop55
+	VZEROUPPER
+	RET
+
+// func differencesAVX2(dst []int32, query []uint64, mask []uint64, rows []uint64)
+// Requires: MMX+, POPCNT
+TEXT ·differencesAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst_base+0(FP), AX
+	MOVQ query_base+24(FP), CX
+	MOVQ mask_base+48(FP), DX
+	MOVQ rows_base+72(FP), BX
+	MOVQ query_len+32(FP), SI
+	SHLQ $0x03, SI
+	MOVQ dst_len+8(FP), DI
+
+tile56:
+	CMPQ DI, $0x00000003
+	JLT  next57
+	MOVQ BX, R8
+	ADDQ SI, BX
+	ADDQ SI, BX
+	ADDQ SI, BX
+	XORL R9, R9
+	XORL R10, R10
+	XORL R11, R11
+	XORQ R12, R12
+
+loop58:
+	MOVQ       (R8), R13
+	XORQ       (CX)(R12*1), R13
+	ANDQ       (DX)(R12*1), R13
+	POPCNTQ    R13, R13
+	ADDQ       R13, R9
+	MOVQ       (R8)(SI*1), R13
+	XORQ       (CX)(R12*1), R13
+	ANDQ       (DX)(R12*1), R13
+	POPCNTQ    R13, R13
+	ADDQ       R13, R10
+	MOVQ       (R8)(SI*2), R13
+	XORQ       (CX)(R12*1), R13
+	ANDQ       (DX)(R12*1), R13
+	POPCNTQ    R13, R13
+	ADDQ       R13, R11
+	ADDQ       $0x08, R8
+	ADDQ       $0x00000008, R12
+	CMPQ       R12, SI
+	JLT        loop58
+	PREFETCHT0 2048(BX)
+	PREFETCHT0 2112(BX)
+	MOVL       R9, (AX)
+	MOVL       R10, 4(AX)
+	MOVL       R11, 8(AX)
+	ADDQ       $0x0c, AX
+	SUBQ       $0x00000003, DI
+	JMP        tile56
+
+next57:
+tile59:
+	CMPQ DI, $0x00000001
+	JLT  next60
+	MOVQ BX, R8
+	ADDQ SI, BX
+	XORL R9, R9
+	XORQ R10, R10
+
+loop61:
+	MOVQ       (R8), R11
+	XORQ       (CX)(R10*1), R11
+	ANDQ       (DX)(R10*1), R11
+	POPCNTQ    R11, R11
+	ADDQ       R11, R9
+	ADDQ       $0x08, R8
+	ADDQ       $0x00000008, R10
+	CMPQ       R10, SI
+	JLT        loop61
+	PREFETCHT0 2048(BX)
+	PREFETCHT0 2112(BX)
+	MOVL       R9, (AX)
+	ADDQ       $0x04, AX
+	SUBQ       $0x00000001, DI
+	JMP        tile59
+
+next60:
+	RET

@@ -1,6 +1,9 @@
 package simd
 
-import "math"
+import (
+	"math"
+	"math/bits"
+)
 
 // plain runs on any processor, and is what the assembly is tested against.
 var plain = kernels{
@@ -13,6 +16,9 @@ var plain = kernels{
 	softmax: softmaxGo,
 	gelu:    geluGo,
 	addNorm: addNormGo,
+
+	below:       belowGo,
+	differences: differencesGo,
 }
 
 // dotsGo is Dots. Its twins need len(query) to be a multiple of chunk.
@@ -131,5 +137,28 @@ func addNormGo(x, y, gain, bias []float32, epsilon float32) {
 	deviation := float32(math.Sqrt(float64(squares/float32(len(x)) + epsilon)))
 	for i := range x {
 		x[i] = x[i]/deviation*gain[i] + bias[i]
+	}
+}
+
+// belowGo is Below. Its twins need len(x) to be a multiple of Block.
+func belowGo(dst []uint64, x []int8, limits []float32, factor float32) {
+	clear(dst)
+	for i, v := range x {
+		var bit uint64
+		if float32(v) < limits[i]*factor {
+			bit = 1
+		}
+		dst[i/64] |= bit << (i % 64)
+	}
+}
+
+// differencesGo is Differences.
+func differencesGo(dst []int32, query, mask, rows []uint64) {
+	for i := range dst {
+		count := 0
+		for j, word := range rows[i*len(query):][:len(query)] {
+			count += bits.OnesCount64((word ^ query[j]) & mask[j])
+		}
+		dst[i] = int32(count)
 	}
 }

@@ -32,6 +32,9 @@ type kernels struct {
 	softmax func(x []float32)
 	gelu    func(x []float32)
 	addNorm func(x, y, gain, bias []float32, epsilon float32)
+
+	below       func(dst []uint64, x []int8, limits []float32, factor float32)
+	differences func(dst []int32, query, mask, rows []uint64)
 }
 
 var active = available()[0]

@@ -33,6 +33,8 @@ func main() {
 	softmax()
 	gelu()
 	addNorm()
+	below()
+	differences()
 	Generate()
 }
 
