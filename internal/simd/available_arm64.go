@@ -19,8 +19,8 @@ func available() []kernels {
 		gelu:    geluNEON,
 		addNorm: addNormNEON,
 
-		below:       belowGo,
-		differences: differencesGo,
+		below:       belowNEON,
+		differences: differencesNEON,
 	}
 	if !cpu.ARM64.HasASIMDDP {
 		return []kernels{neon, plain}

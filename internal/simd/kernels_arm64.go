@@ -21,3 +21,7 @@ func softmaxNEON(x []float32)
 func geluNEON(x []float32)
 
 func addNormNEON(x []float32, y []float32, gain []float32, bias []float32, epsilon float32)
+
+func belowNEON(dst []uint64, x []int8, limits []float32, factor float32)
+
+func differencesNEON(dst []int32, query []uint64, mask []uint64, rows []uint64)

@@ -2529,6 +2529,277 @@ loop50:
 	BGT loop50
 	RET
 
+// func belowNEON(dst []uint64, x []int8, limits []float32, factor float32)
+TEXT ·belowNEON(SB), NOSPLIT, $0-76
+	MOVD $constants<>(SB), R26
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD limits_base+48(FP), R2
+	FMOVS factor+72(FP), F0
+	WORD $0x4e040400 // dup v0.4s, v0.s[0]
+	MOVD $0x8040201008040201, R3
+	VDUP R3, V1.D2
+	MOVD x_len+32(FP), R4
+	MOVD R4, R5
+
+loop51:
+	FLDPQ 0(R2), (F2, F3)
+	FLDPQ 32(R2), (F4, F5)
+	FLDPQ 64(R2), (F6, F7)
+	FLDPQ 96(R2), (F8, F9)
+	FLDPQ 128(R2), (F10, F11)
+	FLDPQ 160(R2), (F12, F13)
+	FLDPQ 192(R2), (F14, F15)
+	FLDPQ 224(R2), (F16, F17)
+	WORD $0x6e20dc42 // fmul v2.4s, v2.4s, v0.4s
+	WORD $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	WORD $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
+	WORD $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	WORD $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	WORD $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
+	WORD $0x6e20dd08 // fmul v8.4s, v8.4s, v0.4s
+	WORD $0x6e20dd29 // fmul v9.4s, v9.4s, v0.4s
+	WORD $0x6e20dd4a // fmul v10.4s, v10.4s, v0.4s
+	WORD $0x6e20dd6b // fmul v11.4s, v11.4s, v0.4s
+	WORD $0x6e20dd8c // fmul v12.4s, v12.4s, v0.4s
+	WORD $0x6e20ddad // fmul v13.4s, v13.4s, v0.4s
+	WORD $0x6e20ddce // fmul v14.4s, v14.4s, v0.4s
+	WORD $0x6e20ddef // fmul v15.4s, v15.4s, v0.4s
+	WORD $0x6e20de10 // fmul v16.4s, v16.4s, v0.4s
+	WORD $0x6e20de31 // fmul v17.4s, v17.4s, v0.4s
+	FLDPQ 0(R1), (F21, F22)
+	FLDPQ 32(R1), (F23, F24)
+	WORD $0x0f08a6b2 // sshll v18.8h, v21.8b, #0
+	WORD $0x4f08a6b3 // sshll2 v19.8h, v21.16b, #0
+	WORD $0x0f10a654 // sshll v20.4s, v18.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e442 // fcmgt v2.4s, v2.4s, v20.4s
+	WORD $0x4f10a654 // sshll2 v20.4s, v18.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e463 // fcmgt v3.4s, v3.4s, v20.4s
+	WORD $0x0f10a674 // sshll v20.4s, v19.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e484 // fcmgt v4.4s, v4.4s, v20.4s
+	WORD $0x4f10a674 // sshll2 v20.4s, v19.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e4a5 // fcmgt v5.4s, v5.4s, v20.4s
+	WORD $0x0f08a6d2 // sshll v18.8h, v22.8b, #0
+	WORD $0x4f08a6d3 // sshll2 v19.8h, v22.16b, #0
+	WORD $0x0f10a654 // sshll v20.4s, v18.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e4c6 // fcmgt v6.4s, v6.4s, v20.4s
+	WORD $0x4f10a654 // sshll2 v20.4s, v18.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e4e7 // fcmgt v7.4s, v7.4s, v20.4s
+	WORD $0x0f10a674 // sshll v20.4s, v19.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e508 // fcmgt v8.4s, v8.4s, v20.4s
+	WORD $0x4f10a674 // sshll2 v20.4s, v19.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e529 // fcmgt v9.4s, v9.4s, v20.4s
+	WORD $0x0f08a6f2 // sshll v18.8h, v23.8b, #0
+	WORD $0x4f08a6f3 // sshll2 v19.8h, v23.16b, #0
+	WORD $0x0f10a654 // sshll v20.4s, v18.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e54a // fcmgt v10.4s, v10.4s, v20.4s
+	WORD $0x4f10a654 // sshll2 v20.4s, v18.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e56b // fcmgt v11.4s, v11.4s, v20.4s
+	WORD $0x0f10a674 // sshll v20.4s, v19.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e58c // fcmgt v12.4s, v12.4s, v20.4s
+	WORD $0x4f10a674 // sshll2 v20.4s, v19.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e5ad // fcmgt v13.4s, v13.4s, v20.4s
+	WORD $0x0f08a712 // sshll v18.8h, v24.8b, #0
+	WORD $0x4f08a713 // sshll2 v19.8h, v24.16b, #0
+	WORD $0x0f10a654 // sshll v20.4s, v18.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e5ce // fcmgt v14.4s, v14.4s, v20.4s
+	WORD $0x4f10a654 // sshll2 v20.4s, v18.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e5ef // fcmgt v15.4s, v15.4s, v20.4s
+	WORD $0x0f10a674 // sshll v20.4s, v19.4h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e610 // fcmgt v16.4s, v16.4s, v20.4s
+	WORD $0x4f10a674 // sshll2 v20.4s, v19.8h, #0
+	WORD $0x4e21da94 // scvtf v20.4s, v20.4s
+	WORD $0x6eb4e631 // fcmgt v17.4s, v17.4s, v20.4s
+	WORD $0x4e431842 // uzp1 v2.8h, v2.8h, v3.8h
+	WORD $0x4e451884 // uzp1 v4.8h, v4.8h, v5.8h
+	WORD $0x4e4718c6 // uzp1 v6.8h, v6.8h, v7.8h
+	WORD $0x4e491908 // uzp1 v8.8h, v8.8h, v9.8h
+	WORD $0x4e4b194a // uzp1 v10.8h, v10.8h, v11.8h
+	WORD $0x4e4d198c // uzp1 v12.8h, v12.8h, v13.8h
+	WORD $0x4e4f19ce // uzp1 v14.8h, v14.8h, v15.8h
+	WORD $0x4e511a10 // uzp1 v16.8h, v16.8h, v17.8h
+	WORD $0x4e041842 // uzp1 v2.16b, v2.16b, v4.16b
+	WORD $0x4e0818c6 // uzp1 v6.16b, v6.16b, v8.16b
+	WORD $0x4e0c194a // uzp1 v10.16b, v10.16b, v12.16b
+	WORD $0x4e1019ce // uzp1 v14.16b, v14.16b, v16.16b
+	WORD $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD $0x4e211d4a // and v10.16b, v10.16b, v1.16b
+	WORD $0x4e211dce // and v14.16b, v14.16b, v1.16b
+	WORD $0x4e26bc42 // addp v2.16b, v2.16b, v6.16b
+	WORD $0x4e2ebd4a // addp v10.16b, v10.16b, v14.16b
+	WORD $0x4e2abc42 // addp v2.16b, v2.16b, v10.16b
+	WORD $0x4e22bc42 // addp v2.16b, v2.16b, v2.16b
+	FMOVD.P F2, 8(R0)
+	ADD $64, R1
+	ADD $256, R2
+	SUBS $64, R5
+	BGT loop51
+	RET
+
+// func differencesNEON(dst []int32, query []uint64, mask []uint64, rows []uint64)
+TEXT ·differencesNEON(SB), NOSPLIT, $0-96
+	MOVD $constants<>(SB), R26
+	MOVD dst_base+0(FP), R0
+	MOVD query_base+24(FP), R1
+	MOVD mask_base+48(FP), R2
+	MOVD rows_base+72(FP), R3
+	MOVD query_len+32(FP), R4
+	MOVD query_len+32(FP), R5
+	LSL $3, R4
+	LSR $1, R5
+	MOVD dst_len+8(FP), R6
+
+tile52:
+	CMP $4, R6
+	BLT next53
+	MOVD R3, R7
+	MOVD R1, R8
+	MOVD R2, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	WORD $0x6f00e401 // movi v1.2d, #0
+	WORD $0x6f00e402 // movi v2.2d, #0
+	WORD $0x6f00e403 // movi v3.2d, #0
+	MOVD R3, R10
+	ADD R4, R3
+	MOVD R3, R11
+	ADD R4, R3
+	MOVD R3, R12
+	ADD R4, R3
+	MOVD R3, R13
+	ADD R4, R3
+	TBZ $3, R4, even54
+	PRFM 2048(R7), PLDL1KEEP
+	ADD $32, R7
+	FMOVD.P 8(R8), F4
+	FMOVD.P 8(R9), F5
+	FMOVD.P 8(R10), F6
+	FMOVD.P 8(R11), F7
+	FMOVD.P 8(R12), F8
+	FMOVD.P 8(R13), F9
+	WORD $0x6e241cc6 // eor v6.16b, v6.16b, v4.16b
+	WORD $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
+	WORD $0x4e2058c6 // cnt v6.16b, v6.16b
+	WORD $0x6e2068c0 // uadalp v0.8h, v6.16b
+	WORD $0x6e241ce7 // eor v7.16b, v7.16b, v4.16b
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x4e2058e7 // cnt v7.16b, v7.16b
+	WORD $0x6e2068e1 // uadalp v1.8h, v7.16b
+	WORD $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d08 // and v8.16b, v8.16b, v5.16b
+	WORD $0x4e205908 // cnt v8.16b, v8.16b
+	WORD $0x6e206902 // uadalp v2.8h, v8.16b
+	WORD $0x6e241d29 // eor v9.16b, v9.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x4e205929 // cnt v9.16b, v9.16b
+	WORD $0x6e206923 // uadalp v3.8h, v9.16b
+	CBZ R5, done55
+
+even54:
+	MOVD R5, R14
+
+loop56:
+	PRFM 2048(R7), PLDL1KEEP
+	ADD $64, R7
+	FMOVQ.P 16(R8), F4
+	FMOVQ.P 16(R9), F5
+	FMOVQ.P 16(R10), F6
+	FMOVQ.P 16(R11), F7
+	FMOVQ.P 16(R12), F8
+	FMOVQ.P 16(R13), F9
+	WORD $0x6e241cc6 // eor v6.16b, v6.16b, v4.16b
+	WORD $0x4e251cc6 // and v6.16b, v6.16b, v5.16b
+	WORD $0x4e2058c6 // cnt v6.16b, v6.16b
+	WORD $0x6e2068c0 // uadalp v0.8h, v6.16b
+	WORD $0x6e241ce7 // eor v7.16b, v7.16b, v4.16b
+	WORD $0x4e251ce7 // and v7.16b, v7.16b, v5.16b
+	WORD $0x4e2058e7 // cnt v7.16b, v7.16b
+	WORD $0x6e2068e1 // uadalp v1.8h, v7.16b
+	WORD $0x6e241d08 // eor v8.16b, v8.16b, v4.16b
+	WORD $0x4e251d08 // and v8.16b, v8.16b, v5.16b
+	WORD $0x4e205908 // cnt v8.16b, v8.16b
+	WORD $0x6e206902 // uadalp v2.8h, v8.16b
+	WORD $0x6e241d29 // eor v9.16b, v9.16b, v4.16b
+	WORD $0x4e251d29 // and v9.16b, v9.16b, v5.16b
+	WORD $0x4e205929 // cnt v9.16b, v9.16b
+	WORD $0x6e206923 // uadalp v3.8h, v9.16b
+	SUBS $1, R14
+	BGT loop56
+
+done55:
+	WORD $0x4e61bc00 // addp v0.8h, v0.8h, v1.8h
+	WORD $0x4e63bc42 // addp v2.8h, v2.8h, v3.8h
+	WORD $0x4e62bc00 // addp v0.8h, v0.8h, v2.8h
+	WORD $0x6e602800 // uaddlp v0.4s, v0.8h
+	FMOVQ.P F0, 16(R0)
+	SUB $4, R6
+	B tile52
+
+next53:
+
+tile57:
+	CMP $1, R6
+	BLT next58
+	MOVD R3, R7
+	MOVD R1, R8
+	MOVD R2, R9
+	WORD $0x6f00e400 // movi v0.2d, #0
+	MOVD R3, R10
+	ADD R4, R3
+	TBZ $3, R4, even59
+	PRFM 2048(R7), PLDL1KEEP
+	ADD $8, R7
+	FMOVD.P 8(R8), F1
+	FMOVD.P 8(R9), F2
+	FMOVD.P 8(R10), F3
+	WORD $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4e205863 // cnt v3.16b, v3.16b
+	WORD $0x6e206860 // uadalp v0.8h, v3.16b
+	CBZ R5, done60
+
+even59:
+	MOVD R5, R11
+
+loop61:
+	PRFM 2048(R7), PLDL1KEEP
+	ADD $16, R7
+	FMOVQ.P 16(R8), F1
+	FMOVQ.P 16(R9), F2
+	FMOVQ.P 16(R10), F3
+	WORD $0x6e211c63 // eor v3.16b, v3.16b, v1.16b
+	WORD $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD $0x4e205863 // cnt v3.16b, v3.16b
+	WORD $0x6e206860 // uadalp v0.8h, v3.16b
+	SUBS $1, R11
+	BGT loop61
+
+done60:
+	WORD $0x4e60bc00 // addp v0.8h, v0.8h, v0.8h
+	WORD $0x4e60bc00 // addp v0.8h, v0.8h, v0.8h
+	WORD $0x6e602800 // uaddlp v0.4s, v0.8h
+	FMOVS.P F0, 4(R0)
+	SUB $1, R6
+	B tile57
+
+next58:
+	RET
+
 DATA constants<>+0(SB)/8, $0x8080808080808080
 DATA constants<>+8(SB)/8, $0x8080808080808080
 DATA constants<>+16(SB)/8, $0x3e0000003e000000

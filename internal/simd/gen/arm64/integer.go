@@ -81,7 +81,6 @@ var neon = instructionSet{
 
 // dots takes four rows at a time, which share the loads of the query.
 func dots(set instructionSet) {
-	const distance = 2048 // bytes that the prefetches run ahead
 	begin("dots"+set.name, "(dst []int32, query []int8, rows []int8)")
 	dst, query, rows, width := base("dst"), base("query"), base("rows"), length("query")
 	tiles(length("dst"), []int{4, 1}, func(height int) {
@@ -103,7 +102,7 @@ func dots(set instructionSet) {
 		for range 3 { // a row's eight lanes become one
 			sums = pairwise(addp, sums)
 		}
-		emit("%s.P %v, %d(%v)", map[int]string{4: "FMOVQ", 1: "FMOVS"}[height], sums[0], 4*height, dst)
+		storeLanes(sums[0], height, dst)
 	})
 	end()
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// distance is the bytes by which prefetches run ahead of a scan.
+const distance = 2048
+
 // load fills an even number of vectors from offset bytes after p, and returns them.
 func load(vs []vector, p register, offset int) []vector {
 	for i := 0; i < len(vs); i += 2 {
@@ -19,6 +22,11 @@ func store(vs []vector, p register, offset int) {
 	for i := 0; i < len(vs); i += 2 {
 		emit("FSTPQ (%v, %v), %d(%v)", vs[i], vs[i+1], offset+i*vectorSize, p)
 	}
+}
+
+// storeLanes writes the first lane of v or all four to p, and moves p past them.
+func storeLanes(v vector, count int, p register) {
+	emit("%s.P %v, %d(%v)", map[int]string{1: "FMOVS", lanes: "FMOVQ"}[count], v, 4*count, p)
 }
 
 func advance(bytes int, pointers ...register) {
