@@ -6,6 +6,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/clipperhouse/uax29/v2/sentences"
 	"pgregory.net/rapid"
 
 	_ "hamr/internal/seeded"
@@ -95,7 +96,7 @@ func TestOnlyAsks(t *testing.T) {
 
 func TestPlainWordsAreAsTheSegmenterHasThem(t *testing.T) {
 	piece := rapid.SampledFrom([]string{
-		"word", "Z", strings.Repeat("a", maxWordBytes), " ", " ", ".", ". ", ", ", "'", "’", ":", "_", "-", "@", "3", "\n", "é", "\u0301", "\u200d", "世界", "ｶ", "🎻", "\xff",
+		"word", "Z", strings.Repeat("a", maxWordBytes), " ", " ", ".", ". ", ", ", "?", "!", "'", "'s", "’", ":", "_", "-", "@", "3", "\n", "é", "\u0301", "\u200d", "世界", "ｶ", "🎻", "\xff",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 1, 12), 20, 20).Draw(t, "texts") {
@@ -103,6 +104,22 @@ func TestPlainWordsAreAsTheSegmenterHasThem(t *testing.T) {
 			want := slices.Collect(func(yield func(string) bool) { segment(text, yield) })
 			if got := slices.Collect(Words(text)); !slices.Equal(got, want) {
 				t.Fatalf("%q: got %q, want %q", text, got, want)
+			}
+		}
+	})
+}
+
+func TestSentencesAreAsTheSegmenterHasThem(t *testing.T) {
+	piece := rapid.SampledFrom([]string{
+		"word", "Word", "Z", " ", " ", ".", ".", "?", "!", ",", ")", `"`, "3", "\n", "\r", "\t", "é", "\u0301", "。", "\u2029", "世界", "\xff",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		for _, pieces := range rapid.SliceOfN(rapid.SliceOfN(piece, 1, 12), 50, 50).Draw(t, "texts") {
+			text := strings.Join(pieces, "")
+			for it := sentences.FromString(text); it.Next(); {
+				if got := firstSentence(text[it.Start():]); got != len(it.Value()) {
+					t.Fatalf("%q: got %d bytes, want %q", text, got, it.Value())
+				}
 			}
 		}
 	})

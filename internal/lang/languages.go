@@ -1,6 +1,7 @@
 package lang
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -21,7 +22,7 @@ import (
 
 // Language says how the Latin-script words of a text are stemmed. Words in
 // other scripts go by their script.
-type Language int
+type Language uint8
 
 const (
 	// English is also the language of a text that gives no sign of another.
@@ -79,11 +80,16 @@ var commonElsewhere = Set(`я ты он она мы вы они меня мне 
 func Detect(text string) (best Language) {
 	votes := make([]int, len(languages))
 	var words, accented, otherScript int
-	for word := range Words(Clip(text, 300)) {
+	text = Clip(text, 300)
+	plain := isASCII(strings.ReplaceAll(text, "’", ""))
+	for word := range Words(text) {
 		for _, l := range speakers[Fold(word)] {
 			votes[l]++
 		}
 		if words++; isASCII(word) {
+			if plain && votes[English] >= 3+slices.Max(votes[de:]) { // the rest would hardly change it
+				return English
+			}
 			continue
 		}
 		if first, _ := utf8.DecodeRuneInString(word); unicode.IsLetter(first) && !unicode.Is(unicode.Latin, first) {

@@ -23,8 +23,8 @@ const (
 // ones. Only white space lies outside them, and no cut splits a character.
 func Passages(text string) (spans []Span) {
 	start := 0
-	for it := sentences.FromString(text); it.Next(); {
-		end := it.End()
+	for end := 0; end < len(text); {
+		end += firstSentence(text[end:])
 		for end-start > maxPassageBytes {
 			cut := start + cutPoint(text[start:end])
 			spans, start = appendTrimmed(spans, text, start, cut), cut
@@ -37,6 +37,19 @@ func Passages(text string) (spans []Span) {
 		spans, start = spans[:n-1], int(spans[n-1].Start) // a short end joins the passage before it
 	}
 	return appendTrimmed(spans, text, start, len(text))
+}
+
+// firstSentence returns the length of a text's first sentence. The segmenter is slow, and looks no
+// further back than one letter from a full stop, so it starts just before the first thing that may end one.
+func firstSentence(text string) int {
+	i := 0
+	for i < len(text) && text[i] >= ' ' && text[i] < utf8.RuneSelf && text[i] != '.' && text[i] != '!' && text[i] != '?' {
+		i++
+	}
+	i = max(0, i-1)
+	it := sentences.FromString(text[i:])
+	it.Next()
+	return i + it.End()
 }
 
 // cutPoint divides an overlong sentence: after a clause if it can, else after

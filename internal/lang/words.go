@@ -31,8 +31,13 @@ func Words(text string) iter.Seq[string] {
 			for end < len(rest) && (end == letters || rest[end-1] != ' ' || !isPlain(rest[end])) {
 				end++
 			}
+			if letters > 0 && letters+1 < end && rest[letters] == '\'' && isPlain(rest[letters+1]) { // as in "it's"
+				for letters++; letters < end && isPlain(rest[letters]); {
+					letters++
+				}
+			}
 			switch rest[letters:end] {
-			case "", " ", ".", ". ", ", ":
+			case "", " ", ".", ". ", ", ", "?", "? ", "!", "! ", ": ":
 				more = letters == 0 || letters > maxWordBytes || yield(rest[:letters])
 			default:
 				more = segment(rest[:end], yield)
