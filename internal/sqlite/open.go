@@ -192,7 +192,7 @@ func check(ctx context.Context, db querier, newest int, depth string) (version i
 	return version, nil
 }
 
-func backUp(ctx context.Context, db *sql.DB, path string) error {
+func backUp(ctx context.Context, db *pool, path string) error {
 	// VACUUM INTO keeps the permissions of an empty file.
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		return err
@@ -204,7 +204,7 @@ func backUp(ctx context.Context, db *sql.DB, path string) error {
 }
 
 // migrate runs the scripts after the first version ones, all or none.
-func migrate(ctx context.Context, db *sql.DB, version int, scripts []string) error {
+func migrate(ctx context.Context, db *pool, version int, scripts []string) error {
 	err := patiently(ctx, func() error {
 		_, err := db.ExecContext(ctx, `PRAGMA journal_mode = WAL`)
 		return err

@@ -29,8 +29,8 @@ type Store struct {
 	path    string
 	serving *flock.Flock // nil until Serve
 	inUse   *flock.Flock
-	readers *sql.DB
-	writer  *sql.DB       // one connection
+	readers *pool
+	writer  *pool         // one connection
 	turn    chan struct{} // held while writing; unlike database/sql's pool, it serves waiters in order
 }
 
@@ -52,13 +52,17 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 
 // connect returns a pool on the file. SQLite's own wait for a lock ignores
 // contexts, so it is kept short, and write does the waiting.
-func connect(path string, options ...string) (*sql.DB, error) {
+func connect(path string, options ...string) (*pool, error) {
 	options = append(options, "mode=rw", "_pragma=busy_timeout(200)")
 	u := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: strings.Join(options, "&")}
-	return sql.Open("sqlite", u.String())
+	db, err := sql.Open("sqlite", u.String())
+	if err != nil {
+		return nil, err
+	}
+	return &pool{DB: db}, nil
 }
 
-func connectWriter(path string) (*sql.DB, error) {
+func connectWriter(path string) (*pool, error) {
 	db, err := connect(path, "_txlock=immediate", "_pragma=synchronous(FULL)", "_pragma=secure_delete(ON)", "_pragma=foreign_keys(ON)")
 	if err == nil {
 		db.SetMaxOpenConns(1)
@@ -72,7 +76,7 @@ func (s *Store) Close() error {
 	if s.serving != nil {
 		defer s.serving.Close()
 	}
-	for _, db := range []*sql.DB{s.readers, s.writer} {
+	for _, db := range []*pool{s.readers, s.writer} {
 		if db == nil {
 			continue
 		}
@@ -113,29 +117,6 @@ func patiently(ctx context.Context, do func() error) error {
 	}
 }
 
-// tx is a transaction that prepares each statement once.
-type tx struct {
-	ctx        context.Context
-	sql        *sql.Tx
-	statements map[string]*sql.Stmt
-}
-
-// transact runs do in a transaction, and again if the file was locked.
-func transact(ctx context.Context, db *sql.DB, do func(*tx) error) error {
-	return patiently(ctx, func() error {
-		t, err := db.BeginTx(ctx, nil)
-		if err != nil {
-			return err
-		}
-		defer func() { _ = t.Rollback() }()
-		// The transaction watches ctx. The driver would start a goroutine for each statement to do so too.
-		if err := do(&tx{context.WithoutCancel(ctx), t, map[string]*sql.Stmt{}}); err != nil {
-			return errors.Join(ctx.Err(), err)
-		}
-		return t.Commit()
-	})
-}
-
 // Read implements store.Database.
 func (s *Store) Read(ctx context.Context, do func(store.Tx) error) error {
 	return transact(ctx, s.readers, func(t *tx) error { return do(t) })
@@ -155,38 +136,4 @@ func (s *Store) alone(ctx context.Context, do func() error) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-}
-
-func (t *tx) prepare(query string) (stmt *sql.Stmt, err error) {
-	if stmt = t.statements[query]; stmt == nil {
-		stmt, err = t.sql.PrepareContext(t.ctx, query)
-		t.statements[query] = stmt
-	}
-	return stmt, err
-}
-
-func (t *tx) Exec(query string, args ...any) error {
-	stmt, err := t.prepare(query) //nolint:sqlclosecheck // closed with the transaction
-	if err == nil {
-		_, err = stmt.ExecContext(t.ctx, args...)
-	}
-	return err
-}
-
-func (t *tx) Each(scan func(store.Row) error, query string, args ...any) error {
-	stmt, err := t.prepare(query) //nolint:sqlclosecheck // closed with the transaction
-	if err != nil {
-		return err
-	}
-	rows, err := stmt.QueryContext(t.ctx, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := scan(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
 }
