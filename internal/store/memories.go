@@ -8,6 +8,8 @@ import (
 	"math"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"hamr/internal/memory"
 )
 
@@ -28,7 +30,7 @@ func scanMemory(rows Row, more ...any) (m memory.Memory, err error) {
 	}, more...)...)
 	m.Time, m.Expires, m.Erased = time.UnixMicro(micros).UTC(), timeOrZero(expires), timeOrZero(erased)
 	if copy(m.Digest[:], digest); err == nil && len(facets) > len("{}") {
-		err = json.Unmarshal(facets, &m.Facets)
+		err = fastjson.Unmarshal(facets, &m.Facets) // the standard library takes several times as long
 	}
 	return m, err
 }

@@ -6,15 +6,15 @@ import (
 	"encoding/binary"
 	"slices"
 	"time"
+	"unsafe"
 
 	"hamr/internal/memory"
 )
 
 func decodeVectors(scales, data []byte) memory.Vectors {
 	v := memory.Vectors{Scales: make([]float32, len(scales)/4), Values: make([]int8, len(data))}
-	// Neither can fail: the lengths were just taken from the input.
-	_, _ = binary.Decode(scales, binary.LittleEndian, v.Scales)
-	_, _ = binary.Decode(data, binary.LittleEndian, v.Values)
+	_, _ = binary.Decode(scales, binary.LittleEndian, v.Scales) // cannot fail: the length was just taken from the input
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v.Values))), len(data)), data)
 	return v
 }
 
