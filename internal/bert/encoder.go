@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"io/fs"
 	"math"
+	"sync/atomic"
+	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -17,6 +19,8 @@ type Encoder struct {
 	config      config
 	tokenizer   *tokenizer
 	transformer *transformer
+	busy        atomic.Int32 // goroutines that embed
+	perToken    atomic.Int64 // the least time that one has taken
 }
 
 // Prompts are what a model wants put before a text.
@@ -93,9 +97,26 @@ func (e *Encoder) Tokens(text string) []int32 { return e.tokenizer.single(text) 
 
 // Embed returns the unit-length vector of text, computed on the calling
 // goroutine. It adds no prompt.
-func (e *Encoder) Embed(text string) []float32 {
+func (e *Encoder) Embed(text string) []float32 { return e.embed(e.Tokens(text), 1) }
+
+// Hurry returns what Embed does, sooner if the text is long or the processor slow, and other calls leave some of the cores free.
+func (e *Encoder) Hurry(text string, cores int) []float32 {
+	// A part must be worth waking a thread at each layer, and reading all the weights once more.
+	const leastTime, leastTokens = 1500 * time.Microsecond, 4
 	ids := e.Tokens(text)
-	return Normalize(e.transformer.forward(ids, len(ids), poolings[e.Pooling]))
+	worth := min(len(ids)*int(e.perToken.Load())/int(leastTime), len(ids)/leastTokens)
+	return e.embed(ids, max(1, min(worth, cores-int(e.busy.Load()))))
+}
+
+func (e *Encoder) embed(ids []int32, parts int) []float32 {
+	e.busy.Add(int32(parts))
+	defer e.busy.Add(-int32(parts))
+	start := time.Now()
+	v := e.transformer.forward(ids, len(ids), parts, poolings[e.Pooling])
+	if took, least := int64(time.Since(start))/int64(len(ids)), e.perToken.Load(); parts == 1 && (least == 0 || took < least) {
+		e.perToken.Store(took)
+	}
+	return Normalize(v)
 }
 
 // Normalize scales v to unit length, unless it is zero, and returns it.

@@ -39,10 +39,10 @@ const wordsTensor = "embeddings.word_embeddings.weight"
 func (w weights) transformer() *transformer {
 	c := w.config
 	t := &transformer{
-		config:  c,
-		words:   w.words(),
-		norm:    w.norm(w.root + "embeddings.LayerNorm"),
-		scratch: sync.Pool{New: func() any { return new(scratch) }},
+		config: c,
+		words:  w.words(),
+		norm:   w.norm(w.root + "embeddings.LayerNorm"),
+		passes: sync.Pool{New: func() any { return new(pass) }},
 	}
 	t.positions, t.secondType = w.positions()
 	for i := range c.layers {

@@ -73,11 +73,11 @@ func (l *local) ID() string { return l.id }
 func (l *local) English() bool { return l.english }
 
 func (l *local) Query(ctx context.Context, text string) ([]float32, error) {
-	return await(ctx, func() []float32 { return l.encoder.Embed(l.prompts.Query + text) })
+	return await(ctx, func() []float32 { return l.encoder.Hurry(l.prompts.Query+text, cap(l.slots)) })
 }
 
 func (l *local) Passage(ctx context.Context, text string) ([]float32, error) {
-	return await(ctx, func() []float32 { return l.encoder.Embed(l.prompts.Passage + text) })
+	return await(ctx, func() []float32 { return l.encoder.Hurry(l.prompts.Passage+text, cap(l.slots)) })
 }
 
 func (l *local) Bulk(ctx context.Context, texts []string) ([][]float32, error) {

@@ -13,20 +13,20 @@ type Attention struct {
 	values  []float32 // [size/Strip][tokens][Strip]
 }
 
-// Apply writes softmax(q·kᵀ/√size)·v to dst for each head. All four matrices
-// have a row for each token, in which the heads lie side by side.
+// Apply writes softmax(q·kᵀ/√size)·v to dst for each head. In a row, the heads lie
+// side by side. There is one for each token in k and v, and for some of them in dst and q.
 func (a *Attention) Apply(dst, q, k, v []float32, heads, size int) {
 	width := heads * size
-	tokens := len(dst) / width
-	fit(size%Strip == 0 && len(q) == len(dst) && len(k) == len(dst) && len(v) == len(dst))
+	tokens, asking := len(k)/width, len(q)/width
+	fit(size%Strip == 0 && len(q) == len(dst) && len(k) >= len(q) && len(v) == len(k))
 	a.queries = resize(a.queries, size*Strip)
 	a.scores = resize(a.scores, tokens*Strip)
 	a.values = resize(a.values, tokens*size)
 
 	for head := 0; head < width; head += size {
 		a.gatherValues(v[head:], width, tokens, size)
-		for first := 0; first < tokens; first += Strip {
-			at, count := first*width+head, min(Strip, tokens-first)
+		for first := 0; first < asking; first += Strip {
+			at, count := first*width+head, min(Strip, asking-first)
 			a.gatherQueries(q[at:], width, count, size)
 			active.product(a.scores, Strip, k[head:], width, 1, a.queries, tokens)
 			active.softmax(a.scores)

@@ -101,6 +101,11 @@ func TestAttention(t *testing.T) {
 			}
 		}
 		near(t, got, want, 1e-4)
+
+		from := r.IntN(tokens) * width
+		some := make([]float32, len(q)-from)
+		a.Apply(some, q[from:], k, v, heads, size)
+		near(t, some, got[from:], 0)
 	})
 }
 
