@@ -113,15 +113,12 @@ func (d *Draft) stems(text string) map[string]bool {
 // centre returns the mean direction of some messages, or nil if they have no vectors.
 func (d *Draft) centre(messages ...*index.Entry) (sum []float32) {
 	for _, m := range messages {
-		vectors := d.ix.Vectors(m)
+		vectors := m.Vectors()
 		for row := range min(len(vectors.Scales), 8) {
-			v := vectors.Row(row)
 			if sum == nil {
-				sum = make([]float32, len(v))
+				sum = make([]float32, vectors.Width())
 			}
-			for i, x := range v {
-				sum[i] += x
-			}
+			vectors.AddRow(sum, row)
 		}
 	}
 	length := float32(math.Sqrt(float64(memory.Dot(sum, sum))))

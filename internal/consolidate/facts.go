@@ -50,7 +50,7 @@ func (d *Draft) pickFacts(m *index.Entry) error {
 
 // vectorsOf returns the stored vector of each span that is a whole passage, and embeds the others.
 func (d *Draft) vectorsOf(m *index.Entry, spans []lang.Span) ([][]float32, error) {
-	stored, vectors := d.ix.Vectors(m), make([][]float32, len(spans))
+	stored, vectors := m.Vectors(), make([][]float32, len(spans))
 	var texts []string
 	for i, span := range spans {
 		p := slices.IndexFunc(m.Passages[:len(stored.Scales)], func(p lang.Span) bool {

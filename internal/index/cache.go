@@ -42,10 +42,17 @@ type slot struct {
 	takers int
 	size   int64 // as the cache counts it
 
-	measured atomic.Int64  // the size after the last update
-	progress atomic.Int64  // grows with each memory read, and is odd while one is being indexed
-	turn     chan struct{} // held while updating; guards the rest
-	index    *Index
+	measured    atomic.Int64  // the size after the last update
+	begun, done atomic.Int64  // steps of indexing
+	turn        chan struct{} // held while updating; guards the rest
+	index       *Index
+}
+
+// busy does a step of indexing, so that its time is not taken for the store's silence.
+func (s *slot) busy(step func()) {
+	s.begun.Add(1)
+	defer s.done.Add(1)
+	step()
 }
 
 // NewCache returns an empty cache over the store, for users in the given time zone.
@@ -72,7 +79,7 @@ func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, pa
 	done := make(chan result, 1)
 	tick := time.NewTicker(patience)
 	defer tick.Stop()
-	for turn, seen := s.turn, s.progress.Load(); ; {
+	for turn, seen := s.turn, s.done.Load(); ; {
 		select {
 		case turn <- struct{}{}:
 			turn = nil
@@ -83,7 +90,7 @@ func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, pa
 			return r.index, r.err
 		case <-tick.C:
 			last := seen
-			if seen = s.progress.Load(); seen == last && seen%2 == 0 {
+			if seen = s.done.Load(); seen == last && seen == s.begun.Load() {
 				return nil, fmt.Errorf("the database did not answer within %v", patience)
 			}
 		case <-ctx.Done():
@@ -147,39 +154,61 @@ func (c *Cache) update(key slotKey, s *slot) (err error) {
 	return err
 }
 
-// follow puts what has changed into the slot's index. A first reading is fetched and
-// decoded while what came before is being indexed, which takes about as long.
+// follow puts what has changed into the slot's index. In a first reading, one memory is
+// fetched while the one before is analysed and the one before that is indexed.
 func (c *Cache) follow(key slotKey, s *slot) (position int64, err error) {
-	put := func(m memory.Memory, v memory.Vectors) {
-		s.progress.Add(1)
-		defer s.progress.Add(1)
-		s.index.Put(m, v)
-	}
-	if after := s.index.Position(); after != 0 {
-		return c.store.Follow(c.ctx, key.scope, after, key.embedder, put)
-	}
 	type row struct {
-		memory.Memory
-		memory.Vectors
+		*Entry
+		vectors memory.Vectors
 	}
-	rows := make(chan row, 256)
+	ix, after := s.index, s.index.Position()
+	fetch := func(yield func(row)) (err error) {
+		var entries slab[Entry]
+		fetched := 0
+		position, err = c.store.Follow(c.ctx, key.scope, after, key.embedder, func(m memory.Memory, v memory.Vectors) {
+			if fetched++; after == 0 && fetched > slabsFrom {
+				yield(row{&entries.keep([]Entry{{Memory: m}})[0], v})
+			} else {
+				yield(row{&Entry{Memory: m}, v})
+			}
+		})
+		return err
+	}
+	analyse := func(yield func(row)) error {
+		return ahead(fetch, func(r row) {
+			s.busy(func() { ix.analyse(r.Entry) })
+			yield(r)
+		})
+	}
+	put := func(r row) { s.busy(func() { ix.put(r.Entry, r.vectors) }) }
+	if after == 0 {
+		err = ahead(analyse, put)
+	} else {
+		err = fetch(put)
+	}
+	return position, err
+}
+
+// ahead runs produce on a goroutine of its own, and has consume take what it yields.
+func ahead[T any](produce func(yield func(T)) error, consume func(T)) (err error) {
+	items := make(chan T, 1024)
 	defer func() {
-		for range rows { // after a panic
+		for range items { // after a panic
 		}
 	}()
 	go func() {
-		defer close(rows)
+		defer close(items)
 		defer func() {
 			if p := recover(); p != nil {
 				err = fmt.Errorf("read the index: %v", p)
 			}
 		}()
-		position, err = c.store.Follow(c.ctx, key.scope, 0, key.embedder, func(m memory.Memory, v memory.Vectors) { rows <- row{m, v} })
+		err = produce(func(item T) { items <- item })
 	}()
-	for r := range rows {
-		put(r.Memory, r.Vectors)
+	for item := range items {
+		consume(item)
 	}
-	return position, err
+	return err
 }
 
 // begin gives the slot a new index, since a reading that broke off may have left in it what is erased by now.

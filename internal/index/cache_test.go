@@ -58,13 +58,15 @@ func TestSizeIsNearTheHeap(t *testing.T) {
 		return int64(stats.HeapAlloc)
 	}
 	for _, g := range []generated{{words: 8, dimensions: 384}, {words: 40}, {words: 200, dimensions: 384}} {
-		c, before := NewCache(g, time.UTC, 0), heap()
-		for _, hundreds := range []int{1, 3, 10} {
-			use(t.Context(), t, c, strings.Repeat("a", hundreds))
-		}
-		ratio := float64(heap()-before) / float64(c.Stats().Bytes)
-		if t.Logf("%d words: the heap is %.2f of the estimate", g.words, ratio); ratio < 0.85 || ratio > 1.15 {
-			t.Fail()
+		for _, sizes := range [][]int{{1, 3, 10}, {80}} { // the last has slabs and a sketch
+			c, before := NewCache(g, time.UTC, 0), heap()
+			for _, hundreds := range sizes {
+				use(t.Context(), t, c, strings.Repeat("a", hundreds))
+			}
+			ratio := float64(heap()-before) / float64(c.Stats().Bytes)
+			if t.Logf("%d words: the heap is %.2f of the estimate", g.words, ratio); ratio < 0.85 || ratio > 1.15 {
+				t.Fail()
+			}
 		}
 	}
 }
@@ -107,7 +109,9 @@ func TestTheLeastRecentlyUsedMakeRoom(t *testing.T) {
 	if s := c.Stats(); s.Hits != 3 || s.Misses != 5 || s.Evictions != 3 {
 		t.Errorf("got %+v", s)
 	}
-	if c.Evict(time.Now().Add(time.Second)); c.Stats().Bytes != 0 {
+	c.Evict(time.Now().Add(time.Second))
+	holds("larger")
+	if c.Drop(memory.Scope{User: "larger"}); c.Stats().Bytes != 0 {
 		t.Errorf("got %+v", c.Stats())
 	}
 }

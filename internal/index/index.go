@@ -4,7 +4,6 @@
 package index
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -26,14 +25,14 @@ type Entry struct {
 	Asks     bool            // it is a short question, and tells nothing
 	Voice    bool            // its words are the user's, or in a story anyone's
 
-	number       int32 // in Index.entries
+	abandoned    bool
+	language     lang.Language
+	number       int32          // in Index.entries
+	firstPassage int32          // in Index.owners
+	length       float32        // of the sum of its vectors
+	vectors      memory.Vectors // of its first passages
 	before       *Entry
 	children     []*Entry
-	abandoned    bool
-	firstPassage int32   // in Index.owners
-	firstRow     int32   // in Index.vectors
-	rows         int32   // how many of its passages have a vector
-	length       float32 // of the sum of those vectors
 }
 
 // Copy returns an entry that later changes do not reach. That of nil is nil.
@@ -59,7 +58,8 @@ type Index struct {
 	// Story is set, before the first Put, if both speakers' words count alike.
 	Story bool
 
-	position atomic.Int64 // in the change log
+	position atomic.Int64           // in the change log
+	spare    atomic.Pointer[Search] // a large index keeps the memory of one, which the pool would often lose
 
 	mu       sync.RWMutex
 	held     int      // the bytes that the entries in byID point to
@@ -69,6 +69,8 @@ type Index struct {
 	byDigest map[memory.Digest][]*Entry
 	roots    map[string][]*Entry // the first messages of conversations, by the callers' ids
 
+	slabs   slabs
+	labels  []string          // see intern
 	authors map[string]string // of a shared space, with their names
 
 	owners       []int32 // the entry of each passage
@@ -81,10 +83,8 @@ type Index struct {
 	compounds    []compound
 	languages    []lang.Language // those of the entries
 
-	vectors   memory.Vectors
-	rowOwners []int32   // the entry of each row of vectors
-	userSum   []float32 // of the vectors of the user's messages, each of unit length
-	userCount int
+	sums   sums
+	sketch *sketch // nil while there are few vectors
 
 	// shelf has the terms and vectors of documents, so that they change nothing of
 	// how messages rank. It is guarded by mu, and its entries are in byID too.
@@ -127,82 +127,105 @@ func empty(zone *time.Location) *Index {
 // Position returns a position of the change log, all up to which the index holds.
 func (ix *Index) Position() int64 { return ix.position.Load() }
 
-// Put adds a memory, or updates it and gives it the vectors that it lacked. The
-// text of a searchable one cannot change: that takes a new index.
-func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) {
+// Put adds a memory, or updates it and gives it the vectors that it lacked, which it
+// keeps. The text of a searchable one cannot change: that takes a new index.
+func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) { ix.put(&Entry{Memory: m}, vectors) }
+
+// put is Put for a new entry, which may have been analysed.
+func (ix *Index) put(is *Entry, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	e := ix.byID[m.ID]
+	m, e := &is.Memory, ix.byID[is.ID]
 	if e != nil && e.Author != m.Author { // the user was linked
 		delete(ix.authors, e.Author)
 	}
 	if m.Author != "" && m.Name != "" && m.Kind != memory.Document {
 		ix.authors[m.Author] = m.Name
 	}
+	for _, label := range [...]*string{(*string)(&m.Kind), (*string)(&m.Status), (*string)(&m.Role), &m.Model} {
+		*label = ix.intern(*label)
+	}
 	ix.held -= e.held()
-	defer func() { ix.held += ix.byID[m.ID].held() }()
+	defer func() { ix.held += e.held() }()
 	if e == nil {
-		ix.links.Update(new(memory.Memory), &m)
+		ix.links.Update(&nothing, m)
+		if ix.analyse(is); ix.home(m).large() {
+			ix.home(m).slabs.take(is)
+		}
 	} else {
-		ix.links.Update(&e.Memory, &m)
+		ix.links.Update(&e.Memory, m)
 	}
 	switch {
 	case !m.Searchable():
-		ix.byID[m.ID] = &Entry{Memory: m, number: -1}
+		e, is.number, ix.byID[m.ID] = is, -1, is
 		return
 	case e == nil:
-		e = ix.home(&m).add(m)
-		ix.byID[m.ID] = e
+		e, ix.byID[m.ID] = is, is
+		ix.home(m).add(e)
 	default:
 		m.Text = e.Text // one copy is enough
-		e.Memory = m
+		e.Memory = *m
 	}
 	e.abandoned = m.Status == memory.Abandoned || m.Status == memory.Rejected
-	ix.home(&m).addVectors(e, vectors)
+	ix.home(m).addVectors(e, vectors)
 }
 
-// Embed gives an entry the vectors that it lacked, and changes nothing else.
-func (ix *Index) Embed(e *Entry, vectors memory.Vectors) {
-	ix.mu.Lock()
-	defer ix.mu.Unlock()
-	ix.home(&e.Memory).addVectors(ix.byID[e.ID], vectors)
+var nothing memory.Memory
+
+// intern returns the index's one copy of a string that most memories have.
+func (ix *Index) intern(s string) string {
+	if i := slices.Index(ix.labels, s); i >= 0 {
+		return ix.labels[i]
+	} else if len(ix.labels) < 32 {
+		ix.labels = append(ix.labels, s)
+	}
+	return s
 }
 
-func (ix *Index) add(m memory.Memory) *Entry {
-	e := &Entry{
-		Memory: m, Passages: lang.Passages(m.Text), Asks: lang.OnlyAsks(m.Text), Voice: m.Kind != memory.Document && (m.Role == memory.User || ix.Story),
-		number: int32(len(ix.entries)), before: ix.byID[m.Parent], firstPassage: int32(len(ix.owners)),
+// analyse gives a searchable entry all that follows from its own words, once. It needs no lock.
+func (ix *Index) analyse(e *Entry) {
+	if e.Traits != nil || !e.Searchable() {
+		return
 	}
-	if e.before != nil {
-		e.before.children = append(e.before.children, e)
-	} else if key := m.Conversation.Key; key != "" {
-		ix.roots[key] = append(ix.roots[key], e)
-	}
-	if ix.entries, ix.byID[m.ID] = append(ix.entries, e), e; m.Kind == memory.Message {
-		ix.byDigest[m.Digest] = append(ix.byDigest[m.Digest], e)
-	}
-
-	language := lang.Detect(m.Text)
-	if !slices.Contains(ix.languages, language) {
-		ix.languages, ix.words[language] = append(ix.languages, language), map[string]word{}
-	}
-	if e.Voice {
-		ix.userPassages += len(e.Passages)
-		e.Dates = dates.Find(m.Text, m.Time.In(ix.zone))
+	e.Passages, e.Asks, e.language = lang.Passages(e.Text), lang.OnlyAsks(e.Text), lang.Detect(e.Text)
+	if e.Voice = e.Kind != memory.Document && (e.Role == memory.User || ix.Story); e.Voice {
+		e.Dates = dates.Find(e.Text, e.Time.In(ix.zone))
 	}
 	e.Traits = make([]lang.Traits, len(e.Passages))
 	for i, span := range e.Passages {
-		ix.post(m.Name, language)
-		ix.post(lang.Implied(span.In(m.Text)), language)
-		if e.Traits[i] = ix.post(span.In(m.Text), language); lang.IsQuestion(span.In(m.Text)) {
-			e.Traits[i] |= lang.Question
+		if lang.IsQuestion(span.In(e.Text)) {
+			e.Traits[i] = lang.Question
+		} else if e.language != lang.English {
+			e.Traits[i] = lang.Self // many languages need no word for "I"
 		}
-		if language != lang.English && e.Traits[i]&lang.Question == 0 {
-			e.Traits[i] |= lang.Self // many languages need no word for "I"
+	}
+}
+
+func (ix *Index) add(e *Entry) {
+	e.number, e.before, e.firstPassage = int32(len(ix.entries)), ix.byID[e.Parent], int32(len(ix.owners))
+	if e.before != nil {
+		if e.before.children = ix.with(e.before.children, e); e.Conversation == e.before.Conversation {
+			e.Conversation.Key = e.before.Conversation.Key // one copy is enough
 		}
+	} else if key := e.Conversation.Key; key != "" {
+		ix.roots[key] = append(ix.roots[key], e)
+	}
+	if ix.entries, ix.byID[e.ID] = append(ix.entries, e), e; e.Kind == memory.Message {
+		ix.byDigest[e.Digest] = ix.with(ix.byDigest[e.Digest], e)
+	}
+
+	if !slices.Contains(ix.languages, e.language) {
+		ix.languages, ix.words[e.language] = append(ix.languages, e.language), map[string]word{}
+	}
+	if e.Voice {
+		ix.userPassages += len(e.Passages)
+	}
+	for i, span := range e.Passages {
+		ix.post(e.Name, e.language)
+		ix.post(lang.Implied(span.In(e.Text)), e.language)
+		e.Traits[i] |= ix.post(span.In(e.Text), e.language)
 		ix.owners, ix.termEnds = append(ix.owners, e.number), append(ix.termEnds, int32(len(ix.passageTerms)))
 	}
-	return e
 }
 
 // post lists the next passage under each term of text, and returns its traits.
@@ -240,42 +263,4 @@ func (ix *Index) word(raw string, language lang.Language) word {
 		}
 	}
 	return w
-}
-
-func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
-	if rows := len(vectors.Scales); e.rows > 0 || rows == 0 || rows > len(e.Passages) {
-		return
-	}
-	e.firstRow, e.rows = int32(len(ix.rowOwners)), int32(len(vectors.Scales))
-	ix.vectors.Scales = append(ix.vectors.Scales, vectors.Scales...)
-	ix.vectors.Values = append(ix.vectors.Values, vectors.Values...)
-	sum := make([]float32, len(vectors.Values)/len(vectors.Scales))
-	for row, scale := range vectors.Scales {
-		ix.rowOwners = append(ix.rowOwners, e.number)
-		for i, x := range vectors.Values[row*len(sum):][:len(sum)] {
-			sum[i] += float32(x) * scale
-		}
-	}
-	e.length = max(float32(math.Sqrt(float64(memory.Dot(sum, sum)))), math.SmallestNonzeroFloat32)
-	if ix.userSum == nil {
-		ix.userSum = make([]float32, len(sum))
-	}
-	if e.Voice && len(sum) == len(ix.userSum) {
-		ix.userCount++
-		for i, x := range sum {
-			ix.userSum[i] += x / e.length
-		}
-	}
-}
-
-// Unembedded returns those of the n newest entries that have no vectors, newest first.
-func (ix *Index) Unembedded(n int) (found []*Entry) {
-	ix.mu.RLock()
-	defer ix.mu.RUnlock()
-	for _, e := range slices.Backward(ix.entries[max(0, len(ix.entries)-n):]) {
-		if e.rows == 0 {
-			found = append(found, e.Copy())
-		}
-	}
-	return found
 }

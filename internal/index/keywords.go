@@ -24,6 +24,7 @@ type keywords struct {
 	shares    []float32 // by term; they add up to 1
 	byPassage []TermSet
 	byEntry   []TermSet
+	matched   []int32   // the entries that have any
 	fullest   []float32 // by entry: the largest share that one passage has
 }
 
@@ -31,6 +32,7 @@ func (s *Search) matchTerms(terms []Term) {
 	ix := s.ix
 	s.shares = zeroed(s.shares, len(terms))
 	s.byPassage, s.byEntry = zeroed(s.byPassage, len(ix.owners)), zeroed(s.byEntry, len(ix.entries))
+	s.matched = s.matched[:0]
 	var lists [][]int32
 	var total float32
 	for i, term := range terms {
@@ -38,8 +40,12 @@ func (s *Search) matchTerms(terms []Term) {
 		for _, list := range ix.lists(term.Words) {
 			lists = append(lists, list)
 			for _, p := range list {
-				if s.byPassage[p] |= bit; s.byEntry[ix.owners[p]]&bit == 0 {
-					s.byEntry[ix.owners[p]] |= bit
+				owner := ix.owners[p]
+				had := s.byEntry[owner]
+				if s.byPassage[p] |= bit; had == 0 {
+					s.matched = append(s.matched, owner)
+				}
+				if s.byEntry[owner] |= bit; had&bit == 0 {
 					entries++
 				}
 			}

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"hash/maphash"
 	"slices"
 
 	"hamr/internal/lang"
@@ -8,35 +9,41 @@ import (
 )
 
 // Key selects the memories that are linked to something.
+// It has hashes in the place of strings, since there is one for every message.
 type Key struct {
-	relation, text string
-	id             memory.ID
-	author         string
+	relation, author uint64
+	id               memory.ID
+}
+
+var seed = maphash.MakeSeed()
+
+func keyOf(relation, text string, id memory.ID) Key {
+	return Key{relation: maphash.Comparable(seed, [2]string{relation, text}), id: id}
 }
 
 // From selects the facts and the episode that were made from a message.
-func From(message memory.ID) Key { return Key{"from", "", message, ""} }
+func From(message memory.ID) Key { return keyOf("from", "", message) }
 
 // OfKind selects all episodes, facts, topics or sections of documents.
-func OfKind(kind memory.Kind) Key { return Key{"kind", string(kind), 0, ""} }
+func OfKind(kind memory.Kind) Key { return keyOf("kind", string(kind), 0) }
 
 // Stating selects the facts of an attribute.
-func Stating(attribute string) Key { return Key{"attribute", attribute, 0, ""} }
+func Stating(attribute string) Key { return keyOf("attribute", attribute, 0) }
 
 // Naming selects the facts that have an entity with this key.
-func Naming(entity string) Key { return Key{"entity", entity, 0, ""} }
+func Naming(entity string) Key { return keyOf("entity", entity, 0) }
 
 // ReplacedBy selects the facts that one has retired.
-func ReplacedBy(fact memory.ID) Key { return Key{"successor", "", fact, ""} }
+func ReplacedBy(fact memory.ID) Key { return keyOf("successor", "", fact) }
 
 // About selects the episodes that have a keyword.
-func About(keyword string) Key { return Key{"keyword", lang.English.Stem(lang.Fold(keyword)), 0, ""} }
+func About(keyword string) Key { return keyOf("keyword", lang.English.Stem(lang.Fold(keyword)), 0) }
 
 // InTopic selects a topic's episodes.
-func InTopic(topic memory.ID) Key { return Key{"topic", "", topic, ""} }
+func InTopic(topic memory.ID) Key { return keyOf("topic", "", topic) }
 
 // Pinned selects the pinned memories.
-var Pinned = Key{relation: "pinned"}
+var Pinned = keyOf("pinned", "", 0)
 
 // keysOf returns each key of a memory that has an author twice: as anyone's, and as theirs.
 func keysOf(m *memory.Memory) []Key {

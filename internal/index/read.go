@@ -63,15 +63,3 @@ func (ix *Index) Rarity(word string) float32 {
 	}
 	return max(ix.rarity(n), 0.1)
 }
-
-// Vectors returns those of an entry's first passages, which must not be changed.
-func (ix *Index) Vectors(e *Entry) memory.Vectors {
-	ix.mu.RLock()
-	defer ix.mu.RUnlock()
-	ix = ix.home(&e.Memory)
-	first, end, width := int(e.firstRow), int(e.firstRow+e.rows), len(ix.userSum)
-	if end*width > len(ix.vectors.Values) {
-		return memory.Vectors{}
-	}
-	return memory.Vectors{Scales: ix.vectors.Scales[first:end:end], Values: ix.vectors.Values[first*width : end*width : end*width]}
-}

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
@@ -16,11 +15,12 @@ type Query struct {
 }
 
 // Search is a query's view of the index. It says how well any entry matches,
-// and finds those that match best. Both are exact.
+// and finds those that match best. All but Top is exact.
 type Search struct {
 	ix *Index
 	keywords
 	meaning
+	queue
 }
 
 var searches = sync.Pool{New: func() any { return new(Search) }}
@@ -48,15 +48,42 @@ func (ix *Index) SearchDocuments(q Query, use func(*Search)) {
 }
 
 func (ix *Index) search(q Query, use func(*Search)) {
-	s := searches.Get().(*Search)
+	s := ix.spare.Swap(nil)
+	if s == nil {
+		s = searches.Get().(*Search)
+	}
 	defer func() {
-		s.ix = nil
-		searches.Put(s)
+		if s.ix = nil; !ix.large() || !ix.spare.CompareAndSwap(nil, s) {
+			searches.Put(s)
+		}
 	}()
 	s.ix = ix
-	s.matchTerms(q.Terms)
-	s.matchVector(q.Vector, q.Scale)
+	both(ix.large(), func() { s.matchTerms(q.Terms) }, func() {
+		s.matchVector(q.Vector, q.Scale)
+		s.estimate(q.Vector)
+	})
+	s.lineUp()
 	use(s)
+}
+
+// both calls two functions, at once if that is worth waking a thread. A panic in either reaches the caller.
+func both(atOnce bool, first, second func()) {
+	if !atOnce {
+		first()
+		second()
+		return
+	}
+	done := make(chan any)
+	go func() {
+		defer func() { done <- recover() }()
+		first()
+	}()
+	defer func() {
+		if p := <-done; p != nil {
+			panic(p)
+		}
+	}()
+	second()
 }
 
 // Size is the number of the user's passages.
@@ -71,7 +98,7 @@ func (s *Search) Story() bool { return s.ix.Story }
 // Matching returns the entries, abandoned ones too, that have all of a set of terms or a passage this close.
 func (s *Search) Matching(terms TermSet, cosine float32) (ids []memory.ID) {
 	for i, e := range s.ix.entries {
-		if terms != 0 && s.byEntry[i]&terms == terms || s.closest[i] >= cosine {
+		if terms != 0 && s.byEntry[i]&terms == terms || s.closest(e) >= cosine {
 			ids = append(ids, e.ID)
 		}
 	}
@@ -96,34 +123,4 @@ func (s *Search) After(e *Entry) *Entry {
 		}
 	}
 	return nil
-}
-
-// Top returns, best first, the n entries that keep accepts and that match best
-// by cosine and terms together. Of equals, it takes the newer.
-func (s *Search) Top(n int, keep func(*Entry) bool) []*Entry {
-	type scored struct {
-		*Entry
-		score float32
-	}
-	var best []scored
-	floor := float32(-1)
-	prune := func() {
-		slices.SortFunc(best, func(a, b scored) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(b.ID, a.ID)) })
-		if len(best) >= n {
-			best, floor = best[:n], best[n-1].score
-		}
-	}
-	for i, e := range slices.Backward(s.ix.entries) {
-		if score := max(s.closest[i], StandIn(s.fullest[i])) + s.fullest[i]/2; score > floor && !e.abandoned && keep(e) {
-			if best = append(best, scored{e, score}); len(best) == 2*n {
-				prune()
-			}
-		}
-	}
-	prune()
-	entries := make([]*Entry, len(best))
-	for i, b := range best {
-		entries[i] = b.Entry
-	}
-	return entries
 }

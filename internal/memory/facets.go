@@ -23,23 +23,22 @@ type Facets struct {
 	Claim     Claim `json:"claim,omitzero"`
 	Successor ID    `json:"successor,omitempty"` // the fact that made this one outdated
 
-	Playing bool `json:"playing,omitempty"` // a message is part of a role-play
-	Moved   bool `json:"moved,omitempty"`   // a Forgotten message's words are in another scope, and may come back
-
 	Title    string   `json:"title,omitempty"`
 	Keywords []string `json:"keywords,omitempty"` // an episode's most telling words, best first
 	Topic    ID       `json:"topic,omitempty"`    // an episode's
-	Refined  bool     `json:"refined,omitempty"`  // the memory model has rewritten or confirmed it
 	Setback  Setback  `json:"setback,omitzero"`
+	Refined  bool     `json:"refined,omitempty"` // the memory model has rewritten or confirmed it
 
-	Agent bool `json:"agent,omitempty"` // an Own fact's text is an agent's, and not the owner's
+	Playing bool `json:"playing,omitempty"` // a message is part of a role-play
+	Moved   bool `json:"moved,omitempty"`   // a Forgotten message's words are in another scope, and may come back
+	Agent   bool `json:"agent,omitempty"`   // an Own fact's text is an agent's, and not the owner's
 
 	// The owner's marks. Consolidation keeps them.
 	Own      bool      `json:"own,omitempty"` // a fact's text is the owner's, and not a quotation
 	Pinned   bool      `json:"pinned,omitempty"`
+	Retired  bool      `json:"retired,omitempty"` // the fact no longer holds
 	Rating   *float64  `json:"rating,omitempty"`  // stands for the importance
 	Votes    int       `json:"votes,omitempty"`   // helpful, less wrong
-	Retired  bool      `json:"retired,omitempty"` // the fact no longer holds
 	Restored time.Time `json:"restored,omitzero"` // only what is said later can retire the fact
 
 	History []Event `json:"history,omitempty"` // the latest, oldest first

@@ -24,11 +24,20 @@ func (vs *Vectors) Append(v []float32) {
 
 // Row returns the vector of one passage.
 func (vs Vectors) Row(passage int) []float32 {
-	v := make([]float32, len(vs.Values)/len(vs.Scales))
-	for i, x := range vs.Values[passage*len(v):][:len(v)] {
-		v[i] = float32(x) * vs.Scales[passage]
-	}
+	v := make([]float32, vs.Width())
+	vs.AddRow(v, passage)
 	return v
+}
+
+// Width is the length of each vector. There must be one.
+func (vs Vectors) Width() int { return len(vs.Values) / len(vs.Scales) }
+
+// AddRow adds a passage's vector to sum, which is as long.
+func (vs Vectors) AddRow(sum []float32, passage int) {
+	scale := vs.Scales[passage]
+	for i, x := range vs.Values[passage*len(sum):][:len(sum)] {
+		sum[i] += float32(x) * scale
+	}
 }
 
 // Dot returns the product of two vectors of one length.

@@ -227,6 +227,23 @@ func toldOf(e *index.Entry, wanted []dates.Mention) (nearness float32) {
 	return nearness
 }
 
+// within reports whether e was said, or tells of a time, within three days of a wanted one. Further off, near is under a half.
+func within(e *index.Entry, wanted []dates.Mention) bool {
+	const slack = 3 * 24 * 60 * 60
+	for i := range wanted {
+		from, to := wanted[i].From.Unix()-slack, wanted[i].To.Unix()+slack
+		if said := e.Time.Unix(); from <= said && said <= to {
+			return true
+		}
+		for j := range e.Dates {
+			if from <= e.Dates[j].To.Unix() && e.Dates[j].From.Unix() <= to {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // near is 1 for a span that overlaps the wanted one. For others it starts at
 // 0.7 and fades over so many days, since people misremember dates.
 func near(wanted dates.Mention, from, to time.Time, days float64) float32 {
