@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/embed"
+	"hamr/internal/heap"
 	"hamr/internal/refine"
 	"hamr/internal/server"
 	"hamr/internal/settings"
@@ -89,6 +90,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	backgroundCtx, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
 	defer background.Wait()
 	defer stopBackground()
+	background.Go(func() { heap.Trim(backgroundCtx) })
 	background.Go(func() { e.Run(backgroundCtx) })
 	background.Go(func() { makeBackups(backgroundCtx) })
 
