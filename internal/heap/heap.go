@@ -18,16 +18,15 @@ import (
 const (
 	// leastRoom is the garbage, in bytes, that may always gather.
 	leastRoom = 24 << 20
-	// pace is the time from one collection to the next that a busy server aims for.
-	pace = 2 * time.Second
-	// look is how often it checks whether it is still busy.
+	// share is the most of one core that the collector should take.
+	share = 0.4
+	// look is how often a server that needs more room checks whether it still does.
 	look = 300 * time.Millisecond
 )
 
-// room returns how far a heap may grow, given what was allocated in the time since the collection before.
-func room(live, allocated int64, since time.Duration) int64 {
-	needed := int64(float64(allocated) * pace.Seconds() / max(since, time.Millisecond).Seconds())
-	return max(leastRoom, live/10, min(needed, live))
+// room returns how far a heap may grow, at a rate in bytes a second, if a collection takes so many seconds of a core.
+func room(live int64, rate, cost float64) int64 {
+	return max(leastRoom, live/10, min(int64(rate*cost/share), live))
 }
 
 // Trim paces the collector until ctx ends, unless GOGC or GOMEMLIMIT does.
@@ -37,20 +36,21 @@ func Trim(ctx context.Context) {
 	}
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
 	defer debug.SetGCPercent(100)
-	for before, then := read(), time.Now(); ; {
+	for before := read(); ; {
 		collected := make(chan struct{})
 		runtime.AddCleanup(new([32]byte), func(c chan struct{}) { close(c) }, collected)
 		now := read()
-		allowed := room(now.live, now.allocated-before.allocated, time.Since(then))
-		before, then = now, time.Now()
+		cost := now.collecting - before.collecting
+		allowed, calm := room(now.live, now.rate(before), cost), room(now.live, 0, 0)
+		before = now
 
 		var looks <-chan time.Time
-		if allowed > 2*room(now.live, 0, 0) { // a limit would have a heap that grows fast collected without a pause
+		if allowed > calm*5/4 { // a limit would have a heap that grows fast collected without a pause
 			debug.SetMemoryLimit(math.MaxInt64)
 			debug.SetGCPercent(int(100 * allowed / max(now.live, 1<<20)))
 			looks = time.Tick(look)
 		} else {
-			debug.SetMemoryLimit(now.overhead + now.live + room(now.live, 0, 0))
+			debug.SetMemoryLimit(now.overhead + now.live + calm)
 			debug.SetGCPercent(-1)
 		}
 		for waiting := true; waiting; {
@@ -61,7 +61,7 @@ func Trim(ctx context.Context) {
 				waiting = false
 			case <-looks:
 				last := now
-				if now = read(); room(now.live, now.allocated-last.allocated, look) <= max(allowed/3, room(now.live, 0, 0)) {
+				if now = read(); room(now.live, now.rate(last), cost) <= max(allowed/3, calm) {
 					debug.FreeOSMemory() // the burst is over
 					before, waiting = read(), false
 				}
@@ -70,22 +70,28 @@ func Trim(ctx context.Context) {
 	}
 }
 
-// usage is in bytes.
 type usage struct {
-	live      int64 // as the last collection found
-	allocated int64 // ever
-	overhead  int64 // what counts against the memory limit, and is neither objects nor room for them
+	at         time.Time
+	live       int64   // bytes, as the last collection found
+	allocated  int64   // bytes, ever
+	overhead   int64   // bytes that count against the memory limit, and are neither objects nor room for them
+	collecting float64 // seconds of a core, ever
+}
+
+func (u usage) rate(before usage) float64 {
+	return float64(u.allocated-before.allocated) / max(u.at.Sub(before.at), time.Millisecond).Seconds()
 }
 
 func read() usage {
-	value := func(name string) int64 {
-		sample := []metrics.Sample{{Name: name + ":bytes"}}
+	value := func(name string) metrics.Value {
+		sample := []metrics.Sample{{Name: name}}
 		metrics.Read(sample)
-		return int64(sample[0].Value.Uint64())
+		return sample[0].Value
 	}
-	u := usage{value("/gc/heap/live"), value("/gc/heap/allocs"), value("/memory/classes/total")}
+	bytes := func(name string) int64 { return int64(value(name + ":bytes").Uint64()) }
+	u := usage{time.Now(), bytes("/gc/heap/live"), bytes("/gc/heap/allocs"), bytes("/memory/classes/total"), value("/cpu/classes/gc/total:cpu-seconds").Float64()}
 	for _, class := range []string{"objects", "free", "released"} {
-		u.overhead -= value("/memory/classes/heap/" + class)
+		u.overhead -= bytes("/memory/classes/heap/" + class)
 	}
 	return u
 }

@@ -12,15 +12,15 @@ const mb = 1 << 20
 
 func TestRoom(t *testing.T) {
 	for _, c := range []struct {
-		what                  string
-		live, allocated, want int64
+		what             string
+		live, rate, want int64
 	}{
 		{"small and quiet", 30, 1, 24},
 		{"large and quiet", 3000, 1, 300},
-		{"busy", 300, 40, 80},
-		{"loading an index", 300, 500, 300},
+		{"busy", 300, 100, 50},
+		{"very busy", 300, 5000, 300},
 	} {
-		if got := room(c.live*mb, c.allocated*mb, time.Second) / mb; got != c.want {
+		if got := room(c.live*mb, float64(c.rate*mb), 0.2) / mb; got != c.want {
 			t.Errorf("%s: got %d MB, want %d", c.what, got, c.want)
 		}
 	}
