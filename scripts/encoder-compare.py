@@ -1,9 +1,8 @@
 #!/usr/bin/env python3
 """Compare hamr's encoder with Hugging Face's tokenizer and with fp32 models.
 
-Prints how the token ids agree, how near the vectors and logits are, and for the
-default model the time on one thread beside ONNX Runtime's int8. Fails if hamr
-misses a requirement. Needs Go, and installs its Python packages in the user's
+Prints how the token ids agree and how near the vectors and logits are, and fails if
+hamr misses a requirement. Needs Go, and installs its Python packages in the user's
 cache directory.
 """
 
@@ -12,61 +11,38 @@ import base64
 import importlib
 import json
 import math
-import os
 import random
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
-import venv
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from measuring.packages import ONNX, ONNX_REVISION, enter_venv
+
 ROOT = Path(__file__).resolve().parent.parent
 TESTDATA = ROOT / "internal/bert/testdata"
-PACKAGES = [
-    "onnxruntime==1.32.0",
-    "tokenizers==1.0.0",
-    "huggingface_hub==2.8.0",
-    "safetensors==0.8.0",
-]
 DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 L12, E5 = "sentence-transformers/all-MiniLM-L12-v2", "intfloat/e5-small-v2"
-ONNX = "Xenova/all-MiniLM-L6-v2"
 REVISIONS = {
     DEFAULT: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     L12: "a50ef00143b4d5391434df20ae11632588ac25be",
     E5: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
-    ONNX: "751bff37182d3f1213fa05d7196b954e230abad9",
+    ONNX: ONNX_REVISION,
 }
 GOLDEN = {
     DEFAULT: TESTDATA / "golden.jsonl",
     MULTILINGUAL: TESTDATA / "multilingual.jsonl",
     RERANKER: TESTDATA / "reranker.jsonl",
 }
-SENTENCE = "My name is Alice and I work at Google in the London office. "  # 14 tokens
 
 Case = dict[str, str]  # a "text", and for a cross-encoder a "query"
-
-
-def enter_venv() -> None:
-    """Start again under a Python that has PACKAGES, unless this is it."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    home = cache / "hamr/encoder-venv"
-    if Path(sys.prefix).resolve() == home.resolve():
-        return
-    python = home / "bin/python"
-    if not python.exists():
-        venv.create(home, with_pip=True)
-    pip = [python, "-m", "pip", "--disable-pip-version-check"]
-    subprocess.run([*map(str, pip), "install", "--quiet", *PACKAGES], check=True)
-    os.execv(python, [str(python), *sys.argv])
 
 
 def download(repo: str, file: str) -> Path:
@@ -180,15 +156,6 @@ class Onnx:
     def vector(self, case: Case) -> Any:
         return self.model.pool(self.session.run(None, self.inputs(case))[0][0])
 
-    def seconds(self, case: Case, runs: int) -> list[float]:
-        """Time the model alone: tokenising and pooling count only for hamr."""
-        inputs, times = self.inputs(case), []
-        for _ in range(runs):
-            start = time.perf_counter()
-            self.session.run(None, inputs)
-            times.append(time.perf_counter() - start)
-        return times
-
 
 class Hamr:
     """hamr's encoder, behind a running scripts/encoder-probe."""
@@ -198,12 +165,12 @@ class Hamr:
         self.requests, self.replies = probe.stdin, probe.stdout
         self.kernels = json.loads(self.replies.readline())
 
-    def ask(self, case: Case, runs: int) -> Any:
-        print(json.dumps({**case, "runs": runs}), file=self.requests, flush=True)
+    def ask(self, case: Case, run: bool) -> Any:
+        print(json.dumps({**case, "run": run}), file=self.requests, flush=True)
         return json.loads(self.replies.readline())
 
     def vector(self, case: Case) -> Any:
-        return self.ask(case, 1)["vector"]
+        return self.ask(case, True)["vector"]
 
 
 def every_character() -> list[Case]:
@@ -225,7 +192,7 @@ def shuffled(sample: list[Case]) -> list[Case]:
 
 
 def compare_ids(hamr: Hamr, model: Model, name: str, cases: list[Case]) -> bool:
-    wrong = [c for c in cases if hamr.ask(c, 0)["ids"] != list(model.encode(c).ids)]
+    wrong = [c for c in cases if hamr.ask(c, False)["ids"] != list(model.encode(c).ids)]
     print(f"token ids, {name}: {len(cases) - len(wrong)} of {len(cases)} texts agree")
     for case in wrong[:5]:
         print(f"  differs: {case!a:.300}")
@@ -248,23 +215,6 @@ def compare_logits(hamr: Hamr, exact: list[tuple[Case, Any]]) -> bool:
     return mean <= 0.1 and most <= 0.5
 
 
-def compare_speed(hamr: Hamr, int8: Onnx, sentences: int) -> bool:
-    """Alternate short bursts, so that both meet the same load on the machine."""
-    case, rounds, runs = {"text": SENTENCE * sentences}, 40, 6
-    ours: list[float] = []
-    theirs: list[float] = []
-    for _ in range(rounds):  # the first run of a burst refills the caches
-        ours += hamr.ask(case, runs)["seconds"][1:]
-        theirs += int8.seconds(case, runs)[1:]
-    a, b = statistics.median(ours), statistics.median(theirs)
-    print(
-        f"{len(int8.model.encode(case).ids):3} tokens, median: hamr {a * 1e3:.2f} ms,"
-        f" ONNX Runtime int8 {b * 1e3:.2f} ms, ratio {a / b:.2f}"
-        f" (of the fastest runs {min(ours) / min(theirs):.2f})"
-    )
-    return a <= b
-
-
 def compare(hamr: Hamr, name: str, model: Model, sample: list[Case]) -> bool:
     print(f"{name}, {hamr.kernels} kernels")
     passed = [
@@ -282,7 +232,6 @@ def compare(hamr: Hamr, name: str, model: Model, sample: list[Case]) -> bool:
         int8 = Onnx(model, "onnx/model_quantized.onnx")
         passed.append(compare_vectors("ONNX Runtime fp32", fp32.vector, exact))
         compare_vectors("ONNX Runtime int8", int8.vector, exact)
-        passed += [compare_speed(hamr, int8, sentences) for sentences in (1, 9, 19)]
     return all(passed)
 
 
@@ -332,7 +281,6 @@ def main() -> int:
         help="renew the reference ids and vectors of the golden cases",
     )
     args = parser.parse_args()
-    os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENBLAS_NUM_THREADS="1")
     enter_venv()
 
     if args.write_golden:

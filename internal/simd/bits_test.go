@@ -48,12 +48,3 @@ func TestBits(t *testing.T) {
 		t.Errorf("got %b and %v", signs, counts)
 	}
 }
-
-func BenchmarkDifferences(b *testing.B) {
-	r, dst := newRandom(1), make([]int32, 200_000)
-	query, mask, rows := r.words(6), r.words(6), r.words(6*len(dst))
-	b.SetBytes(int64(8 * len(rows)))
-	for b.Loop() {
-		Differences(dst, query, mask, rows)
-	}
-}

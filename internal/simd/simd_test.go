@@ -1,7 +1,6 @@
 package simd
 
 import (
-	"fmt"
 	"math"
 	"testing"
 
@@ -130,32 +129,4 @@ func TestSizesThatDoNotFitPanic(t *testing.T) {
 			call()
 		})
 	}
-}
-
-func BenchmarkDots(b *testing.B) {
-	const width = 384
-	r := newRandom(1)
-	query := integers[int8](r, width, -127, 127)
-	for _, count := range []int{500, 100_000} {
-		rows, dst := integers[int8](r, count*width, -127, 127), make([]int32, count)
-		b.Run(fmt.Sprint(count, "_rows"), func(b *testing.B) {
-			b.SetBytes(int64(len(rows)))
-			for b.Loop() {
-				Dots(dst, query, rows)
-			}
-		})
-	}
-}
-
-func BenchmarkLinear(b *testing.B) {
-	const rows, inputs, outputs = 48, 384, 1536
-	r := newRandom(1)
-	l := NewLinear(inputs, r.floats(outputs, 1), func(w []float32) { copy(w, r.floats(inputs, 1)) })
-	var q Quantized
-	q.Fill(r.floats(rows*inputs, 1), inputs)
-	dst := make([]float32, rows*outputs)
-	for b.Loop() {
-		l.Apply(dst, &q)
-	}
-	b.ReportMetric(2*rows*inputs*outputs*float64(b.N)/float64(b.Elapsed()), "Gop/s")
 }

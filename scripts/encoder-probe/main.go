@@ -11,7 +11,6 @@ import (
 	"log"
 	"os"
 	"slices"
-	"time"
 
 	"hamr/internal/bert"
 	"hamr/internal/simd"
@@ -20,13 +19,12 @@ import (
 type request struct {
 	Query string `json:"query"` // for a cross-encoder
 	Text  string `json:"text"`
-	Runs  int    `json:"runs"` // how often to embed the text; 0 only tokenises it
+	Run   bool   `json:"run"` // else the text is only tokenised
 }
 
 type reply struct {
-	IDs     []int32   `json:"ids"`
-	Vector  []float32 `json:"vector"`  // or a cross-encoder's one logit
-	Seconds []float64 `json:"seconds"` // of each run
+	IDs    []int32   `json:"ids"`
+	Vector []float32 `json:"vector"` // or a cross-encoder's one logit
 }
 
 func main() {
@@ -59,10 +57,8 @@ func serve() error {
 			return err
 		}
 		r := reply{IDs: tokens(req)}
-		for range req.Runs {
-			start := time.Now()
+		if req.Run {
 			r.Vector = run(req)
-			r.Seconds = append(r.Seconds, time.Since(start).Seconds())
 		}
 		err = out.Encode(r)
 	}

@@ -2,12 +2,9 @@ package e2e
 
 import (
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	. "hamr/test/harness"
 )
@@ -59,41 +56,6 @@ func BenchmarkUpkeep(b *testing.B) {
 				s.Post("/hamr/v1/forget", JSON(M{"ids": []string{id}}))
 				s.Recall(sentence(r))
 			}
-		})
-	}
-}
-
-// BenchmarkTurn measures what hamr adds before the first byte of a reply, with
-// 10,000 messages stored: each turn's time, less that of the same request sent
-// straight to the upstream. Turns follow one another with no pause.
-func BenchmarkTurn(b *testing.B) {
-	r := rand.New(rand.NewPCG(1, 2))
-	up := NewUpstream(b)
-	s := NewHome(b).WithEmbedder().Serve(up.URL)
-	fill(s.Client, r, 10_000)
-	Contains(b, s.Block(sentence(r)), heading)
-
-	for _, stream := range []bool{true, false} {
-		b.Run(fmt.Sprint("stream=", stream), func(b *testing.B) {
-			firstByte := func(c Client, request string) time.Duration {
-				start := time.Now()
-				reply, err := c.Open("POST", "/api/chat", strings.NewReader(request))
-				Must(b, err)
-				defer reply.Body.Close()
-				_, err = io.ReadFull(reply.Body, make([]byte, 1))
-				took := time.Since(start)
-				Must(b, err)
-				_, _ = io.Copy(io.Discard, reply.Body)
-				return took
-			}
-			var added []time.Duration
-			for b.Loop() {
-				request := Dialects[0].Request("m", stream, sentence(r))
-				added = append(added, firstByte(s.Client, request)-firstByte(Client{T: b, URL: up.URL}, request))
-			}
-			slices.Sort(added)
-			b.ReportMetric(added[len(added)/2].Seconds()*1000, "p50-ms")
-			b.ReportMetric(added[len(added)*95/100].Seconds()*1000, "p95-ms")
 		})
 	}
 }
