@@ -20,7 +20,7 @@ type pool struct {
 func (db *pool) keep(ctx context.Context, query string) {
 	if stmt, err := db.PrepareContext(ctx, query); err == nil { // else they prepare it themselves
 		if _, had := db.prepared.LoadOrStore(query, stmt); had {
-			stmt.Close()
+			defer stmt.Close()
 		}
 	}
 }
