@@ -70,7 +70,7 @@ func (f *filler) fill(ctx context.Context, refused bool) (err error) {
 	t := f.Turn
 	f.query = recall.Request{
 		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
-		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: f.Config.Recall,
+		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: f.Config.Recall, Searched: recall.Searched{},
 	}
 	if f.query.Company, err = f.companyOf(ctx, t.scope.Space, t.Receipt.Author, f.ix); err != nil {
 		return err

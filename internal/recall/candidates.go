@@ -30,7 +30,9 @@ func candidates(s *index.Search, r *Request, around neighbourhood) (found []*ind
 			return e.Own || copies[e.Digest] <= 3
 		})...)
 	}
-	onDates := func(e *index.Entry) bool { return within(e, r.Dates) && max(saidOn(e, r.Dates), toldOf(e, r.Dates)) > 0.5 }
+	onDates := func(e *index.Entry) bool {
+		return within(e, r.Dates) && max(saidOn(e, r.Dates), toldOf(e, r.Dates)) > 0.5
+	}
 
 	switch {
 	case r.browses && len(r.Dates) > 0:

@@ -33,6 +33,7 @@ type Request struct {
 	Replaced map[memory.ID]memory.Status // those that are Abandoned here are no candidates
 	Shown    string                      // the system prompt, and the earlier blocks that it can see
 	Ontology *facts.Ontology
+	Searched Searched // nil unless the request may be ranked again
 	Options
 	Company
 
@@ -45,10 +46,10 @@ func (r *Request) wants(kind memory.Kind) bool {
 }
 
 // read adds what the ontology and the graph make of the query.
-func (r *Request) read(s *index.Search) {
-	r.story, r.asked, r.named = s.Story(), r.Ontology.Asked(r.Text), r.Ontology.Mentions(r.Text)
+func (r *Request) read(ix *index.Index) {
+	r.story, r.asked, r.named = ix.Story, r.Ontology.Asked(r.Text), r.Ontology.Mentions(r.Text)
 	r.meet()
-	f := index.By(s, r.about)
+	f := index.By(ix, r.about)
 	r.sums = r.sums || r.story && summing.MatchString(lang.Fold(r.Text))
 	if !possessive.MatchString(lang.Fold(r.Text)) { // "sister" alone is not the user's
 		r.named = slices.DeleteFunc(r.named, func(key string) bool { return !called(f, key) })
@@ -82,19 +83,39 @@ type Result struct {
 	documentGate documentGate
 }
 
+// Searched saves a request from searching an index twice. Meanwhile only its options may change, and what the model can see.
+type Searched map[searchKey]found
+
+type searchKey struct {
+	ix        *index.Index
+	byMeaning bool
+}
+
+type found struct {
+	ranking    []Candidate
+	neighbours neighbourhood
+	size       int // of the index
+}
+
 // Rank finds a request's candidates, ranks them, and weighs whether any is relevant.
 func Rank(ix *index.Index, r *Request) (result Result) {
-	query := index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}
-	ix.Search(query, func(s *index.Search) {
-		r.read(s)
-		result.neighbours = neighboursOf(index.By(s, r.about), r)
-		result.Candidates = measure(s, r, candidates(s, r, result.neighbours))
-		rank(result.Candidates, r)
-		markVisible(result.Candidates, r)
-		if !r.browses && !r.idle {
-			result.Evidence = evidence(result.Candidates, r, s.Size())
-		}
-	})
+	query, key := index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, searchKey{ix, r.Vector != nil}
+	r.read(ix)
+	f, known := r.Searched[key]
+	if !known {
+		ix.Search(query, func(s *index.Search) {
+			f.neighbours, f.size = neighboursOf(index.By(s, r.about), r), s.Size()
+			f.ranking = measure(s, r, candidates(s, r, f.neighbours))
+		})
+		rank(f.ranking, r)
+	}
+	if result.Candidates, result.neighbours = f.ranking, f.neighbours; r.Searched != nil {
+		r.Searched[key], result.Candidates = f, slices.Clone(f.ranking)
+	}
+	markVisible(result.Candidates, r)
+	if !r.browses && !r.idle {
+		result.Evidence = evidence(result.Candidates, r, f.size)
+	}
 	result.ix, result.Keywords = ix, r.Vector == nil && !r.browses
 	result.rankDocuments(query, r)
 	return result
