@@ -74,7 +74,7 @@ func (x *CrossEncoder) Tokens(query, passage string) []int32 {
 // goroutine.
 func (x *CrossEncoder) Score(query, passage string) float32 {
 	ids, second := x.tokenizer.pair(query, passage)
-	state := x.transformer.forward(ids, second, 1, poolings["cls"])
+	state := x.transformer.forward(ids, second, 1, poolings["cls"], func() {})
 	var input simd.Quantized
 	input.Fill(state, len(state))
 	x.pooler.Apply(state, &input)

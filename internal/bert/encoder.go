@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"hamr/internal/pace"
 )
 
-// Encoder is a sentence-transformers model. It is safe for concurrent use, and
-// no call waits for another.
+// Encoder is a sentence-transformers model. It is safe for concurrent use.
 type Encoder struct {
 	Pooling string  // "mean", "cls" or "max"
 	Prompts Prompts // as the model's files state them
@@ -19,8 +20,8 @@ type Encoder struct {
 	config      config
 	tokenizer   *tokenizer
 	transformer *transformer
-	busy        atomic.Int32 // goroutines that embed
-	perToken    atomic.Int64 // the least time that one has taken
+	busy        atomic.Int32 // goroutines of Hurry
+	perToken    atomic.Int64 // the least time that a token has taken on one core
 }
 
 // Prompts are what a model wants put before a text.
@@ -96,23 +97,24 @@ func (e *Encoder) English() bool {
 func (e *Encoder) Tokens(text string) []int32 { return e.tokenizer.single(text) }
 
 // Embed returns the unit-length vector of text, computed on the calling
-// goroutine. It adds no prompt.
-func (e *Encoder) Embed(text string) []float32 { return e.embed(e.Tokens(text), 1) }
+// goroutine, which gives way to recalls. It adds no prompt.
+func (e *Encoder) Embed(text string) []float32 { return e.embed(e.Tokens(text), 1, pace.Yield) }
 
-// Hurry returns what Embed does, sooner if the text is long or the processor slow, and other calls leave some of the cores free.
+// Hurry returns what Embed does, for someone who is waiting. If the text is long or
+// the processor slow, it uses those of the cores that other calls of Hurry leave.
 func (e *Encoder) Hurry(text string, cores int) []float32 {
 	// A part must be worth waking a thread at each layer, and reading all the weights once more.
 	const leastTime, leastTokens = 1500 * time.Microsecond, 4
 	ids := e.Tokens(text)
-	worth := min(len(ids)*int(e.perToken.Load())/int(leastTime), len(ids)/leastTokens)
-	return e.embed(ids, max(1, min(worth, cores-int(e.busy.Load()))))
-}
-
-func (e *Encoder) embed(ids []int32, parts int) []float32 {
+	parts := max(1, min(len(ids)*int(e.perToken.Load())/int(leastTime), len(ids)/leastTokens, cores-int(e.busy.Load())))
 	e.busy.Add(int32(parts))
 	defer e.busy.Add(-int32(parts))
+	return e.embed(ids, parts, func() {})
+}
+
+func (e *Encoder) embed(ids []int32, parts int, between func()) []float32 {
 	start := time.Now()
-	v := e.transformer.forward(ids, len(ids), parts, poolings[e.Pooling])
+	v := e.transformer.forward(ids, len(ids), parts, poolings[e.Pooling], between)
 	if took, least := int64(time.Since(start))/int64(len(ids)), e.perToken.Load(); parts == 1 && (least == 0 || took < least) {
 		e.perToken.Store(took)
 	}

@@ -16,7 +16,7 @@ func TestPartsChangeNoBit(t *testing.T) {
 	const text = "Which of the two ferries did we take to the island?"
 	ids, want := e.Tokens(text), e.Embed(text)
 	for _, parts := range []int{2, 3, len(ids)} {
-		if !slices.Equal(e.embed(ids, parts), want) {
+		if !slices.Equal(e.embed(ids, parts, func() {}), want) {
 			t.Errorf("%d parts give another vector", parts)
 		}
 	}

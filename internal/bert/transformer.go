@@ -45,7 +45,8 @@ type scratch struct {
 
 // forward returns what pool makes of the tokens' final states. The ids from second on are those
 // of a pair's second text. The tokens are computed in so many parts at once, which changes no bit.
-func (t *transformer) forward(ids []int32, second, parts int, pool pooling) []float32 {
+// It calls between before each layer.
+func (t *transformer) forward(ids []int32, second, parts int, pool pooling, between func()) []float32 {
 	p := t.passes.Get().(*pass)
 	defer t.passes.Put(p)
 	for _, m := range []*[]float32{&p.states, &p.keys[0], &p.keys[1], &p.values[0], &p.values[1]} {
@@ -69,6 +70,7 @@ func (t *transformer) forward(ids []int32, second, parts int, pool pooling) []fl
 		resize(&s.queries, len(s.states))
 	}
 	for layer := range len(t.layers) + 1 {
+		between()
 		var others sync.WaitGroup
 		for i := 1; i < parts; i++ {
 			others.Go(func() { t.step(p, &p.parts[i], layer) })

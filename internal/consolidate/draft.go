@@ -13,6 +13,7 @@ import (
 	"hamr/internal/facts"
 	"hamr/internal/index"
 	"hamr/internal/memory"
+	"hamr/internal/pace"
 )
 
 // Setting is what a draft needs besides its index.
@@ -144,6 +145,7 @@ func (d *Draft) makes(kind memory.Kind) bool { return !slices.Contains(d.Without
 func (d *Draft) Consolidate(ids []memory.ID) error {
 	episodes := map[memory.ID]bool{} // to be summarised
 	for _, id := range ids {
+		pace.Yield()
 		d.Done(memory.Consolidating, id)
 		switch e := d.Get(id); {
 		case e == nil || e.Status == memory.Forgotten:
@@ -161,6 +163,7 @@ func (d *Draft) Consolidate(ids []memory.ID) error {
 	}
 	delete(episodes, 0)
 	for _, id := range sorted(episodes) {
+		pace.Yield()
 		d.summarise(d.Get(id))
 		d.cluster(d.Get(id))
 	}

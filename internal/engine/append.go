@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"hamr/internal/memory"
+	"hamr/internal/pace"
 )
 
 // A transaction of this size holds up a chat's commit for some milliseconds only.
@@ -39,6 +40,7 @@ func (e *Engine) appendAll(ctx context.Context, scope memory.Scope, batches []me
 			for j := range thread.Messages {
 				w.sign(&batch.Threads[i].Messages[j])
 			}
+			pace.Yield()
 			prepare(&batch.Threads[i], last)
 		}
 		a, err := e.store.Append(ctx, scope, batch)

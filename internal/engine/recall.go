@@ -9,6 +9,7 @@ import (
 	"hamr/internal/govern"
 	"hamr/internal/index"
 	"hamr/internal/memory"
+	"hamr/internal/pace"
 	"hamr/internal/recall"
 )
 
@@ -25,6 +26,7 @@ type Query struct {
 // Recall ranks a scope's memories, and makes the block that a new chat would
 // get. It changes nothing.
 func (e *Engine) Recall(ctx context.Context, scope memory.Scope, q Query) (recall.Result, error) {
+	defer pace.Hurry()()
 	now := e.Now()
 	now = cmp.Or(q.Now, now).In(now.Location())
 	r := recall.Request{

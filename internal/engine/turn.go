@@ -11,6 +11,7 @@ import (
 
 	"hamr/internal/govern"
 	"hamr/internal/memory"
+	"hamr/internal/pace"
 )
 
 // Turn is one chat request, from Begin to Finish.
@@ -61,6 +62,7 @@ func (e *Engine) Skip(ctx context.Context, scope memory.Scope, why string) *Turn
 // fail: if recall does, there are no blocks, and the receipt says why.
 func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat) *Turn {
 	defer e.timed("recall")()
+	defer pace.Hurry()()
 	start := time.Now()
 	t := e.turnOf(ctx, scope, chat)
 	// Earlier messages are only recognised by their digests, unless they are stored for a fold.
