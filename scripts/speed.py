@@ -9,6 +9,7 @@ docs/speed.md gives the method.
 import argparse
 import gc
 import resource
+import subprocess
 import sys
 import tempfile
 import time
@@ -23,7 +24,7 @@ from measuring.bench import PAUSE, Bench
 from measuring.packages import enter_venv
 from measuring.report import percentile
 from measuring.server import Hamr, connect
-from measuring.upstream import HOLD, begin, chat, chunk
+from measuring.upstream import begin, chat, chunk
 
 
 def encoder(b: Bench) -> None:
@@ -130,7 +131,7 @@ def relay(b: Bench) -> None:
         """Send a chunk on every stream, read them all, and again: µs and CPU µs each."""
         replies, held = [], []
         for i in range(streams):
-            ask = [{"role": "user", "content": f"Tell me story {i}. {HOLD}"}]
+            ask = [{"role": "user", "content": f"Tell me story {i}."}]
             replies.append(begin(connect(port), ask)[1])
             held.append(b.upstream.held.get())
         word, times, cpu = chunk(" word"), [], hamr.cpu_seconds()
@@ -170,9 +171,14 @@ def idle(b: Bench) -> None:
 
 def flat(b: Bench) -> None:
     with b.store(1) as data, b.serve(data) as hamr:
+        # Turns that are stored make the index grow, and would hide a leak.
+        create = ["keys", "create", "default", "--read-only", f"--data-dir={data}"]
+        key = subprocess.check_output([b.binary, *create], env=hamr.env, text=True)
         through, resident = connect(hamr.port), []
-        for question in islice(cycle(b.corpus.questions), b.args.messages):
-            chat(through, [{"role": "user", "content": question}], memory="read")
+        shortest = sorted(b.corpus.questions, key=len)[:200]
+        for question in islice(cycle(shortest), b.args.messages):
+            ask = [{"role": "user", "content": question}]
+            chat(b.upstream, through, ask, key.strip())
             resident.append(hamr.megabytes())
         tenth = max(len(resident) // 10, 1)
         last, first = median(resident[-tenth:]), median(resident[:tenth])

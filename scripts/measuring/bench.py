@@ -79,6 +79,7 @@ class Bench:
             history.append({"role": "user", "content": question})
             self.upstream.reply = reply
             time.sleep(PAUSE)
-            added = -chat(direct, history) + chat(through, history)
+            alone = chat(self.upstream, direct, history)
+            added = chat(self.upstream, through, history) - alone
             yield question, added, self.upstream.prompt != question
             history.append({"role": "assistant", "content": reply})

@@ -10,7 +10,6 @@ from io import BufferedIOBase
 from typing import Any
 
 MODEL = "imitation:latest"
-HOLD = "Take your time."  # a message that ends so is answered by hand; see Held
 
 Message = dict[str, str]
 
@@ -22,7 +21,7 @@ def chunk(text: str, done: bool = False) -> bytes:
 
 
 class Held:
-    """A reply that stays open until it is ended."""
+    """A reply stays open after its first chunk until it is ended, as a model's would."""
 
     def __init__(self, out: BufferedIOBase) -> None:
         self.out, self.ended = out, threading.Event()
@@ -49,11 +48,10 @@ class Handler(BaseHTTPRequestHandler):
         self.server.prompt = request["messages"][-1]["content"]
         head = b"HTTP/1.1 200 OK\r\nContent-Type: application/x-ndjson\r\n"
         head += b"Transfer-Encoding: chunked\r\n\r\n"
+        held = Held(self.wfile)
+        self.server.held.put(held)
         self.wfile.write(head + chunk(self.server.reply))
-        if self.server.prompt.endswith(HOLD):
-            held = Held(self.wfile)
-            self.server.held.put(held)
-            held.ended.wait()
+        held.ended.wait()
         self.wfile.write(chunk("", done=True))
 
     def log_message(self, *_: Any, **__: Any) -> None:
@@ -75,11 +73,11 @@ class Upstream(ThreadingHTTPServer):
 
 
 def begin(
-    connection: HTTPConnection, messages: list[Message], memory: str = ""
+    connection: HTTPConnection, messages: list[Message], key: str = ""
 ) -> tuple[float, HTTPResponse]:
     """Send a chat. Return the time to the reply's first chunk, and the rest of it."""
     body = json.dumps({"model": MODEL, "messages": messages}).encode()
-    headers = {"X-Hamr-Memory": memory} if memory else {}
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
     start = time.perf_counter()
     connection.request("POST", "/api/chat", body, headers)
     response = connection.getresponse()
@@ -91,8 +89,12 @@ def begin(
 
 
 def chat(
-    connection: HTTPConnection, messages: list[Message], memory: str = ""
+    upstream: Upstream,
+    connection: HTTPConnection,
+    messages: list[Message],
+    key: str = "",
 ) -> float:
-    seconds, response = begin(connection, messages, memory)
+    seconds, response = begin(connection, messages, key)
+    upstream.held.get().ended.set()
     response.read()
     return seconds
