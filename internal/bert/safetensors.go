@@ -58,6 +58,11 @@ func readTensors(f fs.File, name string) *tensors {
 	return t
 }
 
+// another returns a second reader of the file, for another goroutine.
+func (t *tensors) another() *tensors {
+	return &tensors{document: t.document, data: t.data, rest: bufio.NewReaderSize(nil, t.rest.Size())}
+}
+
 // readHeader reads eight bytes of length and that much JSON.
 func (t *tensors) readHeader(f fs.File) error {
 	const maxHeader = 16 << 20

@@ -1,6 +1,7 @@
 package bert
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -40,10 +41,17 @@ func (w weights) transformer() *transformer {
 	c := w.config
 	t := &transformer{
 		config: c,
-		words:  w.words(),
 		norm:   w.norm(w.root + "embeddings.LayerNorm"),
 		passes: sync.Pool{New: func() any { return new(pass) }},
 	}
+	// The words are half of the weights, and are read beside the rest.
+	beside := weights{w.another(), c, w.root}
+	var reading sync.WaitGroup
+	reading.Go(func() { t.words = beside.words() })
+	defer func() {
+		reading.Wait()
+		w.err = cmp.Or(beside.err, w.err)
+	}()
 	t.positions, t.secondType = w.positions()
 	for i := range c.layers {
 		prefix := fmt.Sprintf("%sencoder.layer.%d.", w.root, i)

@@ -95,7 +95,19 @@ func asking(e *index.Entry) bool {
 	if !e.Asks {
 		return len(lower) <= 100 && demanding.MatchString(lower) && (recalling.MatchString(lower) || strings.Contains(lower, "me about my "))
 	}
-	return recalling.MatchString(lower) || e.Traits[0]&lang.Self != 0 && lang.Detect(e.Text) != lang.English
+	return mayRecall(lower) && recalling.MatchString(lower) || e.Traits[0]&lang.Self != 0 && lang.Detect(e.Text) != lang.English
+}
+
+// mayRecall reports whether a text has one of the words without which recalling cannot
+// match. Most questions have none, and a search would run that pattern on a hundred of them.
+func mayRecall(lower string) bool {
+	for word := range strings.FieldsFuncSeq(lower, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		switch word {
+		case "i", "we", "my", "our", "me", "myself", "remember", "recall", "happened", "last":
+			return true
+		}
+	}
+	return false
 }
 
 // shrugs reports whether a reply only says that the model does not know.
