@@ -53,7 +53,7 @@ func Trim(ctx context.Context) {
 			debug.SetMemoryLimit(now.overhead + now.live + calm)
 			debug.SetGCPercent(-1)
 		}
-		for waiting := true; waiting; {
+		for waiting, slow := true, 0; waiting; {
 			select {
 			case <-ctx.Done():
 				return
@@ -61,8 +61,10 @@ func Trim(ctx context.Context) {
 				waiting = false
 			case <-looks:
 				last := now
-				if now = read(); room(now.live, now.rate(last), cost) <= max(allowed/3, calm) {
-					debug.FreeOSMemory() // the burst is over
+				if now, slow = read(), slow+1; room(now.live, now.rate(last), cost) > max(allowed/3, calm) {
+					slow = 0
+				} else if slow == 3 { // the burst is over, and not just held up
+					debug.FreeOSMemory()
 					before, waiting = read(), false
 				}
 			}
