@@ -43,6 +43,7 @@ func (e *Engine) appendAll(ctx context.Context, scope memory.Scope, batches []me
 			pace.Yield()
 			prepare(&batch.Threads[i], last)
 		}
+		pace.Yield() // not within the transaction, for which a chat's commit may wait
 		a, err := e.store.Append(ctx, scope, batch)
 		if err != nil {
 			return total, err

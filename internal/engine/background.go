@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -34,7 +35,10 @@ func (e *Engine) StandIn(ctx context.Context) {
 		workers.Go(func() { work(ctx) })
 	}
 	for sleep(ctx, time.Minute, nil) {
-		e.indexes.Evict(time.Now().Add(-indexIdle))
+		had := e.indexes.Stats().Scopes
+		if e.indexes.Evict(time.Now().Add(-indexIdle)); e.indexes.Stats().Scopes < had {
+			debug.FreeOSMemory() // an idle server would not get to it
+		}
 	}
 }
 

@@ -49,7 +49,7 @@ func (k *sketch) add(e *Entry) {
 }
 
 // doubt is how many of its standard errors are added to an estimate.
-const doubt = 1.5
+const doubt = 2
 
 // bound raises each entry's place in cosines from 0 to a value that the query's cosine with its passages, on the scale, seldom passes.
 func (k *sketch) bound(cosines, query []float32, scale Scale) {

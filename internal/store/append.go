@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"hamr/internal/memory"
-	"hamr/internal/pace"
 )
 
 // Append implements memory.Store.
@@ -156,9 +155,6 @@ func (a *appender) message(m *memory.Memory) (id memory.ID, err error) {
 }
 
 func (a *appender) insert(m *memory.Memory) (memory.ID, error) {
-	if a.imported {
-		pace.Yield() // a recall needs no lock that a writer holds
-	}
 	switch m.ID = a.nextID(); {
 	case a.tainted && m.Role == memory.Assistant:
 		// It counts as erased after it was said: its chat may have the words from nowhere else.
