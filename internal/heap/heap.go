@@ -85,15 +85,14 @@ func (u usage) rate(before usage) float64 {
 }
 
 func read() usage {
-	value := func(name string) metrics.Value {
-		sample := []metrics.Sample{{Name: name}}
-		metrics.Read(sample)
-		return sample[0].Value
+	samples := []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"}, {Name: "/gc/heap/allocs:bytes"}, {Name: "/cpu/classes/gc/total:cpu-seconds"}, {Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/free:bytes"}, {Name: "/memory/classes/heap/released:bytes"},
 	}
-	bytes := func(name string) int64 { return int64(value(name + ":bytes").Uint64()) }
-	u := usage{time.Now(), bytes("/gc/heap/live"), bytes("/gc/heap/allocs"), bytes("/memory/classes/total"), value("/cpu/classes/gc/total:cpu-seconds").Float64()}
-	for _, class := range []string{"objects", "free", "released"} {
-		u.overhead -= bytes("/memory/classes/heap/" + class)
+	metrics.Read(samples) // at once, or the classes would not add up
+	bytes := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+	return usage{
+		at: time.Now(), live: bytes(0), allocated: bytes(1), collecting: samples[2].Value.Float64(),
+		overhead: bytes(3) - bytes(4) - bytes(5) - bytes(6),
 	}
-	return u
 }

@@ -26,7 +26,7 @@ func TestRoom(t *testing.T) {
 	}
 }
 
-func TestTheRoomOfABurstIsGivenBack(t *testing.T) {
+func TestAHeapThatHasGrownGetsLittleRoom(t *testing.T) {
 	t.Setenv("GOGC", "")
 	t.Setenv("GOMEMLIMIT", "")
 	goal := func() int64 {
@@ -45,7 +45,8 @@ func TestTheRoomOfABurstIsGivenBack(t *testing.T) {
 			kept = append(kept, block)
 		}
 	}
-	for deadline := time.Now().Add(time.Minute); goal() > 350 || goal() < 300; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); goal() > 350 || goal() < 300; time.Sleep(20 * time.Millisecond) {
+		kept[0] = make([]byte, mb) // the last collection took for live what was allocated while it ran
 		if time.Now().After(deadline) {
 			t.Fatalf("300 MB may grow to %d", goal())
 		}

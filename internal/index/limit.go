@@ -119,7 +119,9 @@ func (c *Cache) removeIf(gone func(*slot) bool) {
 // Evict drops the indexes that were last used before the given time, save the very last: its
 // user is the likeliest to come back, and would wait for it to load.
 func (c *Cache) Evict(before time.Time) {
-	c.removeIf(func(s *slot) bool { return s.takers == 0 && s.used.Before(before) && (!s.wanted || s.place != c.order.Front()) })
+	c.removeIf(func(s *slot) bool {
+		return s.takers == 0 && s.used.Before(before) && (!s.wanted || s.place != c.order.Front())
+	})
 }
 
 // Drop drops a scope's indexes.
