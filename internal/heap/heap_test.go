@@ -52,7 +52,8 @@ func TestAHeapThatHasGrownGetsLittleRoom(t *testing.T) {
 		}
 	}
 	stop()
-	if <-ended; goal() < 590 {
+	<-ended
+	if runtime.GC(); goal() < 590 {
 		t.Errorf("afterwards the goal is %d MB, which is not Go's own", goal())
 	}
 	runtime.KeepAlive(kept)
