@@ -7,6 +7,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // likewise
 	"github.com/mmcloughlin/avo/reg"
+
+	"hamr/internal/simd/gen/series"
 )
 
 const (
@@ -151,8 +153,7 @@ func exp(xs []reg.VecVirtual) []reg.VecVirtual {
 		VSUBPS(whole, x, x)
 		VPSLLD(U8(23), ns[i], ns[i])
 	}
-	// 2ᶠ, interpolated at the Chebyshev nodes of [-½, ½].
-	ys := polynomial(xs, 1, 0.693121045, 0.24022349, 0.0559219758, 0.00966636852)
+	ys := polynomial(xs, series.Exp2...)
 	for i, y := range ys {
 		VPADDD(ns[i], y, y)
 	}
@@ -193,9 +194,9 @@ func softmax() {
 }
 
 // gelu uses x·Φ(x) = max(x, 0) - u·Φ(-u), where u is |x|. The last term is a
-// small bump that has died out by u = reach.
+// small bump that has died out by u = series.Reach.
 func gelu() {
-	const reach, unroll = 4.25, 4
+	const unroll = 4
 	begin("geluAVX2", "func(x []float32)")
 	x, floor := base("x"), zeroed(1)[0]
 	loop(length("x"), unroll*lanes, func(i reg.Register) {
@@ -203,11 +204,9 @@ func gelu() {
 		for j, u := range us {
 			VMOVUPS(at(x, i, j), u)
 			VANDPS(words(magnitude), u, u)
-			VMINPS(floats(reach), u, u)
+			VMINPS(floats(series.Reach), u, u)
 		}
-		// The bump, interpolated at the Chebyshev nodes of [0, reach].
-		bumps := polynomial(us, 5.23771515e-05, 0.497554553, -0.380717666, -0.0504355445, 0.132402871,
-			-0.04247969, 0.000278817585, 0.00239670947, -0.000478359514, 3.0034388e-05)
+		bumps := polynomial(us, series.Bump...)
 		for j, bump := range bumps {
 			v := YMM()
 			VMAXPS(at(x, i, j), floor, v)

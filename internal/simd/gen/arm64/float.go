@@ -3,6 +3,8 @@ package main
 import (
 	"math"
 	"slices"
+
+	"hamr/internal/simd/gen/series"
 )
 
 // polynomial evaluates coefficients, lowest first, at each of xs. FMLA
@@ -119,7 +121,7 @@ func exp(xs []vector) {
 			shl23(ns[i], ns[i])
 		}
 	})
-	for i, y := range polynomial(xs, 1, 0.693121045, 0.24022349, 0.0559219758, 0.00966636852) {
+	for i, y := range polynomial(xs, series.Exp2...) {
 		add(xs[i], y, ns[i])
 	}
 }
@@ -150,7 +152,7 @@ func softmax() {
 func gelu() {
 	const unroll = 4
 	begin("geluNEON", "(x []float32)")
-	floor, reach := zeroed(1), float(4.25)
+	floor, reach := zeroed(1), float(series.Reach)
 	pass(base("x"), length("x"), unroll, func(vs []vector) {
 		us := vectors(unroll)
 		for j, u := range us {
@@ -158,8 +160,7 @@ func gelu() {
 		}
 		each(fmin, us, reach)
 		each(fmax, vs, floor...)
-		each(fsub, vs, polynomial(us, 5.23771515e-05, 0.497554553, -0.380717666, -0.0504355445, 0.132402871,
-			-0.04247969, 0.000278817585, 0.00239670947, -0.000478359514, 3.0034388e-05)...)
+		each(fsub, vs, polynomial(us, series.Bump...)...)
 	})
 	end()
 }
