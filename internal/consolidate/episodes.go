@@ -121,7 +121,7 @@ func (d *Draft) centre(messages ...*index.Entry) (sum []float32) {
 			vectors.AddRow(sum, row)
 		}
 	}
-	length := float32(math.Sqrt(float64(memory.Dot(sum, sum))))
+	length := memory.Length(sum)
 	for i := range sum {
 		sum[i] /= max(length, math.SmallestNonzeroFloat32)
 	}

@@ -35,8 +35,7 @@ func (e *Engine) StandIn(ctx context.Context) {
 		workers.Go(func() { work(ctx) })
 	}
 	for sleep(ctx, time.Minute, nil) {
-		had := e.indexes.Stats().Scopes
-		if e.indexes.Evict(time.Now().Add(-indexIdle)); e.indexes.Stats().Scopes < had {
+		if e.indexes.Evict(time.Now().Add(-indexIdle)) {
 			debug.FreeOSMemory() // an idle server would not get to it
 		}
 	}

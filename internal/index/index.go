@@ -55,7 +55,7 @@ func copies(entries []*Entry) []*Entry {
 // Index is safe for concurrent use.
 type Index struct {
 	zone *time.Location // in which "tomorrow" is resolved
-	// Story is set, before the first Put, if both speakers' words count alike.
+	// Story is set, before the first put, if both speakers' words count alike.
 	Story bool
 
 	position atomic.Int64           // in the change log
@@ -127,11 +127,8 @@ func empty(zone *time.Location) *Index {
 // Position returns a position of the change log, all up to which the index holds.
 func (ix *Index) Position() int64 { return ix.position.Load() }
 
-// Put adds a memory, or updates it and gives it the vectors that it lacked, which it
-// keeps. The text of a searchable one cannot change: that takes a new index.
-func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) { ix.put(&Entry{Memory: m}, vectors) }
-
-// put is Put for a new entry, which may have been analysed.
+// put adds a new entry's memory, or updates it and gives it the vectors that it lacked, which it keeps.
+// The entry may have been analysed. The text of a searchable one cannot change: that takes a new index.
 func (ix *Index) put(is *Entry, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()

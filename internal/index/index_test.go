@@ -19,6 +19,8 @@ func message(id int, text string) memory.Memory {
 	return m
 }
 
+func (ix *Index) Put(m memory.Memory, vectors memory.Vectors) { ix.put(&Entry{Memory: m}, vectors) }
+
 func all(*Entry) bool { return true }
 
 func TestVectorSearchIsExact(t *testing.T) {

@@ -106,20 +106,22 @@ func (c *Cache) remove(s *slot) {
 	}
 }
 
-func (c *Cache) removeIf(gone func(*slot) bool) {
+func (c *Cache) removeIf(gone func(*slot) bool) (removed bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for _, s := range c.slots {
 		if gone(s) {
 			c.remove(s)
+			removed = true
 		}
 	}
+	return removed
 }
 
 // Evict drops the indexes that were last used before the given time, save the very last: its
-// user is the likeliest to come back, and would wait for it to load.
-func (c *Cache) Evict(before time.Time) {
-	c.removeIf(func(s *slot) bool {
+// user is the likeliest to come back, and would wait for it to load. It reports whether any went.
+func (c *Cache) Evict(before time.Time) bool {
+	return c.removeIf(func(s *slot) bool {
 		return s.takers == 0 && s.used.Before(before) && (!s.wanted || s.place != c.order.Front())
 	})
 }

@@ -92,9 +92,6 @@ func (s *Search) Size() int { return s.ix.userPassages }
 // Entries is the number of memories that are searched.
 func (s *Search) Entries() int { return len(s.ix.entries) }
 
-// Story reports whether the scope is a story.
-func (s *Search) Story() bool { return s.ix.Story }
-
 // Matching returns the entries, abandoned ones too, that have all of a set of terms or a passage this close.
 func (s *Search) Matching(terms TermSet, cosine float32) (ids []memory.ID) {
 	for i, e := range s.ix.entries {

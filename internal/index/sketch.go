@@ -30,7 +30,7 @@ type sketched struct {
 
 func newSketch(direction []float32) *sketch {
 	k := &sketch{axis: make([]float32, len(direction)), perRow: (len(direction) + 63) / 64}
-	addTo(k.axis, direction, 1/max(length(direction), 1e-20))
+	addTo(k.axis, direction, 1/max(memory.Length(direction), 1e-20))
 	k.axisRow.Append(k.axis)
 	return k
 }
@@ -73,7 +73,7 @@ func (k *sketch) bound(cosines, query []float32, scale Scale) {
 	}
 
 	// If the values are about normal, the votes for less those against grow with the product at this rate.
-	size, root := length(rest), float32(math.Sqrt(float64(len(rest))))
+	size, root := memory.Length(rest), float32(math.Sqrt(float64(len(rest))))
 	perVote := size * size / (math.Sqrt2 / math.SqrtPi * root * max(weight, 1e-20))
 	most := votes*perVote + doubt*size/root
 	shift, stretch := scale.Of(0), scale.Of(1)-scale.Of(0)

@@ -23,9 +23,9 @@ func TestASketchKeepsTheBestMatches(t *testing.T) {
 			}
 			unit := make([]float32, c.width)
 			if centre != nil {
-				addTo(v, centre, pull*length(v))
+				addTo(v, centre, pull*memory.Length(v))
 			}
-			addTo(unit, v, 1/length(v))
+			addTo(unit, v, 1/memory.Length(v))
 			return unit
 		}
 		axis, topics := near(nil, 0), make([][]float32, 50)
@@ -35,7 +35,7 @@ func TestASketchKeepsTheBestMatches(t *testing.T) {
 		text := func() []float32 {
 			v, unit := near(topics[r.IntN(len(topics))], 0.3+r.Float32()), make([]float32, c.width)
 			addTo(v, axis, c.lean)
-			addTo(unit, v, 1/length(v))
+			addTo(unit, v, 1/memory.Length(v))
 			return unit
 		}
 		ix := New(time.UTC)

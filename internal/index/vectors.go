@@ -33,7 +33,7 @@ func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
 	if ix.large() {
 		vectors = memory.Vectors{Scales: ix.slabs.scales.keep(vectors.Scales), Values: ix.slabs.values.keep(vectors.Values)}
 	}
-	e.vectors, e.length = vectors, max(length(s.one), math.SmallestNonzeroFloat32)
+	e.vectors, e.length = vectors, max(memory.Length(s.one), math.SmallestNonzeroFloat32)
 	s.rows += rows
 	if addTo(s.all, s.one, 1); e.Voice {
 		s.users++
@@ -49,8 +49,6 @@ func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
 		}
 	}
 }
-
-func length(v []float32) float32 { return float32(math.Sqrt(float64(memory.Dot(v, v)))) }
 
 func addTo(sum, v []float32, factor float32) {
 	for i, x := range v[:len(sum)] {

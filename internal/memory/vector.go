@@ -47,3 +47,6 @@ func Dot(a, b []float32) (sum float32) {
 	}
 	return sum
 }
+
+// Length returns the length of a vector.
+func Length(v []float32) float32 { return float32(math.Sqrt(float64(Dot(v, v)))) }
