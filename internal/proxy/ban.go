@@ -24,14 +24,8 @@ const (
 type censor struct {
 	turn    *turn
 	next    http.RoundTripper
-	bans    []memory.Rule
-	bias    map[string]float64
 	found   []memory.Violation
 	retried int // of those, the latest after which the model was asked again
-}
-
-func newCensor(t *turn, next http.RoundTripper, bans []memory.Rule, bias map[string]float64) *censor {
-	return &censor{turn: t, next: next, bans: bans, bias: bias}
 }
 
 // violations returns the matches so far. A nil censor has none.
@@ -44,14 +38,14 @@ func (c *censor) violations() []memory.Violation {
 
 func (c *censor) RoundTrip(r *http.Request) (*http.Response, error) {
 	server, d := c.turn.proxy.Upstream, dialect.Sent(r, c.turn.proxy.Upstream.URL)
-	set, err := ban.New(c.bans)
+	set, err := ban.New(c.turn.Bans)
 	if err != nil {
 		c.turn.proxy.Log.Warn(err.Error())
 	}
 	if r.Body == nil { // an empty one
 		return c.next.RoundTrip(r)
 	}
-	if r = r.Clone(r.Context()); len(c.bans) > 0 {
+	if r = r.Clone(r.Context()); len(c.turn.Bans) > 0 {
 		r = unseen(r)
 	}
 	data, err := io.ReadAll(io.LimitReader(r.Body, memory.MaxBodyBytes+1))
@@ -68,7 +62,7 @@ func (c *censor) RoundTrip(r *http.Request) (*http.Response, error) {
 		setBody(r, []byte(body))
 	}
 	reply, err := c.next.RoundTrip(r)
-	if err != nil || len(c.bans) == 0 {
+	if err != nil || len(c.turn.Bans) == 0 {
 		return reply, err
 	}
 	switch encoding := reply.Header.Get("Content-Encoding"); {
@@ -107,14 +101,14 @@ func (c *censor) biases(r *http.Request, model string, set *ban.Set) map[int64]f
 	const never = -100
 	var texts []string
 	biases, wanted := map[int64]float64{}, map[string]float64{}
-	for text, bias := range c.bias {
+	for text, bias := range c.turn.Bias {
 		if id, err := strconv.ParseUint(text, 10, 31); err == nil { // as in OpenAI's logit_bias
 			biases[int64(id)] = bias
 		} else {
 			texts, wanted[strings.TrimSpace(text)] = append(texts, strings.TrimSpace(text)), bias
 		}
 	}
-	for _, rule := range c.bans {
+	for _, rule := range c.turn.Bans {
 		if rule.Kind == memory.Ban {
 			texts = append(texts, ban.Spellings(rule.Text)...)
 		}

@@ -9,8 +9,6 @@ import (
 	"hamr/internal/access"
 	"hamr/internal/command"
 	"hamr/internal/command/syntax"
-	"hamr/internal/dialect"
-	"hamr/internal/engine"
 	"hamr/internal/memory"
 )
 
@@ -20,29 +18,35 @@ func (p *Proxy) commands(r *http.Request) bool {
 }
 
 // command answers a request whose newest message is for hamr, and reports whether it was.
-func (p *Proxy) command(w http.ResponseWriter, r *http.Request, request *dialect.Request, c command.Request) bool {
-	c.Chat, c.Command, c.Historyless, c.Inspector = request.Chat, request.Command, request.Historyless(), inspector(r, c.Caller.Scope)
+func (t *turn) command(w http.ResponseWriter) bool {
+	ctx, e, request := t.in.Context(), t.proxy.Engine, t.request
+	if request.SideTask || t.declaredTask() || !t.proxy.commands(t.in) || t.unread != nil && request.Command == nil {
+		return false
+	}
 	text, ours := "", request.Command != nil
 	switch {
 	case request.WarmUp:
 	case request.Answered: // the client asks for more of the answer
 		text = "\n\n" + syntax.Sign + "That was all."
 	default:
-		text, ours = command.Run(r.Context(), p.Engine, c)
+		text, ours = command.Run(ctx, e, command.Request{
+			Scope: t.who.Kept(), Caller: t.who, Mode: t.mode, Barred: cmp.Or(t.barred, t.unchecked),
+			Chat: request.Chat, Command: request.Command, Historyless: request.Historyless(), Inspector: inspector(t.in, t.who.Scope),
+		})
 	}
 	if !ours {
 		return false
 	}
-	t := p.Engine.Skip(r.Context(), c.Scope, "it is a chat command, which hamr answered itself")
-	p.Engine.Finish(t, memory.Forwarded, "")
-	answer(w, r, request, t, text)
+	t.Turn = e.Skip(ctx, t.who.Kept(), "it is a chat command, which hamr answered itself")
+	e.Finish(t.Turn, memory.Forwarded, "")
+	t.answer(w, text)
 	return true
 }
 
 // answer gives a text of hamr's as the model's reply.
-func answer(w http.ResponseWriter, r *http.Request, request *dialect.Request, t *engine.Turn, text string) {
-	contentType, body := request.Answer(t.Receipt.ID, text, t.Receipt.Time)
-	allowOrigin(w, r)
+func (t *turn) answer(w http.ResponseWriter, text string) {
+	contentType, body := t.request.Answer(t.Receipt.ID, text, t.Receipt.Time)
+	allowOrigin(w, t.in)
 	w.Header().Set(receiptHeader, t.Receipt.ID)
 	w.Header().Set("Content-Type", contentType)
 	w.WriteHeader(http.StatusOK)

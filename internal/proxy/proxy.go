@@ -1,5 +1,9 @@
 // Package proxy stands between a client and the model server. It adds memory
 // to chats, and passes everything else through as it comes.
+//
+// Start at chat, in turn.go. On its way to the upstream a turn passes up to three
+// transports, each inside the one before: its own, which folds a request that is
+// refused as too long; the censor, for bans; and the tooling, for hamr's tools.
 package proxy
 
 import (
@@ -53,7 +57,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		p.chat(w, r, d)
 		return
 	}
-	if !admitted(w, r, access.Who(r.Context()), access.UpstreamNeed(r), 0) {
+	if refused(w, r, access.Who(r.Context()).Admit(r.Context(), access.UpstreamNeed(r), 0)) {
 		return
 	}
 	if dialect.Bypasses(r) {
@@ -126,31 +130,6 @@ func (p *Proxy) keepScope(r *http.Request, reply http.Header) {
 	for _, base := range []string{p.Upstream.URL.Scheme + "://" + p.Upstream.URL.Host, ""} {
 		if rest, found := strings.CutPrefix(location, base+p.Upstream.URL.EscapedPath()+"/"); found && !strings.HasPrefix(rest, "/") {
 			reply.Set("Location", access.Who(r.Context()).Prefix+"/"+rest)
-		}
-	}
-}
-
-// allowOrigin lets the page that sent a request, which was admitted, read a reply of hamr's own.
-func allowOrigin(w http.ResponseWriter, r *http.Request) {
-	if origin := r.Header.Get("Origin"); origin != "" {
-		w.Header().Set("Access-Control-Allow-Origin", origin)
-		w.Header().Add("Vary", "Origin")
-		allowOurHeaders(r, w.Header())
-	}
-}
-
-// allowOurHeaders lets a page that the upstream accepts send our headers and read its receipt.
-func allowOurHeaders(r *http.Request, reply http.Header) {
-	if reply.Get("Access-Control-Allow-Origin") == "" {
-		return
-	}
-	if dialect.Of(r) != nil {
-		reply.Add("Access-Control-Expose-Headers", receiptHeader)
-	}
-	for name := range strings.SplitSeq(r.Header.Get("Access-Control-Request-Headers"), ",") {
-		if name = http.CanonicalHeaderKey(strings.TrimSpace(name)); strings.HasPrefix(name, headerPrefix) {
-			const allow = "Access-Control-Allow-Headers"
-			reply.Set(allow, strings.Join(append(reply.Values(allow), name), ","))
 		}
 	}
 }

@@ -6,8 +6,6 @@ import (
 	"context"
 	"io"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"hamr/internal/memory"
 )
@@ -87,11 +85,6 @@ func (r *rounds) whole(ctx context.Context) (*http.Response, error) {
 		break
 	}
 	return r.reply, nil
-}
-
-func replaceBody(reply *http.Response, body string) {
-	reply.Body, reply.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
-	reply.Header.Set("Content-Length", strconv.Itoa(len(body)))
 }
 
 func (r *rounds) Read(p []byte) (int, error) {

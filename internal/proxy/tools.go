@@ -2,14 +2,12 @@ package proxy
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"net/http"
 
 	"github.com/tidwall/gjson"
 
-	"hamr/internal/access"
 	"hamr/internal/dialect"
 	"hamr/internal/mcp"
 	"hamr/internal/memory"
@@ -34,13 +32,13 @@ type tooling struct {
 	latest string // the body of the latest round after the first, without hamr's tools
 }
 
-// offer gives a turn its tools, if it is to have any, and counts them into its prompt.
-func (t *turn) offer(ctx context.Context, who access.Identity, scope memory.Scope, window int) {
-	p, request := t.proxy, t.request
-	if !p.Tools || request.Withheld != "" || !request.TakesTools() || !p.Upstream.TakesTools(ctx, request.Model, t.header) {
+// offerTools gives a turn its tools, if it is to have any, and counts them into its prompt.
+func (t *turn) offerTools(window int) {
+	p, request, scope := t.proxy, t.request, t.who.Kept()
+	if !p.Tools || request.Withheld != "" || !request.TakesTools() || !p.Upstream.TakesTools(t.in.Context(), request.Model, t.in.Header) {
 		return
 	}
-	set := tools.New(mcp.Agent{Engine: p.Engine, Scope: scope, Options: p.Agents, Caller: &who, InChat: true}, request.ToolNames(), request.Unrecorded)
+	set := tools.New(mcp.Agent{Engine: p.Engine, Scope: scope, Options: p.Agents, Caller: &t.who, InChat: true}, request.ToolNames(), request.Unrecorded)
 	tokens := request.ToolTokens(set.Offered)
 	if window > 0 && tokens > window/3 {
 		p.Engine.Advise(scope, "a model got no tools, because they would take over a third of its window; load it with a larger context")

@@ -1,154 +1,155 @@
 package proxy
 
 import (
-	"bytes"
 	"cmp"
-	"io"
+	"errors"
 	"net/http"
 
-	"hamr/internal/ban"
+	"hamr/internal/access"
 	"hamr/internal/dialect"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
-	"hamr/internal/upstream"
 )
 
-// turn follows a chat request's reply, and finishes the turn before the client
-// can see the reply end.
+// chat serves one turn.
+func (p *Proxy) chat(w http.ResponseWriter, r *http.Request, d *dialect.Dialect) {
+	t := &turn{proxy: p, in: r, outcome: memory.Cancelled}
+	if refused(w, r, t.read(d)) || refused(w, r, t.enter()) {
+		return
+	}
+	if t.command(w) {
+		return
+	}
+	if refused(w, r, t.charge()) {
+		return
+	}
+	t.recall()
+	t.patch()
+	defer t.end() // a broken stream ends in a panic
+	t.relay(w)    // which commits before it lets the reply's end go
+}
+
+// turn is a chat request on its way through the proxy. Each step fills in its part.
 type turn struct {
+	proxy *Proxy
+	in    *http.Request
+
+	// By read.
+	request *dialect.Request // as much as could be read
+	unread  error            // why that is no message to remember or recall for
+	mode    string           // on, read or off
+
+	// By enter.
+	who       access.Identity
+	addressed string // the space that the path or the headers name, which the prompt may have replaced
+	barred    error  // why the chat may have no memory
+	unchecked error  // why the store could not confirm its scope
+
+	// By recall.
 	*engine.Turn
-	io.ReadCloser // the reply's body
-	proxy         *Proxy
-	header        http.Header      // the client's
-	request       *dialect.Request // nil if it gets no memory and leaves none
-	tools         *tooling         // nil if the model is offered none
-	watched       *dialect.Request // in its place, if rules or hooks are to read the reply all the same
-	censor        *censor          // nil without bans and bias
-	reply         *dialect.Reply
-	outcome       memory.Outcome // if the turn were to end now
-	finished      bool
+	threaded bool     // it has a place in a conversation, and the engine has all of its chat
+	reviewed bool     // its reply is collected, to be stored or for rules and hooks to read
+	tools    *tooling // nil if the model is offered none
+
+	// By relay.
+	censor    *censor // nil without bans and bias
+	reply     *dialect.Reply
+	outcome   memory.Outcome // if the turn were to end now
+	committed bool
 }
 
-// maxRefolds is how often a request that is refused as too long is folded further.
-const maxRefolds = 3
-
-// RoundTrip sends the request. While it is refused as too long, it is sent
-// again: as the client wrote it, then folded ever further, and at last without blocks and tools.
-func (t *turn) RoundTrip(r *http.Request) (*http.Response, error) {
-	server := t.proxy.Upstream
-	var transport http.RoundTripper = server
-	if t.tools != nil {
-		transport = t.tools
+// charge counts the turn against its user's limits, or refuses it.
+func (t *turn) charge() *access.Refusal {
+	r := t.request
+	if t.barred != nil || t.unread != nil || r.Unrecorded || r.WarmUp || r.Commands.Off {
+		return t.who.Admit(t.in.Context(), access.Computes, 0)
 	}
-	if len(t.Bans)+len(t.Bias) > 0 {
-		t.censor = newCensor(t, transport, t.Bans, t.Bias)
-		transport = t.censor
-	}
-	for refolds := 0; ; {
-		reply, err := transport.RoundTrip(r)
-		if err != nil || reply.StatusCode < http.StatusBadRequest || t.request == nil || t.request.Withheld != "" {
-			return reply, err
-		}
-		window, tooLong := upstream.Overflowed(reply.StatusCode, peek(reply))
-		if !tooLong {
-			return reply, nil
-		}
-		server.Learn(t.request.Model, window)
-		room := t.proxy.roomFor(t.request, upstream.Model{Window: cmp.Or(window, t.request.Room.Window)})
-		mayFold := refolds < maxRefolds && !t.proxy.NoFold && (t.Folded() > 0 || len(t.Blocks) == 0)
-		if mayFold && t.proxy.Engine.Refold(r.Context(), t.Turn, room) {
-			refolds++
-		} else if !t.Withdraw() && !t.tools.withdraw() {
-			return reply, nil
-		}
-		reply.Body.Close()
-		r = r.Clone(r.Context())
-		setBody(r, t.request.With(t.Blocks, t.Folded()))
-	}
+	return t.who.Admit(t.in.Context(), access.Stores, len(r.Typed()))
 }
 
-// peek returns the start of an error's body, and leaves it to be read.
-func peek(reply *http.Response) []byte {
-	head, _ := io.ReadAll(io.LimitReader(reply.Body, 16<<10)) // the client meets any error itself
-	reply.Body = prepended(head, reply.Body)
-	return head
-}
-
-// prepended returns a body with what was read of it put back.
-func prepended(read []byte, body io.ReadCloser) io.ReadCloser {
-	return struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(read), body), body}
-}
-
-func (t *turn) watch(reply *http.Response) {
-	switch {
-	case reply.StatusCode != http.StatusOK:
-		t.outcome = memory.Refused
-	case t.request == nil && t.watched == nil:
-		t.outcome = memory.Forwarded
+// recall opens the turn in the engine, which gives it its blocks, its bans and its receipt.
+func (t *turn) recall() {
+	ctx, e, scope := t.in.Context(), t.proxy.Engine, t.who.Kept()
+	switch why := cmp.Or(t.barred, t.unread); {
+	case t.request.SideTask && t.who.Admin(), t.declaredTask() && t.who.NamesUsers(): // anyone can type what looks like one
+		t.Turn = e.Skip(ctx, scope, why.Error())
+	case why != nil:
+		t.Turn = e.Pass(ctx, scope, t.request.Chat, why.Error())
+		t.reviewed = t.request.Model != ""
 	default:
-		t.outcome, t.reply = memory.Partial, cmp.Or(t.request, t.watched).Reply(reply.Header.Get("Content-Type"))
-		if t.ReadCloser, reply.Body = reply.Body, t; t.request != nil {
-			t.proxy.Upstream.Chatted(t.request.Model)
+		t.prepare()
+		t.Turn, t.threaded = e.Begin(ctx, scope, t.request.Chat), true
+		if t.Off() {
+			t.tools.withdraw()
 		}
 	}
+	if t.who.Space != t.addressed && !t.who.Admin() { // a prompt is no way around a ban
+		e.AddBans(ctx, t.Turn, memory.Scope{User: t.who.User, Space: t.addressed}.Kept())
+	}
+	t.reviewed = t.threaded || t.reviewed && t.Governed()
 }
 
-// refuse answers in the upstream's place, as a hook wants.
-func (t *turn) refuse(w http.ResponseWriter, r *http.Request, request *dialect.Request) {
-	t.outcome = memory.Refused
-	t.tools.withdraw()
-	t.finish()
-	bans, _ := ban.New(t.Bans) // each was checked when it was set
-	filter := bans.Filter("")
-	filter.Add(t.Refusal.Text)
-	text := filter.Flush()
-	if t.Refusal.Status == http.StatusOK && len(request.Messages) > 0 {
-		answer(w, r, request, t.Turn, text)
+// prepare tells the chat whether its model may have memory, and how much room there is for it.
+func (t *turn) prepare() {
+	p, request := t.proxy, t.request
+	if t.mode == "off" {
+		request.Withheld = memoryHeader + " is off"
 		return
 	}
-	allowOrigin(w, r)
-	dialect.WriteError(w, r.URL.Path, max(t.Refusal.Status, http.StatusForbidden), text)
+	model := p.Upstream.Model(t.in.Context(), request.Model, t.in.Header)
+	if model.Remote && !p.Cloud {
+		request.Withheld = "the model runs in the cloud; to send it memories, use --cloud"
+	}
+	model.Window = cmp.Or(request.Window, p.Context, model.Window)
+	t.offerTools(model.Window)
+	request.Room = p.roomFor(request, model)
 }
 
-// Read passes each chunk on at once, except that the one which completes the
-// reply waits for the turn to be on disk.
-func (t *turn) Read(p []byte) (int, error) {
-	n, err := t.ReadCloser.Read(p)
-	if t.reply.Collect(p[:n]) {
-		t.outcome = memory.Complete
+// remembers reports whether the turn's model was to be given memory.
+func (t *turn) remembers() bool { return t.threaded && t.request.Withheld == "" }
+
+// declaredTask reports whether the client says that the request is a side task.
+func (t *turn) declaredTask() bool { return errors.Is(declined(t.in), errTask) }
+
+// patch puts the blocks into the request. One without memory and rules keeps its headers too.
+func (t *turn) patch() {
+	recalled := t.threaded && t.mode != "off"
+	if body, changed := t.request.Sifted(); recalled || len(t.Blocks) > 0 {
+		setBody(t.in, t.request.With(t.Blocks, t.Folded()))
+	} else if changed {
+		setBody(t.in, body)
 	}
-	if t.outcome == memory.Complete || err != nil {
-		t.finish()
+	if recalled || t.Governed() {
+		t.in.Header.Del("Accept-Encoding") // the reply must be readable
 	}
-	return n, err
 }
 
-func (t *turn) finish() {
-	if t.finished {
+// commit stores the turn as it stands, once.
+func (t *turn) commit() {
+	if t.committed {
 		return
 	}
-	t.finished = true
+	t.committed = true
 	text := ""
 	if t.reply != nil {
 		text = t.reply.Text()
 	}
-	if t.tools.explain(&t.Receipt); len(t.Receipt.Calls) > 0 && t.outcome != memory.Complete {
+	t.tools.explain(&t.Receipt)
+	if len(t.Receipt.Calls) > 0 && t.outcome != memory.Complete {
 		t.outcome = memory.Partial // the message is stored, since forgetting finds through it what the calls have stored
 	}
 	t.Censored(t.censor.violations())
 	t.proxy.Engine.Finish(t.Turn, t.outcome, text)
 }
 
-// end finishes the turn, and learns from its reply about the model.
+// end commits a turn that did not get that far, and learns about the model from one that did.
 func (t *turn) end() {
-	if t.finish(); t.outcome != memory.Complete || t.request == nil || t.request.Withheld != "" {
+	t.commit()
+	if t.outcome != memory.Complete || !t.remembers() {
 		return
 	}
 	t.proxy.tokenizers.learn(t.request, t.Turn, t.reply.PromptTokens())
 	if t.request.Window == 0 {
-		t.proxy.Upstream.Answered(t.request.Model, t.header)
+		t.proxy.Upstream.Answered(t.request.Model, t.in.Header)
 	}
 }
