@@ -23,27 +23,28 @@ const smallestBlock = 40
 type filler struct {
 	*Engine
 	*Turn
-	state    *embedderState
-	ix       *index.Index
-	place    index.Place
-	unplaced error // why there is no index
-	query    recall.Request
-	blocks   map[int]string // of earlier messages, by position
-	own      string         // that the newest message got before
-	again    bool           // it was sent before, and is to get the same
-	notes    []chatNote
-	noted    noteSection // of the last search, or of its own block
-	steered  steering    // of the last search
-	spaces   []source    // that are read beside the scope
-	opener   *opener
+	state      *embedderState
+	ix         *index.Index
+	place      index.Place
+	unthreaded error // why there is no index
+	tooLong    bool  // the upstream has refused the turn as it was folded before
+	query      recall.Request
+	blocks     map[int]string // of earlier messages, by position
+	own        string         // that the newest message got before
+	again      bool           // it was sent before, and is to get the same
+	notes      []chatNote
+	noted      noteSection // of the last search, or of its own block
+	steered    steering    // of the last search
+	spaces     []source    // that are read beside the scope
+	opener     *opener
 }
 
 func (e *Engine) fillerOf(t *Turn) *filler {
 	return &filler{Engine: e, Turn: t, state: e.embedder.Load(), blocks: map[int]string{}, opener: e.openerFor(cmp.Or(t.scope.User, t.Receipt.Author))}
 }
 
-// find places a turn among the stored messages, and learns whether memory is off for it.
-func (f *filler) find(ctx context.Context) (err error) {
+// thread places a turn among the stored messages, and learns whether memory is off for it.
+func (f *filler) thread(ctx context.Context) (err error) {
 	defer contain(&err)
 	if err := f.Down(); err != nil {
 		return err
@@ -61,57 +62,43 @@ func (f *filler) find(ctx context.Context) (err error) {
 	return nil
 }
 
-// fill folds a turn if need be, and gives it its blocks. Earlier ones go back where
-// they were, so that the prompt only grows at its end and the upstream's cache holds.
-func (f *filler) fill(ctx context.Context, refused bool) (err error) {
+// fill folds a turn if need be, and gives it its blocks.
+func (f *filler) fill(ctx context.Context) (err error) {
 	defer contain(&err)
 	ctx, cancel := f.patient(ctx, loadPatience)
 	defer cancel()
-	t := f.Turn
-	f.query = recall.Request{
-		Query: recall.Understand(t.chat.Messages[:t.chat.Newest()+1], t.Receipt.Time),
-		Now:   t.Receipt.Time, Limit: receiptCandidates, Options: f.Config.Recall, Searched: recall.Searched{},
-	}
-	if f.query.Company, err = f.companyOf(ctx, t.scope.Space, t.Receipt.Author, f.ix); err != nil {
+	if err := f.understand(ctx); err != nil {
 		return err
 	}
-	if !t.off {
-		f.spaces = f.beside(ctx, t.scope, recallPatience)
-	}
-	for _, s := range f.spaces {
-		t.Receipt.Read = append(t.Receipt.Read, s.Space)
-	}
-	stale, err := f.resume(ctx)
+	staleFold, err := f.replay(ctx)
 	if err != nil {
 		return err
 	}
-	misled := slices.ContainsFunc(slices.Collect(maps.Values(f.blocks)), f.misleads)
-	if misled {
-		f.blocks, t.Receipt.Fresh = map[int]string{}, true
-	}
-	if t.off { // it is still folded, or it could not go on
-		f.blocks, f.own, f.again, t.recap = map[int]string{}, "", true, ""
-	} else if err := f.findNotes(ctx, recallPatience); err != nil {
+	if err := f.settleFold(ctx, staleFold); err != nil { // also while memory is off, or the chat could not go on
 		return err
-	} else if f.again && (misled || !t.chat.Resumed && (!f.steersAsBefore() || f.packNotes(lastSaid(f.blocks, f.own), f.Config.Recall.Budget).text != "")) {
-		// A regeneration gets the notes and the rules as they are now.
-		f.own, f.again, stale = "", false, stale || t.Receipt.Fold != nil && t.Receipt.Fold.Began
 	}
-	at := t.Folded()
-	if next := t.nextFold(); next > at && (refused || stale && at == 0 || f.outgrown(ctx)) {
-		at, stale = next, true
-	}
-	if stale && at == 0 {
-		t.Receipt.Fold, t.recap = nil, ""
-	} else if stale {
-		if err := f.fold(ctx, at); err != nil {
-			return err
-		}
-	}
-	if t.off {
+	if f.off {
 		f.giveContext()
 	} else {
 		f.give(ctx)
+	}
+	return nil
+}
+
+// understand works out what is to be searched for, and where.
+func (f *filler) understand(ctx context.Context) (err error) {
+	receipt := &f.Turn.Receipt
+	f.query = recall.Request{
+		Query: recall.Understand(f.chat.Messages[:f.chat.Newest()+1], receipt.Time),
+		Now:   receipt.Time, Limit: receiptCandidates, Options: f.Config.Recall, Searched: recall.Searched{},
+	}
+	f.query.Company, err = f.companyOf(ctx, f.scope.Space, receipt.Author, f.ix)
+	if err != nil || f.off {
+		return err
+	}
+	f.spaces = f.beside(ctx, f.scope, recallPatience)
+	for _, s := range f.spaces {
+		receipt.Read = append(receipt.Read, s.Space)
 	}
 	return nil
 }
@@ -123,83 +110,55 @@ func (f *filler) locate(ctx context.Context) (err error) {
 	return err
 }
 
-// resume finds the blocks that a request's messages have had since the earlier ones
-// last went, and the fold that holds. It reports whether that must be made anew.
-func (f *filler) resume(ctx context.Context) (stale bool, err error) {
-	unhurried := ctx // a shared space's index may have to load
-	ctx, cancel := f.patient(ctx, recallPatience)
-	defer cancel()
-	const page = 256 // a long chat's last fold is near its end
-	var given map[memory.ID]memory.Block
-	typed, replaying := f.chat.Newest(), true
-	f.again = f.chat.Resumed && f.place.Users[typed] != 0
-	for position, id := range slices.Backward(f.place.Users[:typed+1]) {
-		if (typed-position)%page == 0 {
-			ids := slices.Clone(f.place.Users[max(0, position+1-page) : position+1])
-			if ids = slices.DeleteFunc(ids, func(id memory.ID) bool { return id == 0 }); len(ids) > 0 {
-				if given, err = f.store.Blocks(ctx, f.scope, ids); err != nil {
-					return false, err
-				}
-			}
-		}
-		b := given[id]
-		recap, block := b.Fold.Split(b.Text)
-		if position == typed || replaying {
-			if block, _, err = f.opener.open(unhurried, block); err != nil {
-				return false, err
-			}
-		}
-		if position == typed {
-			f.own, f.again, f.Turn.Receipt.Fresh = block, f.again || block != "" || b.Fold != nil, b.Fresh
-			f.noted.shown = b.Notes
-		} else if replaying && block != "" && position >= f.chat.Room.Trimmed {
-			f.blocks[position] = block
-		}
-		if replaying = replaying && !b.Fresh; b.Fold != nil {
-			stale = f.refind(*b.Fold, position, recap)
-			if position == typed && (stale || f.Turn.Receipt.Fold == nil || lang.Tokens(f.own) > max(0, f.spare())) {
-				// Its block and the recap were stored as one, and come again only as one.
-				f.own, f.again, stale = "", false, stale || f.Turn.Receipt.Fold != nil
-			}
-			return stale, nil
-		}
+// give adds the turn's own block, and lays out all of them.
+func (f *filler) give(ctx context.Context) {
+	if room := f.room(); f.again && lang.Tokens(f.own) <= max(room.Free, 0) {
+		f.repeat(room)
+	} else {
+		f.recallAnew(ctx, room)
 	}
-	return false, nil
+	f.layOut()
 }
 
-// give adds the turn's own block. When all together would pass their
-// room, the earlier ones go at once.
-func (f *filler) give(ctx context.Context) {
-	room, receipt := f.room(), &f.Turn.Receipt
-	dropEarlier := func() { f.blocks, receipt.Fresh = map[int]string{}, true }
-	if f.again && lang.Tokens(f.own) <= max(room.Free, 0) {
-		// A regeneration or a round of tools gets what the first try got.
-		if receipt.Block, receipt.Tokens, receipt.Repeated = f.own, lang.Tokens(f.own), true; tokens(f.blocks)+receipt.Tokens > room.Free {
-			dropEarlier()
-		}
-		if f.own != "" {
-			receipt.Notes = f.noted.shown
-		}
-	} else {
-		limit := min(room.Quarter, room.Free)
-		result := f.search(ctx, limit)
-		if len(f.blocks) > 0 && (tokens(f.blocks)+result.Tokens() > limit && result.Block != "" || tokens(f.blocks) > room.Free || f.noted.uncorrected) {
-			dropEarlier()
-			result = f.search(ctx, limit)
-		}
-		quoted := receipt.Quoted // by the recap
-		result.Explain(receipt)
-		f.noted.explain(receipt)
-		receipt.Quoted = slices.Compact(slices.Sorted(slices.Values(slices.Concat(quoted, receipt.Quoted, f.steered.quoted))))
-		if receipt.LeftOut = f.steered.leftOut; receipt.LeftOut > 0 {
-			f.Advise(f.scope, "a goal, feedback or a hook's context did not fit into a block; shorten it, raise --budget, or load the model with a larger context")
-		}
-		if receipt.Budget = f.query.Budget + f.noted.tokens() + f.steered.tokens(); room.Free < smallestBlock && f.nextFold() <= f.Folded() {
-			f.skipped(skipNoRoom, "the request leaves no room in the model's window")
-			f.Advise(f.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
-				"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
-		}
+// repeat gives a regeneration, or a round of tools, what the first try got.
+func (f *filler) repeat(room memory.Room) {
+	receipt := &f.Turn.Receipt
+	receipt.Block, receipt.Tokens, receipt.Repeated = f.own, lang.Tokens(f.own), true
+	if tokens(f.blocks)+receipt.Tokens > room.Free {
+		f.dropEarlier()
 	}
+	if f.own != "" {
+		receipt.Notes = f.noted.shown
+	}
+}
+
+// recallAnew makes the turn's block. When all together would pass their room, the earlier ones go at once.
+func (f *filler) recallAnew(ctx context.Context, room memory.Room) {
+	limit, earlier := min(room.Quarter, room.Free), tokens(f.blocks)
+	result := f.search(ctx, limit)
+	if len(f.blocks) > 0 && (earlier+result.Tokens() > limit && result.Block != "" || earlier > room.Free || f.noted.uncorrected) {
+		f.dropEarlier()
+		result = f.search(ctx, limit)
+	}
+	receipt := &f.Turn.Receipt
+	quoted := receipt.Quoted // by the recap
+	result.Explain(receipt)
+	f.noted.explain(receipt)
+	receipt.Quoted = slices.Compact(slices.Sorted(slices.Values(slices.Concat(quoted, receipt.Quoted, f.steered.quoted))))
+	receipt.LeftOut, receipt.Budget = f.steered.leftOut, f.query.Budget+f.noted.tokens()+f.steered.tokens()
+	if receipt.LeftOut > 0 {
+		f.Advise(f.scope, "a goal, feedback or a hook's context did not fit into a block; shorten it, raise --budget, or load the model with a larger context")
+	}
+	if room.Free < smallestBlock && f.nextFold() <= f.Folded() {
+		f.skipped(skipNoRoom, "the request leaves no room in the model's window")
+		f.Advise(f.scope, "a chat got no memory, because it fills the model's window; load the model with a larger context "+
+			"(in Ollama, OLLAMA_CONTEXT_LENGTH), or have the client send fewer tools")
+	}
+}
+
+// layOut puts the recap, the earlier blocks and the turn's own where they go, and leaves the receipt's as it is to be stored.
+func (f *filler) layOut() {
+	receipt := &f.Turn.Receipt
 	receipt.Replayed, f.Blocks = len(f.blocks), f.blocks
 	if receipt.Block != "" {
 		f.Blocks[f.chat.Newest()] = receipt.Block

@@ -1,5 +1,11 @@
 // Package engine is the only way in to memory. It remembers and recalls for
 // every front door, and runs the work that follows in the background.
+//
+// A chat request is Begin (turn.go) and then Finish (commit.go). Begin threads it onto its
+// conversation, asks the rules and hooks (govern.go), puts earlier blocks back (replay.go), folds
+// it if it has outgrown the window (fold.go), and recalls (blocks.go, recall.go). Run
+// (background.go) embeds, consolidates and expires what was stored. Each of the other files has
+// one thing that an owner or an agent can do, and is named for it.
 package engine
 
 import (
@@ -118,45 +124,6 @@ func (s *signal) notify() {
 		close(s.next)
 		s.next = nil
 	}
-}
-
-// Status describes a scope and the engine's health.
-type Status struct {
-	memory.Counts
-	memory.Extent
-	Ready    bool           // the embedder is loaded, or none is wanted
-	Embedder error          // why it is not
-	Advice   []string       // for the owner
-	Bypassed map[string]int // requests for text that could get no memory, by route
-	Failures Failures
-}
-
-// Failures counts, over all scopes, what has gone wrong since the start.
-type Failures struct {
-	Recalls        int64 `json:"recalls" doc:"Chats that went on without memory because recall failed or was too slow"`
-	Queries        int64 `json:"queries" doc:"Recalls that went by keyword only, because the embedder failed or was too slow"`
-	Reranks        int64 `json:"reranks" doc:"Recalls that went without the reranker, because it failed or was too slow"`
-	Late           int64 `json:"late_turns" doc:"Turns that were not on disk when their reply ended, and were tried again"`
-	Lost           int64 `json:"lost_turns" doc:"Turns that could never be stored"`
-	Embeddings     int64 `json:"embeddings" doc:"Attempts to embed that failed"`
-	Consolidations int64 `json:"consolidations" doc:"Attempts to make episodes and facts, or to forget what has expired, that failed"`
-	Rules          int64 `json:"rules" doc:"Times that rules could not be read, or a reply could not be checked against them"`
-	Hooks          int64 `json:"hooks" doc:"Calls of hooks that failed"`
-}
-
-// Status returns the state of a scope.
-func (e *Engine) Status(ctx context.Context, scope memory.Scope) (Status, error) {
-	state, f := e.embedder.Load(), &e.failures
-	counts, err := e.store.Count(ctx, scope)
-	if err != nil {
-		return Status{}, err
-	}
-	extent, err := e.store.Extent(ctx, scope)
-	if state.none() {
-		counts.Waiting, extent.Jobs[memory.Embedding] = 0, 0
-	}
-	advice, bypassed := e.noticed(scope)
-	return Status{counts, extent, state.err == nil, state.err, advice, bypassed, Failures{f.recalls.Load(), f.queries.Load(), f.reranks.Load(), f.late.Load(), f.lost.Load(), f.embeddings.Load(), f.consolidations.Load(), f.rules.Load(), f.hooks.Load()}}, err
 }
 
 // Unload frees the memory that a scope's index takes, until it is next used.

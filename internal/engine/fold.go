@@ -111,6 +111,21 @@ func (f *filler) refind(fold memory.Fold, position int, recap string) (stale boo
 	return len(recap) != fold.Recap
 }
 
+// settleFold makes the fold anew if it is stale, and moves it on if the chat has outgrown it.
+func (f *filler) settleFold(ctx context.Context, stale bool) error {
+	at := f.Folded()
+	if next := f.nextFold(); next > at && (f.tooLong || stale && at == 0 || f.outgrown(ctx)) {
+		return f.fold(ctx, next)
+	}
+	if stale && at > 0 {
+		return f.fold(ctx, at)
+	}
+	if stale {
+		f.Turn.Receipt.Fold, f.recap = nil, ""
+	}
+	return nil
+}
+
 // fold has the chat begin at a position, with a recap of what came before and no earlier blocks.
 func (f *filler) fold(ctx context.Context, at int) error {
 	if !f.chat.Unrecorded && !f.chat.WarmUp {
@@ -124,7 +139,8 @@ func (f *filler) fold(ctx context.Context, at int) error {
 		f.recap, receipt.Quoted = recall.Recap(f.ix, append(history.Earlier, history.IDs[:at]...), budget, receipt.Time)
 	}
 	f.foldAt(at).Began = true
-	f.blocks, f.own, f.again, receipt.Fresh = map[int]string{}, "", false, true
+	f.dropEarlier()
+	f.own, f.again = "", false
 	return nil
 }
 
@@ -138,13 +154,14 @@ func (e *Engine) Refold(ctx context.Context, t *Turn, room memory.Room) bool {
 	less := max(1, (t.chat.History+t.Added())*2/3)
 	room.Span = min(cmp.Or(room.Span, less), less)
 	room.Window = max(room.Window, t.chat.Room.Window) // or the next turn would see a larger one, and unfold
-	if t.chat.Room = room; t.nextFold() <= t.Folded() {
+	t.chat.Room = room
+	if t.nextFold() <= t.Folded() {
 		return false
 	}
 	t.reset()
 	f := e.fillerOf(t)
-	f.unplaced = f.find(ctx)
-	f.prepare(ctx, true)
+	f.tooLong, f.unthreaded = true, f.thread(ctx)
+	f.fillOrGoOn(ctx)
 	e.open.Store(t.key(), t.Receipt)
 	return true
 }

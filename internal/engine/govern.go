@@ -39,8 +39,8 @@ func (t *Turn) Governed() bool {
 // Censored tells a turn of the bans that its reply has met.
 func (t *Turn) Censored(found []memory.Violation) { t.censored = found }
 
-// placed reports whether rules or hooks need to know the conversation of a turn that gets no memory.
-func (f *filler) placed(ctx context.Context) bool {
+// governorsNeedThread reports whether rules or hooks need to know the conversation of a turn that gets no memory.
+func (f *filler) governorsNeedThread(ctx context.Context) bool {
 	if len(f.Hooks) > 0 || f.chat.Conversation != "" || len(f.history) < 2 {
 		return len(f.Hooks) > 0
 	}

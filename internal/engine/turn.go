@@ -70,41 +70,42 @@ func (e *Engine) Begin(ctx context.Context, scope memory.Scope, chat memory.Chat
 	t.Receipt.Model = chat.Model
 	t.skipped(skipWithheld, chat.Withheld)
 	f := e.fillerOf(t)
-	if chat.Withheld == "" || f.placed(ctx) {
-		f.unplaced = f.find(ctx)
+	if chat.Withheld == "" || f.governorsNeedThread(ctx) {
+		f.unthreaded = f.thread(ctx)
 	}
 	asking := time.Now()
 	f.before(ctx)
-	start = start.Add(time.Since(asking))
+	governing := time.Since(asking) // a hook's time is not recall's
 	switch {
 	case t.Refusal != nil:
-	case chat.Withheld == "":
-		f.prepare(ctx, false)
-	default:
+	case chat.Withheld != "":
 		f.giveContext()
+	default:
+		f.fillOrGoOn(ctx)
 	}
-	t.Receipt.Millis = float64(time.Since(start).Microseconds()) / 1000
+	t.Receipt.Millis = float64((time.Since(start) - governing).Microseconds()) / 1000
 	e.open.Store(t.key(), t.Receipt)
 	return t
 }
 
-// prepare fills a turn. If it cannot, the chat must still fit its window.
-func (f *filler) prepare(ctx context.Context, refused bool) {
-	e, t, err := f.Engine, f.Turn, f.unplaced
+// fillOrGoOn fills a turn. If it cannot, the chat goes on without memory, and must still fit its window.
+func (f *filler) fillOrGoOn(ctx context.Context) {
+	e, t, err := f.Engine, f.Turn, f.unthreaded
 	if err == nil {
-		err = f.fill(ctx, refused)
+		err = f.fill(ctx)
 	}
 	if err == nil || ctx.Err() != nil {
 		return
 	}
 	e.failures.recalls.Add(1)
-	if t.reset(); e.Down() != nil { // which is logged once
+	t.reset()
+	if e.Down() != nil { // which is logged once
 		t.skipped(skipDown, "recall failed: "+ErrDown.Error())
 	} else {
 		e.Log.Warn("forwarding a chat without memory", "receipt", t.Receipt.ID, "err", err)
 		t.skipped(skipFailed, "recall failed: "+err.Error())
 	}
-	if (refused || t.crowded(0)) && t.nextFold() > 0 {
+	if (f.tooLong || t.crowded(0)) && t.nextFold() > 0 {
 		t.foldAt(t.nextFold())
 	}
 	f.giveContext()
