@@ -5,22 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"hamr/internal/engine"
-	"hamr/internal/govern"
-	"hamr/internal/hub"
-	"hamr/internal/memory"
-	"hamr/internal/settings"
 	"hamr/internal/simd"
 )
 
@@ -33,6 +25,16 @@ func Main() int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills
 
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		if !errors.Is(err, errLogged) {
+			fmt.Fprintln(os.Stderr, "hamr:", legible(err.Error()))
+		}
+		return 1
+	}
+	return 0
+}
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use: "hamr", Short: "Long-term memory for language models", Version: version(),
 		Long:          "hamr is long-term memory for language models.\nRun \"hamr serve\", and point your chat client at port 11435 instead of the model server.",
@@ -61,13 +63,7 @@ func Main() int {
 		},
 	})
 	complete(root)
-	if err := root.ExecuteContext(ctx); err != nil {
-		if !errors.Is(err, errLogged) {
-			fmt.Fprintln(os.Stderr, "hamr:", legible(err.Error()))
-		}
-		return 1
-	}
-	return 0
+	return root
 }
 
 // version is the one that the Go toolchain took from version control.
@@ -76,25 +72,4 @@ func version() string {
 		return info.Main.Version
 	}
 	return "v0.0.0-dev"
-}
-
-func newEngine(store memory.Store, s *settings.Settings, log io.Writer) *engine.Engine {
-	var hooks govern.All
-	for _, h := range s.Hooks {
-		hooks = append(hooks, h)
-	}
-	return engine.New(store, engine.Config{
-		EmbedderName: s.Embedder, Recall: s.Recall, KeepSecrets: s.KeepSecrets, Now: func() time.Time { return time.Now().In(s.Zone) },
-		Ontology: s.Ontology, CacheDir: cacheDir(), Retention: s.Retention, Without: s.Without, Hooks: hooks,
-		CacheSize: s.CacheSize, Log: loggerOn(log),
-	})
-}
-
-// cacheDir is beside the downloaded models, or empty if there is no such place.
-func cacheDir() string {
-	client, err := hub.New(os.Getenv)
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(filepath.Dir(client.Dir()), "classifiers")
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,13 +26,11 @@ func mcpCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var background sync.WaitGroup
-			ctx, stop := context.WithCancel(c.Context())
-			defer background.Wait()
-			defer stop()
-			background.Go(func() { standIn(ctx, e, store) })
+			ctx, background := c.Context(), newWorkers(c.Context())
+			defer background.stop()
+			background.run(func(ctx context.Context) { standIn(ctx, e, store) })
 			for _, m := range missing {
-				background.Go(func() {
+				background.run(func(ctx context.Context) {
 					if err := m.keepFetching(ctx, e.Log); err != nil {
 						e.Log.Error("recall is "+m.without, "err", err)
 					}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"sync"
 
 	"hamr/internal/embed"
 	"hamr/internal/engine"
@@ -56,10 +55,8 @@ func withScratch(ctx context.Context, s *settings.Settings, out io.Writer, cache
 		}
 	}
 
-	var background sync.WaitGroup
-	ctx, stop := context.WithCancel(ctx)
-	defer background.Wait()
-	defer stop()
-	background.Go(func() { e.Run(ctx) })
+	background := newWorkers(ctx)
+	defer background.stop()
+	background.run(e.Run)
 	return use(e)
 }

@@ -10,19 +10,14 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
-	"slices"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"hamr/internal/embed"
 	"hamr/internal/heap"
 	"hamr/internal/refine"
 	"hamr/internal/server"
 	"hamr/internal/settings"
-	"hamr/internal/simd"
 	"hamr/internal/upstream"
 )
 
@@ -39,7 +34,8 @@ func serveCommand() *cobra.Command {
 		if err == nil && s.JSONLog {
 			out = jsonLog{slog.New(slog.NewJSONHandler(out, nil))}
 		}
-		if _, _ = notes.WriteTo(out); err != nil {
+		_, _ = notes.WriteTo(out)
+		if err != nil {
 			return err
 		}
 		if err = serve(c.Context(), s, out); err != nil && s.JSONLog {
@@ -86,18 +82,15 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 
 	// The background outlives the requests, since their turns may need it.
-	var background sync.WaitGroup
-	backgroundCtx, stopBackground := context.WithCancel(context.WithoutCancel(ctx))
-	defer background.Wait()
-	defer stopBackground()
-	background.Go(func() { heap.Trim(backgroundCtx) })
-	background.Go(func() { e.Run(backgroundCtx) })
-	background.Go(func() { makeBackups(backgroundCtx) })
+	background := newWorkers(context.WithoutCancel(ctx))
+	defer background.stop()
+	background.run(heap.Trim)
+	background.run(e.Run)
+	background.run(makeBackups)
 
 	up := upstream.New(s.Upstream, s.UpstreamKey)
 	if s.Refine.Model != refine.None {
-		worker := refine.New(e, up, s.Refine, s.Chats.Cloud)
-		background.Go(func() { worker.Run(backgroundCtx) })
+		background.run(refine.New(e, up, s.Refine, s.Chats.Cloud).Run)
 	}
 	handler := server.New(e, up, s.Guard, s.Chats, s.Agents, version())
 	life := &server.Lifecycle{Next: handler}
@@ -116,8 +109,8 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	}
 	banner(out, s, listener.Addr().(*net.TCPAddr).AddrPort(), up, probe, missing)
 	for _, m := range missing {
-		background.Go(func() {
-			if err := m.keepFetching(backgroundCtx, e.Log); err != nil {
+		background.run(func(ctx context.Context) {
+			if err := m.keepFetching(ctx, e.Log); err != nil {
 				failed <- err
 			}
 		})
@@ -127,46 +120,5 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 		return nil
 	case err := <-failed:
 		return err
-	}
-}
-
-func banner(to io.Writer, s *settings.Settings, address netip.AddrPort, up *upstream.Server, probe error, missing []model) {
-	out := new(bytes.Buffer) // in a JSON log, one write is one record
-	defer func() { _, _ = out.WriteTo(to) }()
-	upstreamLine := up.String() + " (answers)"
-	if probe != nil {
-		upstreamLine = "not answering: " + probe.Error()
-	}
-	embedderLine := fmt.Sprintf("%s (%s kernels)", s.Embedder, simd.Name())
-	switch {
-	case s.Embedder == embed.None:
-		embedderLine = "none: recall is by keyword only"
-	case len(missing) > 0 && missing[0].remote():
-		embedderLine = s.Embedder
-	case len(missing) > 0 && missing[0].role == "embedder":
-		embedderLine = s.Embedder + " (no intact copy is downloaded yet; recall is by keyword until one is)"
-	}
-	local := netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
-	if local.Addr().IsUnspecified() {
-		local = netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), address.Port())
-	}
-	fmt.Fprintf(out, `hamr %s
-  Ollama clients  %s
-  OpenAI clients  %[2]s/v1
-  inspector       %[2]s/hamr/
-  MCP             %[2]s/hamr/mcp
-  upstream        %s
-  data            %s
-  embedder        %s
-`, version(), s.Scheme()+"://"+local.String(), upstreamLine, s.Place(), embedderLine)
-	if s.Reranker != embed.None {
-		fmt.Fprintf(out, "  reranker        %s\n", s.Reranker)
-	}
-	for _, h := range s.Hooks {
-		fmt.Fprintf(out, "  hook %-10d %s\n", h.Number, h)
-	}
-	remote := func(p netip.Prefix) bool { return !p.Addr().IsLoopback() }
-	if !address.Addr().Unmap().IsLoopback() && !slices.ContainsFunc(s.Guard.Trust.Peers, remote) {
-		fmt.Fprintf(out, "  note            listening on %s, but other machines need a key (\"hamr keys create USER\") until --trust names them\n", s.Listen)
 	}
 }
