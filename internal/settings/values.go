@@ -36,7 +36,7 @@ func parseListen(s *Settings, v string) error {
 }
 
 // route matches the part of a pasted address that clients send themselves.
-var route = regexp.MustCompile(`(/v1|(/v1)?/chat/completions|/api/chat|/api/generate)?/*$`)
+var route = regexp.MustCompile(`(/v1(/responses|/messages)?|(/v1)?/chat/completions|/api/chat|/api/generate)?/*$`)
 
 func parseUpstream(s *Settings, v string) error {
 	if _, _, err := net.SplitHostPort(v); err == nil && !strings.Contains(v, "://") {

@@ -73,7 +73,7 @@ func TestUpstreamAddresses(t *testing.T) {
 	t.Parallel()
 	up := NewUpstream(t)
 	host := strings.TrimPrefix(up.URL, "http://")
-	for address, want := range map[string]string{host: "", up.URL + "/v1/chat/completions": "", up.URL + "/v1/": "", up.URL + "/llm/v1": "/llm", "http://me:hunter2@" + host: ""} {
+	for address, want := range map[string]string{host: "", up.URL + "/v1/chat/completions": "", up.URL + "/v1/messages": "", up.URL + "/v1/": "", up.URL + "/llm/v1": "/llm", "http://me:hunter2@" + host: ""} {
 		s := NewHome(t).Serve(address)
 		s.Get("/v1/models")
 		Equal(t, up.Last().RequestURI, want+"/v1/models")
