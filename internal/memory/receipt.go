@@ -47,6 +47,8 @@ func (r *Receipt) Erase() { r.Block, r.Quoted, r.Erased = "", nil, true }
 // Detail is the part of a receipt that explains the block.
 type Detail struct {
 	Model      string             `json:"model,omitempty"`
+	Client     string             `json:"client,omitempty" doc:"The program that sent the request, by one of hamr's own names for clients"`
+	Window     int                `json:"window,omitempty" doc:"The model's window as hamr took it to be, in tokens; absent if that was not known"`
 	Author     string             `json:"author,omitempty" doc:"In a shared space, the member whose chat it was"`
 	Read       []string           `json:"read,omitempty" doc:"The shared spaces that were read beside the scope"`
 	Skipped    string             `json:"skipped,omitempty" doc:"Why the request was forwarded without a recall"`
