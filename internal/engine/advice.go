@@ -15,6 +15,7 @@ type notices struct {
 	mu            sync.Mutex
 	advice        []string
 	bypassed      map[string]int // by route
+	bypassers     map[string]int // the same, by client
 	said, foreign int            // of the user's messages that an English embedder was given
 }
 
@@ -32,15 +33,18 @@ func (e *Engine) Advise(scope memory.Scope, advice string) {
 	}
 }
 
-// Bypassed counts a request for text that could get no memory.
-func (e *Engine) Bypassed(scope memory.Scope, route string) {
+// Bypassed counts a request for text that could get no memory. The client is named as on a receipt.
+func (e *Engine) Bypassed(scope memory.Scope, route, client string) {
 	const maxRoutes = 20
 	n := e.locals.of(scope)
 	n.mu.Lock()
 	if len(n.bypassed) >= maxRoutes && n.bypassed[route] == 0 {
 		route = "others"
 	}
-	n.bypassed[route]++
+	if n.bypassed[route]++; n.bypassers == nil {
+		n.bypassers = map[string]int{}
+	}
+	n.bypassers[client]++
 	n.mu.Unlock()
 	e.Advise(scope, "a client sends raw completions, or uses a chat route that hamr does not know, and so gets no memory; "+
 		"set it to use /v1/chat/completions or /api/chat (in SillyTavern, choose the API Chat Completion)")

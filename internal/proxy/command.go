@@ -38,7 +38,8 @@ func (t *turn) command(w http.ResponseWriter) bool {
 		return false
 	}
 	t.Turn = e.Skip(ctx, t.who.Kept(), "it is a chat command, which hamr answered itself")
-	e.Finish(t.Turn, memory.Forwarded, "")
+	t.outcome = memory.Forwarded
+	t.commit()
 	t.answer(w, text)
 	return true
 }

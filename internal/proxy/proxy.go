@@ -61,7 +61,7 @@ func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if dialect.Bypasses(r) {
-		p.Engine.Bypassed(access.Scope(r.Context()), r.URL.Path)
+		p.Engine.Bypassed(access.Scope(r.Context()), r.URL.Path, clients.Name(r.Header, ""))
 	}
 	p.forward(w, r, nil)
 }

@@ -65,7 +65,7 @@ func (t *turn) enter() (refusal *access.Refusal) {
 	}
 	t.who, t.barred = access.Who(t.in.Context()), cmp.Or(unknown, declined(t.in))
 	if errors.Is(t.unread, dialect.ErrCompletion) {
-		t.proxy.Engine.Bypassed(t.who.Kept(), t.in.URL.Path)
+		t.proxy.Engine.Bypassed(t.who.Kept(), t.in.URL.Path, t.client())
 	}
 	t.request.ReadOnly = t.who.ReadOnly != ""
 	if t.request.ReadOnly && t.mode == "on" {
@@ -142,3 +142,6 @@ func identify(r *http.Request, request *dialect.Request, mode string) {
 	temporary := strings.HasPrefix(webUI, "temporary:") || strings.HasPrefix(webUI, "local:") || webUI == "local"
 	request.Unrecorded = temporary || mode != "on"
 }
+
+// client names the program that sent the request.
+func (t *turn) client() string { return clients.Name(t.in.Header, t.request.Client) }

@@ -138,6 +138,7 @@ func (t *turn) commit() {
 	if len(t.Receipt.Calls) > 0 && t.outcome != memory.Complete {
 		t.outcome = memory.Partial // the message is stored, since forgetting finds through it what the calls have stored
 	}
+	t.Receipt.Client, t.Receipt.Window = t.client(), t.request.Room.Window // only now, since a refold resets the receipt
 	t.Censored(t.censor.violations())
 	t.proxy.Engine.Finish(t.Turn, t.outcome, text)
 }
