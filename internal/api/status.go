@@ -7,6 +7,7 @@ import (
 	"hamr/internal/access"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
+	"hamr/internal/upstream"
 )
 
 // Status counts a scope's memories, and reports hamr's health.
@@ -29,6 +30,13 @@ type Status struct {
 
 	Backup      *engine.Backup      `json:"backup,omitempty" doc:"Absent without --backup-to; only for an administrator"`
 	MemoryModel *engine.MemoryModel `json:"memory_model,omitempty" doc:"Absent without --memory-model"`
+	Survey      *ServerSurvey       `json:"survey,omitempty" doc:"Only with ?survey=true, and only for an administrator"`
+}
+
+// ServerSurvey is what a server runs with, and what it finds at its upstream.
+type ServerSurvey struct {
+	engine.Overview
+	Upstream upstream.Survey `json:"upstream"`
 }
 
 type upstreamStatus struct {
@@ -54,7 +62,8 @@ func ReadStatus(ctx context.Context, e *engine.Engine, scope memory.Scope) (Stat
 }
 
 type statusInput struct {
-	Probe bool `query:"probe" doc:"Ask whether the upstream answers"`
+	Probe  bool `query:"probe" doc:"Ask whether the upstream answers"`
+	Survey bool `query:"survey" doc:"Add what hamr runs with, the advice of all scopes, and what the upstream has loaded"`
 }
 
 func (a *api) status(ctx context.Context, in *statusInput) (*body[Status], error) {
@@ -68,6 +77,9 @@ func (a *api) status(ctx context.Context, in *statusInput) (*body[Status], error
 		if err := a.upstream.Probe(ctx); err != nil {
 			out.Upstream.Error = err.Error()
 		}
+	}
+	if in.Survey {
+		out.Survey = &ServerSurvey{a.engine.Overview(), a.upstream.Survey(ctx)}
 	}
 	return answer(ctx, a, out, err)
 }

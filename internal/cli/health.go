@@ -2,15 +2,13 @@ package cli
 
 import (
 	"context"
-	"crypto/tls"
 	"fmt"
-	"net"
-	"net/http"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"hamr/internal/api"
 	"hamr/internal/settings"
 )
 
@@ -30,24 +28,10 @@ func healthCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		host, port, _ := net.SplitHostPort(s.Listen)
-		if host == "" || net.ParseIP(host).IsUnspecified() {
-			host = "127.0.0.1"
-		}
 		ctx, cancel := context.WithTimeout(c.Context(), 5*time.Second)
 		defer cancel()
-		r, err := http.NewRequestWithContext(ctx, http.MethodGet, s.Scheme()+"://"+net.JoinHostPort(host, port)+"/hamr/health", nil)
-		if err != nil {
+		if err := api.Local(s.Scheme(), s.Listen).Health(ctx); err != nil {
 			return err
-		}
-		// The certificate is for the server's public name, and nothing secret passes either way.
-		reply, err := (&http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}).RoundTrip(r)
-		if err != nil {
-			return fmt.Errorf("ask %s: %w", r.URL, err)
-		}
-		defer reply.Body.Close()
-		if reply.StatusCode != http.StatusOK {
-			return fmt.Errorf("%s answers %s", r.URL, reply.Status)
 		}
 		fmt.Fprintln(c.OutOrStdout(), "ok")
 		return nil

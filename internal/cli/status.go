@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -57,28 +54,14 @@ func statusCommand() *cobra.Command {
 	})
 }
 
-func askStatus(ctx context.Context, server string, scope memory.Scope) (s api.Status, err error) {
+func askStatus(ctx context.Context, server string, scope memory.Scope) (api.Status, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
 	}
-	r, err := http.NewRequestWithContext(ctx, http.MethodGet,
-		strings.TrimSuffix(server, "/")+"/u/"+url.PathEscape(scope.User)+"/s/"+url.PathEscape(scope.Space)+"/hamr/v1/status?probe=true", nil)
-	if err != nil {
-		return s, err
-	}
-	if key := strings.TrimSpace(os.Getenv("HAMR_KEY")); key != "" {
-		r.Header.Set("Authorization", "Bearer "+key)
-	}
-	reply, err := http.DefaultClient.Do(r)
-	if err != nil {
-		return s, err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return s, fmt.Errorf("%s answers %s", server, reply.Status)
-	}
-	err = json.NewDecoder(reply.Body).Decode(&s)
-	return s, err
+	return api.Client{URL: strings.TrimSuffix(server, "/"), Key: callersKey()}.Status(ctx, scope)
 }
+
+// callersKey is the key that commands show to a running server.
+func callersKey() string { return strings.TrimSpace(os.Getenv("HAMR_KEY")) }

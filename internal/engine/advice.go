@@ -8,6 +8,7 @@ import (
 	"hamr/internal/embed"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
+	"hamr/internal/simd"
 )
 
 // notices holds what hamr has noticed in one scope since it started.
@@ -72,4 +73,39 @@ func (e *Engine) noticed(scope memory.Scope) (advice []string, bypassed map[stri
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return slices.Clone(n.advice), maps.Clone(n.bypassed)
+}
+
+// Overview is what only the running process can say, over all scopes.
+type Overview struct {
+	Data      string         `json:"data" doc:"The data directory, or PostgreSQL's URL without its password"`
+	Embedder  string         `json:"embedder"`
+	Reranks   bool           `json:"reranks" doc:"A reranker is loaded"`
+	Kernels   string         `json:"kernels"`
+	Budget    int            `json:"budget"`
+	Advice    []string       `json:"advice,omitempty" doc:"That of all scopes, each sentence once"`
+	Bypassers map[string]int `json:"bypassers,omitempty" doc:"Requests for text that could get no memory since hamr started, by client"`
+}
+
+// Overview returns what the engine runs with, and what it has noticed.
+func (e *Engine) Overview() Overview {
+	o := Overview{Embedder: e.EmbedderName, Reranks: e.reranker.Load() != nil, Kernels: simd.Name(), Budget: e.Config.Recall.Budget, Bypassers: map[string]int{}}
+	if store, ok := e.store.(interface{ Place() string }); ok {
+		o.Data = store.Place()
+	}
+	e.locals.mu.Lock()
+	all := e.locals.recent.Values()
+	e.locals.mu.Unlock()
+	for _, n := range slices.Backward(all) { // last used first
+		n.mu.Lock()
+		for _, advice := range n.advice {
+			if len(o.Advice) < maxAdvice && !slices.Contains(o.Advice, advice) {
+				o.Advice = append(o.Advice, advice)
+			}
+		}
+		for client, count := range n.bypassers {
+			o.Bypassers[client] += count
+		}
+		n.mu.Unlock()
+	}
+	return o
 }

@@ -50,6 +50,7 @@ type probe struct {
 	header http.Header
 	failed bool // a route was out of reach, locked or busy, so silence proves nothing
 	down   bool // no point in trying other routes
+	status int  // of the last route that was locked or busy
 }
 
 func newProbe(s *Server, name string, client http.Header) *probe {
@@ -102,7 +103,7 @@ func (p *probe) ask(ctx context.Context, route string, body []byte) (answer gjso
 	defer reply.Body.Close()
 	text, err := io.ReadAll(io.LimitReader(reply.Body, maxAnswer))
 	if err != nil || slices.Contains([]int{401, 429, 502, 503, 504}, reply.StatusCode) {
-		p.failed = true
+		p.failed, p.status = true, reply.StatusCode
 	} else if reply.StatusCode == http.StatusOK && json.Valid(text) {
 		answer = gjson.ParseBytes(text)
 	}
