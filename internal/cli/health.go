@@ -19,10 +19,10 @@ func healthCommand() *cobra.Command {
 			"It is for a container's health check: it needs no key, and does not open the store.",
 		Example: "  hamr health\n  hamr health --listen 127.0.0.1:8000",
 	}
-	serving := pflag.NewFlagSet("", pflag.ContinueOnError)
-	flags := settings.Bind(serving, settings.Server)
-	c.Flags().AddFlag(serving.Lookup("listen"))
-	c.Flags().AddFlag(serving.Lookup("tls-cert"))
+	all := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags := settings.Bind(all, settings.Server)
+	c.Flags().AddFlag(all.Lookup("listen"))
+	c.Flags().AddFlag(all.Lookup("tls-cert"))
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		s, err := flags.Load(c.ErrOrStderr())
 		if err != nil {

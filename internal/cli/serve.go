@@ -21,12 +21,15 @@ import (
 	"hamr/internal/upstream"
 )
 
+// serving are the settings of a server.
+const serving = settings.Server | settings.Upstream | settings.Store | settings.Models | settings.Recall | settings.Agents | settings.Backups | settings.Keeping
+
 func serveCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "serve", Short: "Give memory to every chat that passes through", Args: cobra.NoArgs,
 		Example: "  hamr serve\n  hamr serve --upstream http://127.0.0.1:8080    # llama.cpp",
 	}
-	flags := settings.Bind(c.Flags(), settings.Server|settings.Upstream|settings.Store|settings.Models|settings.Recall|settings.Agents|settings.Backups|settings.Keeping)
+	flags := settings.Bind(c.Flags(), serving)
 	c.RunE = func(c *cobra.Command, _ []string) error {
 		var notes bytes.Buffer // their format is among the settings
 		out := c.ErrOrStderr()
