@@ -16,7 +16,7 @@ import (
 // Conversation is a conversation as callers send it.
 type Conversation struct {
 	ID       string    `json:"id" minLength:"1" maxLength:"1024" doc:"Your own id; messages are appended to the conversation that has it"`
-	Messages []Message `json:"messages" nullable:"false"`
+	Messages []Message `json:"messages" nullable:"false" doc:"Oldest first"`
 }
 
 // Message is a message as callers send it.
@@ -24,20 +24,20 @@ type Message struct {
 	ID      string    `json:"id,omitempty" maxLength:"1024" doc:"Your own id; a message whose id the conversation has is skipped"`
 	Role    string    `json:"role" enum:"user,assistant,system,developer,tool" doc:"Only the user's and the assistant's messages are stored; others are skipped"`
 	Name    string    `json:"name,omitempty" maxLength:"128" doc:"The speaker"`
-	Content string    `json:"content"`
+	Content string    `json:"content" doc:"Its text"`
 	Time    time.Time `json:"time,omitzero" doc:"When it was said; by default, now"`
 }
 
 type appendInput struct {
 	Wait bool `query:"wait" doc:"Answer only once the messages are embedded"`
 	Body struct {
-		Conversations []Conversation `json:"conversations" nullable:"false"`
+		Conversations []Conversation `json:"conversations" nullable:"false" doc:"Each is created if need be"`
 	}
 }
 
 type appended struct {
-	Stored  int `json:"stored"`
-	Skipped int `json:"skipped"`
+	Stored  int `json:"stored" doc:"New messages"`
+	Skipped int `json:"skipped" doc:"Messages that were stored before, have been forgotten, or have another role"`
 }
 
 // appendProblem is a failure after which some messages may be stored.

@@ -19,7 +19,7 @@ type embeddingRequest struct {
 	_          struct{} `additionalProperties:"true"`
 	Input      texts    `json:"input"`
 	Model      string   `json:"model,omitempty" doc:"Ignored: hamr's embedder answers"`
-	Format     string   `json:"encoding_format,omitempty" enum:"float,base64"`
+	Format     string   `json:"encoding_format,omitempty" enum:"float,base64" doc:"By default, float"`
 	Dimensions int      `json:"dimensions,omitempty" doc:"Must be the embedder's own"`
 }
 
@@ -45,21 +45,21 @@ func (texts) Schema(huma.Registry) *huma.Schema {
 }
 
 type embeddingList struct {
-	Object string      `json:"object"`
-	Data   []embedding `json:"data" nullable:"false"`
-	Model  string      `json:"model"`
+	Object string      `json:"object" doc:"Always list"`
+	Data   []embedding `json:"data" nullable:"false" doc:"One for each text"`
+	Model  string      `json:"model" doc:"The embedder's name"`
 	Usage  usage       `json:"usage" doc:"Estimates"`
 }
 
 type embedding struct {
-	Object    string `json:"object"`
-	Index     int    `json:"index"`
+	Object    string `json:"object" doc:"Always embedding"`
+	Index     int    `json:"index" doc:"Its text's place in the input, from 0"`
 	Embedding any    `json:"embedding" doc:"Numbers, or their little-endian float32 bytes in base64"`
 }
 
 type usage struct {
-	Prompt int `json:"prompt_tokens"`
-	Total  int `json:"total_tokens"`
+	Prompt int `json:"prompt_tokens" doc:"Of all the texts"`
+	Total  int `json:"total_tokens" doc:"The same"`
 }
 
 func (a *api) embed(ctx context.Context, in *body[embeddingRequest]) (*body[embeddingList], error) {

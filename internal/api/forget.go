@@ -87,7 +87,7 @@ func (a *api) delete(ctx context.Context, in *deleteInput) (*forgotten, error) {
 }
 
 type selection struct {
-	IDs          []string `json:"ids,omitempty"`
+	IDs          []string `json:"ids,omitempty" doc:"Of memories, notes or rules"`
 	Conversation string   `json:"conversation,omitempty" maxLength:"1024" doc:"As sources name it"`
 	Query        string   `json:"query,omitempty" maxLength:"2000" doc:"All that has every word of it, or is very close in meaning"`
 	All          string   `json:"all,omitempty" enum:"space,user" doc:"This space, or every space of this user"`

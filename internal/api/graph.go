@@ -12,8 +12,8 @@ type entityList struct {
 }
 
 type listedEntity struct {
-	Name    string   `json:"name"`
-	Type    string   `json:"type"`
+	Name    string   `json:"name" doc:"Its name, or else an alias"`
+	Type    string   `json:"type" doc:"In the ontology"`
 	Aliases []string `json:"aliases,omitempty" doc:"What it is to the user or to another entity"`
 	Facts   []string `json:"facts" doc:"The ids of the facts that name it. Entities that share one are neighbours"`
 }
@@ -32,21 +32,21 @@ func (a *api) entities(ctx context.Context, _ *struct{}) (*body[entityList], err
 // Graph is a scope's entities and topics.
 type Graph struct {
 	Nodes []node `json:"nodes" nullable:"false" doc:"Entities first, those with the most facts first"`
-	Edges []edge `json:"edges" nullable:"false"`
+	Edges []edge `json:"edges" nullable:"false" doc:"The links between nodes"`
 }
 
 type node struct {
-	ID       string   `json:"id"`
-	Kind     string   `json:"kind" enum:"self,entity,topic"`
-	Name     string   `json:"name"`
-	Type     string   `json:"type"`
-	Aliases  []string `json:"aliases" nullable:"false"`
+	ID       string   `json:"id" doc:"As edges name it"`
+	Kind     string   `json:"kind" enum:"self,entity,topic" doc:"self is the user"`
+	Name     string   `json:"name" doc:"An entity's name or a topic's title"`
+	Type     string   `json:"type" doc:"In the ontology, or topic"`
+	Aliases  []string `json:"aliases" nullable:"false" doc:"What an entity is to the user or to another entity"`
 	Memories []string `json:"memories" nullable:"false" doc:"The ids of the facts that name an entity, or of a topic's episodes"`
 }
 
 type edge struct {
-	From     string   `json:"from"`
-	To       string   `json:"to"`
+	From     string   `json:"from" doc:"A node's id"`
+	To       string   `json:"to" doc:"Another node's id"`
 	Label    string   `json:"label" doc:"What the second is to the first: a relation or an attribute; empty from a topic"`
 	Memories []string `json:"memories" nullable:"false" doc:"The ids of the facts that join them"`
 }

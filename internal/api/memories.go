@@ -16,20 +16,20 @@ import (
 
 // Memory is a memory as the API and the command line show it.
 type Memory struct {
-	ID      string        `json:"id"`
+	ID      string        `json:"id" doc:"Unique in its scope"`
 	Kind    memory.Kind   `json:"kind" doc:"message, episode, fact, topic or document; more may follow"`
-	Text    string        `json:"text"`
-	Time    time.Time     `json:"time"`
+	Text    string        `json:"text" doc:"Its words"`
+	Time    time.Time     `json:"time" doc:"When it was said or stated"`
 	Status  memory.Status `json:"status" doc:"current, outdated, abandoned or rejected; more may follow"`
-	Sources []Source      `json:"sources" nullable:"false"`
-	Role    memory.Role   `json:"role,omitempty"`
-	Name    string        `json:"name,omitempty"`
+	Sources []Source      `json:"sources" nullable:"false" doc:"The messages that it was made from, by your own ids if you gave any. A message is its own, an explicit fact has none, and a topic's open its latest 20 episodes"`
+	Role    memory.Role   `json:"role,omitempty" doc:"user or assistant"`
+	Name    string        `json:"name,omitempty" doc:"The speaker, if one was named; a section's title and headings"`
 	Author  string        `json:"author,omitempty" doc:"In a shared space, the user who wrote it, or whose chat or agent did"`
-	Model   string        `json:"model,omitempty"`
+	Model   string        `json:"model,omitempty" doc:"The model that the chat was with"`
 	Partial bool          `json:"partial,omitempty" doc:"A reply that was cut off"`
 
 	Importance float64      `json:"importance" doc:"From 0 to 1, as it is now; 0.5 is neutral"`
-	Pinned     bool         `json:"pinned"`
+	Pinned     bool         `json:"pinned" doc:"It is in every chat's block"`
 	Expires    time.Time    `json:"expires,omitzero" doc:"When it will be forgotten"`
 	Title      string       `json:"title,omitempty" doc:"An episode's, a topic's or a document's; on its first message, an imported conversation's"`
 	Topic      string       `json:"topic,omitempty" doc:"The id of an episode's topic"`
@@ -85,13 +85,13 @@ func idOrNone(id memory.ID) string {
 }
 
 type listInput struct {
-	Kind   memory.Kind `query:"kind" enum:"message,episode,fact,topic,document"`
+	Kind   memory.Kind `query:"kind" enum:"message,episode,fact,topic,document" doc:"Only this kind"`
 	Limit  int         `query:"limit" minimum:"1" default:"100" doc:"A page holds 1000 at most"`
 	Cursor string      `query:"cursor" doc:"The next of the page before"`
 }
 
 type page struct {
-	Memories []Memory `json:"memories" nullable:"false"`
+	Memories []Memory `json:"memories" nullable:"false" doc:"Last stored first"`
 	Next     string   `json:"next" doc:"The cursor of the next page; empty on the last"`
 }
 
@@ -122,7 +122,7 @@ func (a *api) list(ctx context.Context, in *listInput) (*body[page], error) {
 
 // Named is the id in a path.
 type Named struct {
-	ID string `path:"id"`
+	ID string `path:"id" doc:"A memory's id"`
 }
 
 // with calls do with the memory's id, and says whose it is not if it fails.
@@ -148,7 +148,7 @@ type Detailed struct {
 }
 
 type event struct {
-	Time time.Time `json:"time"`
+	Time time.Time `json:"time" doc:"When it happened"`
 	What string    `json:"what" doc:"Such as stated, repeated, replaced, restored, edited or pinned"`
 	By   string    `json:"by,omitempty" doc:"The id of the memory that caused it"`
 	Was  string    `json:"was,omitempty" doc:"The text before an edit"`
@@ -156,10 +156,10 @@ type event struct {
 
 type quote struct {
 	Memory       string    `json:"memory" doc:"The message's id"`
-	Conversation string    `json:"conversation"`
-	Time         time.Time `json:"time"`
-	Speaker      string    `json:"speaker"`
-	Text         string    `json:"text"`
+	Conversation string    `json:"conversation" doc:"As sources name it"`
+	Time         time.Time `json:"time" doc:"When it was said"`
+	Speaker      string    `json:"speaker" doc:"The speaker's name, or else the role"`
+	Text         string    `json:"text" doc:"The quoted words"`
 }
 
 // Detail returns a memory in the API's shape, with its history and its quotes.
@@ -194,7 +194,7 @@ func (a *api) get(ctx context.Context, in *Named) (*body[Detailed], error) {
 // Marks are what the owner can set on any memory.
 type Marks struct {
 	Pinned     *bool    `json:"pinned,omitempty" doc:"A pinned memory is in every chat's block"`
-	Importance *float64 `json:"importance,omitempty" minimum:"0" maximum:"1"`
+	Importance *float64 `json:"importance,omitempty" minimum:"0" maximum:"1" doc:"In place of what was learned"`
 	Expires    *string  `json:"expires,omitempty" doc:"When to forget it, in RFC 3339; empty for never"`
 }
 
@@ -210,7 +210,7 @@ func (m Marks) amendment() (engine.Amendment, error) {
 }
 
 type newFact struct {
-	Text string `json:"text" minLength:"1"`
+	Text string `json:"text" minLength:"1" doc:"The fact, of up to 2000 bytes"`
 	Marks
 }
 

@@ -23,14 +23,14 @@ func (a *api) noteRoutes(routes huma.API) {
 	const one = "/notes/{namespace}/{key}"
 	register(routes, access.Reads, http.MethodGet, "/notes", "notes", "List notes", func(ctx context.Context, in *struct {
 		NoteQuery
-		Namespace string `query:"namespace"`
+		Namespace string `query:"namespace" doc:"Only this one"`
 	},
 	) (*body[Notes], error) {
 		return a.notes(ctx, in.Namespace, in.NoteQuery)
 	})
 	register(routes, access.Reads, http.MethodGet, "/notes/{namespace}", "namespace", "List a namespace's notes", func(ctx context.Context, in *struct {
 		NoteQuery
-		Namespace string `path:"namespace"`
+		Namespace string `path:"namespace" doc:"Only this one"`
 	},
 	) (*body[Notes], error) {
 		return a.notes(ctx, in.Namespace, in.NoteQuery)
@@ -43,9 +43,9 @@ func (a *api) noteRoutes(routes huma.API) {
 // Note is a note as the API and the command line show it.
 type Note struct {
 	ID           string          `json:"id" doc:"It stays while the key exists. Give it to /forget to erase the note's past too"`
-	Namespace    string          `json:"namespace"`
-	Key          string          `json:"key"`
-	Value        json.RawMessage `json:"value"`
+	Namespace    string          `json:"namespace" doc:"The first part of its name"`
+	Key          string          `json:"key" doc:"The second part of its name"`
+	Value        json.RawMessage `json:"value" doc:"Any JSON value"`
 	Text         string          `json:"text" doc:"The value as a block has it: a string itself, and else its JSON"`
 	Conversation string          `json:"conversation,omitempty" doc:"Absent if the note holds for the whole scope"`
 	Version      string          `json:"version" doc:"The ETag, without its quotation marks"`
@@ -53,7 +53,7 @@ type Note struct {
 	Chat         bool            `json:"chat,omitempty" doc:"A chat's command or model wrote it"`
 	Author       string          `json:"author,omitempty" doc:"In a shared space, the user who set it last"`
 	Time         time.Time       `json:"time" doc:"When it was last set"`
-	Expires      time.Time       `json:"expires,omitzero"`
+	Expires      time.Time       `json:"expires,omitzero" doc:"When it is deleted"`
 }
 
 // ShowNote returns a note in the API's shape.
@@ -93,7 +93,7 @@ func (a *api) notes(ctx context.Context, namespace string, q NoteQuery) (*body[N
 // NamedNote is a note's address, with the conditions of RFC 9110.
 type NamedNote struct {
 	NoteHolder
-	Namespace   string `path:"namespace"`
+	Namespace   string `path:"namespace" doc:"The first part of the name"`
 	Key         string `path:"key" doc:"Percent-encoded, its slashes too"`
 	IfMatch     string `header:"If-Match" doc:"Go on only if the note has one of these ETags; * for any"`
 	IfNoneMatch string `header:"If-None-Match" doc:"Go on only if the note has none of these ETags; * if it must not exist"`
@@ -125,7 +125,7 @@ func (a *api) condition(ctx context.Context, in *NamedNote) (memory.NoteConditio
 }
 
 type taggedNote struct {
-	ETag string `header:"ETag"`
+	ETag string `header:"ETag" doc:"Its version, for If-Match"`
 	Body Note
 }
 

@@ -15,10 +15,10 @@ import (
 )
 
 type query struct {
-	Query   string        `json:"query" minLength:"1"`
+	Query   string        `json:"query" minLength:"1" doc:"What the user would type"`
 	Time    time.Time     `json:"time,omitzero" doc:"Stands for now"`
 	Limit   int           `json:"limit,omitempty" minimum:"1" default:"10" doc:"Results wanted, up to 1000; injected memories are always among them"`
-	Kinds   []memory.Kind `json:"kinds,omitempty" enum:"message,episode,fact,topic,document"`
+	Kinds   []memory.Kind `json:"kinds,omitempty" enum:"message,episode,fact,topic,document" doc:"Only results of these kinds"`
 	Budget  *int          `json:"budget,omitempty" minimum:"0" doc:"Tokens that the block may take"`
 	Read    []string      `json:"read,omitempty" doc:"Shared spaces to read beside the scope, as X-Hamr-Read names them"`
 	Explain bool          `json:"explain,omitempty" doc:"Add what a receipt would say"`
@@ -35,8 +35,8 @@ type Recalled struct {
 type Result struct {
 	Memory
 	Space    string  `json:"space,omitempty" doc:"The shared space that has it"`
-	Score    float64 `json:"score"`
-	Injected bool    `json:"injected"`
+	Score    float64 `json:"score" doc:"Higher is better. A fact, an episode or a topic ranks just below its best message"`
+	Injected bool    `json:"injected" doc:"The block has its words"`
 }
 
 // Present returns a recall in the API's shape.

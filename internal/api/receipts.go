@@ -14,8 +14,8 @@ import (
 
 // Receipt is a receipt as the API and the command line show it.
 type Receipt struct {
-	ID      string    `json:"id"`
-	Time    time.Time `json:"time"`
+	ID      string    `json:"id" doc:"As in X-Hamr-Receipt"`
+	Time    time.Time `json:"time" doc:"When the request came"`
 	Message string    `json:"message,omitempty" doc:"The id of the user's message, once it is stored"`
 	Typed   string    `json:"typed,omitempty" doc:"The start of that message, unless it is forgotten"`
 	Block   string    `json:"block" doc:"The exact text that went before the user's"`

@@ -22,12 +22,12 @@ func (a *api) ruleRoutes(routes huma.API) {
 
 // Rule is a rule as the API and the command line show it.
 type Rule struct {
-	ID           string          `json:"id"`
-	Kind         memory.RuleKind `json:"kind" enum:"goal,ban,pattern,grounding"`
-	Text         string          `json:"text"`
+	ID           string          `json:"id" doc:"Give it to /forget to erase the replies that repeated it too"`
+	Kind         memory.RuleKind `json:"kind" enum:"goal,ban,pattern,grounding" doc:"What hamr does with the text"`
+	Text         string          `json:"text" doc:"The goal, the phrase, the regular expression, or the start of notes' names"`
 	Conversation string          `json:"conversation,omitempty" doc:"Absent if the rule holds for the whole scope"`
 	Chat         bool            `json:"chat,omitempty" doc:"The user set it, by a chat command or with their own key, and so may drop it"`
-	Time         time.Time       `json:"time"`
+	Time         time.Time       `json:"time" doc:"When it was added"`
 }
 
 // ShowRule returns a rule in the API's shape.
@@ -72,7 +72,7 @@ func (a *api) addRule(ctx context.Context, in *ruleInput) (*body[Rule], error) {
 }
 
 type ruleID struct {
-	ID string `path:"id"`
+	ID string `path:"id" doc:"A rule's id"`
 }
 
 func (a *api) rule(ctx context.Context, in *ruleID) (*body[Rule], error) {

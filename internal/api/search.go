@@ -46,13 +46,13 @@ func (p Period) Parse(zone *time.Location) (period engine.Period, err error) {
 
 type searchInput struct {
 	Text         string          `query:"q" maxLength:"2000" doc:"Words, or their meaning"`
-	Kinds        []memory.Kind   `query:"kind" enum:"message,episode,fact,topic,document"`
-	Statuses     []memory.Status `query:"status" enum:"current,outdated,abandoned,rejected"`
-	IDs          []string        `query:"ids" maxItems:"1000"`
+	Kinds        []memory.Kind   `query:"kind" enum:"message,episode,fact,topic,document" doc:"Any of these, separated by commas"`
+	Statuses     []memory.Status `query:"status" enum:"current,outdated,abandoned,rejected" doc:"Any of these, separated by commas"`
+	IDs          []string        `query:"ids" maxItems:"1000" doc:"Any of these, separated by commas"`
 	Conversation string          `query:"conversation" doc:"As sources name it; or a document's id"`
 	Attribute    string          `query:"attribute" doc:"Facts that have it; none for those that have none"`
 	Topic        string          `query:"topic" doc:"The episodes of the topic with this id"`
-	Pinned       bool            `query:"pinned"`
+	Pinned       bool            `query:"pinned" doc:"Only the pinned"`
 	Period
 	Paging
 }
@@ -61,7 +61,7 @@ type searchInput struct {
 type Matches struct {
 	Memories []match `json:"memories" nullable:"false" doc:"The best match first; without q, a conversation from its start, or else the newest first"`
 	Next     string  `json:"next" doc:"The cursor of the next page; empty on the last"`
-	Total    int     `json:"total"`
+	Total    int     `json:"total" doc:"The matches of all pages"`
 }
 
 type match struct {

@@ -14,18 +14,18 @@ import (
 type Timeline struct {
 	Conversations []overview `json:"conversations" nullable:"false" doc:"Last continued first"`
 	Next          string     `json:"next" doc:"The cursor of the next page; empty on the last"`
-	Total         int        `json:"total"`
+	Total         int        `json:"total" doc:"The conversations of all pages"`
 	Models        []string   `json:"models" nullable:"false" doc:"All of the scope's"`
 }
 
 type overview struct {
 	ID       string    `json:"id" doc:"As sources name it"`
-	Title    string    `json:"title"`
-	Start    time.Time `json:"start"`
-	End      time.Time `json:"end"`
-	Messages int       `json:"messages"`
-	Models   []string  `json:"models" nullable:"false"`
-	Episodes []Memory  `json:"episodes" nullable:"false"`
+	Title    string    `json:"title" doc:"As it was imported, or else made from its words"`
+	Start    time.Time `json:"start" doc:"Its first message's time"`
+	End      time.Time `json:"end" doc:"Its last message's time"`
+	Messages int       `json:"messages" doc:"How many it has"`
+	Models   []string  `json:"models" nullable:"false" doc:"Those that it was held with"`
+	Episodes []Memory  `json:"episodes" nullable:"false" doc:"Those that were made from it"`
 }
 
 // ShowTimeline returns a page in the API's shape.
@@ -57,9 +57,9 @@ type Documents struct {
 
 type listedDocument struct {
 	ID       string    `json:"id" doc:"It stands for a conversation, in searching, moving and forgetting"`
-	Title    string    `json:"title"`
-	Sections int       `json:"sections"`
-	Time     time.Time `json:"time"`
+	Title    string    `json:"title" doc:"Its own, or else its first heading or its file's name"`
+	Sections int       `json:"sections" doc:"How many it has"`
+	Time     time.Time `json:"time" doc:"Its file's time, or else its import's"`
 }
 
 // ListDocuments returns them in the API's shape.

@@ -12,27 +12,27 @@ import (
 
 // Users is everyone that hamr knows.
 type Users struct {
-	Users   []user `json:"users" nullable:"false"`
+	Users   []user `json:"users" nullable:"false" doc:"Everyone for an administrator, and else this user"`
 	Current struct {
-		User  string `json:"user"`
-		Space string `json:"space"`
+		User  string `json:"user" doc:"Whose memory"`
+		Space string `json:"space" doc:"Which of their spaces"`
 	} `json:"current" doc:"The scope of this request, after following any link"`
-	Caller *Caller `json:"caller,omitempty"`
+	Caller *Caller `json:"caller,omitempty" doc:"Who is asking, and what they may do"`
 }
 
 type user struct {
-	Name        string      `json:"name"`
+	Name        string      `json:"name" doc:"As in /u/NAME"`
 	DisplayName string      `json:"display_name" doc:"Empty if there is none"`
 	Identities  []string    `json:"identities" nullable:"false" doc:"The other names that lead to this user's memory"`
-	Spaces      []usedSpace `json:"spaces" nullable:"false"`
+	Spaces      []usedSpace `json:"spaces" nullable:"false" doc:"Their own, and the shared ones that they may use"`
 }
 
 type usedSpace struct {
-	Name     string       `json:"name"`
-	Story    bool         `json:"story"`
-	Messages int          `json:"messages"`
+	Name     string       `json:"name" doc:"As in /s/NAME"`
+	Story    bool         `json:"story" doc:"Both speakers' words count alike"`
+	Messages int          `json:"messages" doc:"How many it has"`
 	Right    memory.Right `json:"right,omitempty" doc:"The user's, if the space is shared"`
-	LastTurn time.Time    `json:"last_turn,omitzero"`
+	LastTurn time.Time    `json:"last_turn,omitzero" doc:"When it was last chatted in"`
 }
 
 // ListUsers returns them in the API's shape.
@@ -86,7 +86,7 @@ func (a *api) link(ctx context.Context, in *body[identity]) (*body[Linked], erro
 }
 
 type unlinkInput struct {
-	Name string `path:"name"`
+	Name string `path:"name" doc:"The linked name"`
 }
 
 func (a *api) unlink(ctx context.Context, in *unlinkInput) (*body[struct{}], error) {

@@ -13,8 +13,8 @@ import (
 // Violation is one as the API and the command line show it.
 type Violation struct {
 	ID      string    `json:"id,omitempty" doc:"Absent on a receipt, if the log does not have it"`
-	Time    time.Time `json:"time"`
-	Receipt string    `json:"receipt"`
+	Time    time.Time `json:"time" doc:"When it was logged"`
+	Receipt string    `json:"receipt" doc:"The id of its turn's receipt"`
 	memory.Breach
 	Text     string `json:"text,omitempty" doc:"The rule's, while that exists; or a hook's own words"`
 	NoteName string `json:"note_name,omitempty" doc:"While the note is set"`
