@@ -13,18 +13,18 @@ import (
 // Status counts a scope's memories, and reports hamr's health.
 type Status struct {
 	Ready     bool                `json:"ready" doc:"The embedder is loaded, or is none"`
-	Notice    string              `json:"notice,omitempty" doc:"Why it is not"`
+	Notice    string              `json:"notice,omitempty" doc:"Why the embedder is not ready"`
 	Advice    []string            `json:"advice,omitempty" doc:"What the owner could change for better recall"`
 	Bypassed  map[string]int      `json:"bypassed,omitempty" doc:"Requests for text that could get no memory since hamr started, by route"`
-	Messages  int                 `json:"messages"`
-	Episodes  int                 `json:"episodes"`
-	Facts     int                 `json:"facts"`
-	Topics    int                 `json:"topics"`
-	Documents int                 `json:"documents"`
-	Notes     int                 `json:"notes"`
-	Rules     int                 `json:"rules"`
+	Messages  int                 `json:"messages" doc:"How many the scope has"`
+	Episodes  int                 `json:"episodes" doc:"How many the scope has"`
+	Facts     int                 `json:"facts" doc:"How many the scope has"`
+	Topics    int                 `json:"topics" doc:"How many the scope has"`
+	Documents int                 `json:"documents" doc:"How many the scope has"`
+	Notes     int                 `json:"notes" doc:"How many the scope has"`
+	Rules     int                 `json:"rules" doc:"How many the scope has"`
 	Jobs      map[memory.Work]int `json:"jobs" doc:"The work that waits in this scope: embed, consolidate and scrub"`
-	Upstream  upstreamStatus      `json:"upstream,omitzero"`
+	Upstream  upstreamStatus      `json:"upstream,omitzero" doc:"Only for an administrator"`
 	Pending   int                 `json:"pending" doc:"Messages that wait to be embedded"`
 	Failures  *engine.Failures    `json:"failures,omitempty" doc:"For all users, since hamr started; only for an administrator"`
 
@@ -40,7 +40,7 @@ type ServerSurvey struct {
 }
 
 type upstreamStatus struct {
-	URL   string `json:"url"`
+	URL   string `json:"url" doc:"Without any password"`
 	Error string `json:"error,omitempty" doc:"Why it does not answer; only with ?probe=true"`
 }
 

@@ -202,8 +202,8 @@ func (e *Engine) Quotes(ctx context.Context, scope memory.Scope, m *memory.Memor
 // Attribute counts the facts that have one.
 type Attribute struct {
 	Name     string `json:"name" doc:"Empty for the facts that have none"`
-	Current  int    `json:"current"`
-	Outdated int    `json:"outdated"`
+	Current  int    `json:"current" doc:"Facts that hold"`
+	Outdated int    `json:"outdated" doc:"Facts that no longer hold"`
 }
 
 // Attributes returns those that a scope has facts of, in the ontology's order.

@@ -53,7 +53,7 @@ type Options struct {
 type Report struct {
 	Done          int64               `json:"done" doc:"Bytes read, as unpacked"`
 	Total         int64               `json:"total" doc:"Bytes to read; 0 for a live stream"`
-	Formats       []string            `json:"formats" nullable:"false"`
+	Formats       []string            `json:"formats" nullable:"false" doc:"Those that were recognised"`
 	Conversations int                 `json:"conversations" doc:"Read, whether new or not"`
 	Documents     int                 `json:"documents" doc:"Read, whether new or not"`
 	Stored        map[memory.Kind]int `json:"stored" doc:"New memories; each section of a document is one"`
@@ -68,8 +68,8 @@ type Report struct {
 
 // Problem is something that could not be read.
 type Problem struct {
-	Name  string `json:"name"`
-	Cause string `json:"cause"`
+	Name  string `json:"name" doc:"The file, or the conversation in it"`
+	Cause string `json:"cause" doc:"Why it was skipped"`
 }
 
 // Refusal is the error of an input from which nothing could be taken.

@@ -62,8 +62,8 @@ type Source struct {
 
 // Names are those of a message and its conversation: the caller's own ids, if it gave any.
 type Names struct {
-	Conversation string `json:"conversation"`
-	Message      string `json:"message"`
+	Conversation string `json:"conversation" doc:"The caller's id for it, or else hamr's"`
+	Message      string `json:"message" doc:"The same, for the message"`
 }
 
 // AsSource returns a message as the source of something that quotes these spans of it.

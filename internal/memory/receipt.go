@@ -46,13 +46,13 @@ func (r *Receipt) Erase() { r.Block, r.Quoted, r.Erased = "", nil, true }
 
 // Detail is the part of a receipt that explains the block.
 type Detail struct {
-	Model      string             `json:"model,omitempty"`
+	Model      string             `json:"model,omitempty" doc:"As the request named it"`
 	Client     string             `json:"client,omitempty" doc:"The program that sent the request, by one of hamr's own names for clients"`
 	Window     int                `json:"window,omitempty" doc:"The model's window as hamr took it to be, in tokens; absent if that was not known"`
 	Author     string             `json:"author,omitempty" doc:"In a shared space, the member whose chat it was"`
 	Read       []string           `json:"read,omitempty" doc:"The shared spaces that were read beside the scope"`
 	Skipped    string             `json:"skipped,omitempty" doc:"Why the request was forwarded without a recall"`
-	Outcome    Outcome            `json:"outcome" enum:"pending,complete,partial,refused,unreachable,cancelled,forwarded"`
+	Outcome    Outcome            `json:"outcome" enum:"pending,complete,partial,refused,unreachable,cancelled,forwarded" doc:"How the request ended; only complete and partial store messages"`
 	Tokens     int                `json:"tokens" doc:"Estimated size of the block"`
 	Budget     int                `json:"budget,omitempty" doc:"Tokens that the block could take, within the model's window"`
 	Replayed   int                `json:"replayed,omitempty" doc:"Earlier blocks that were put back where they were"`
@@ -77,7 +77,7 @@ type Detail struct {
 
 // ToolCall is a call of one of hamr's tools, without its words.
 type ToolCall struct {
-	Name   string   `json:"name" enum:"recall,remember,get_notes,set_note,unknown"`
+	Name   string   `json:"name" enum:"recall,remember,get_notes,set_note,unknown" doc:"The tool"`
 	IDs    []string `json:"ids,omitempty" doc:"The memories or notes that it returned or wrote"`
 	Failed bool     `json:"failed,omitempty" doc:"The model got an error"`
 }
@@ -85,7 +85,7 @@ type ToolCall struct {
 // ShownNote is a note that went into a block.
 type ShownNote struct {
 	Note   string `json:"note,omitempty" doc:"Its id, unless it is deleted"`
-	Reason string `json:"reason" enum:"changed,deleted,misstated,named,conversation"`
+	Reason string `json:"reason" enum:"changed,deleted,misstated,named,conversation" doc:"Why it was shown"`
 }
 
 // Block is what one of the user's messages was last given.
@@ -131,13 +131,13 @@ const (
 
 // Candidate is a memory that recall considered, and what became of it.
 type Candidate struct {
-	Memory  string             `json:"memory"`
+	Memory  string             `json:"memory" doc:"Its id"`
 	Space   string             `json:"space,omitempty" doc:"The shared space that has it, if that was read beside the scope"`
 	Score   float64            `json:"score" doc:"The sum of the parts, times recency, times importance; a current fact may be raised above the match that brought it"`
 	Parts   map[string]float64 `json:"parts" doc:"What each signal added to relevance"`
-	Recency float64            `json:"recency"`
-	Weight  float64            `json:"importance"`
-	Verdict Verdict            `json:"verdict"`
+	Recency float64            `json:"recency" doc:"The factor for its age"`
+	Weight  float64            `json:"importance" doc:"The factor for its importance"`
+	Verdict Verdict            `json:"verdict" doc:"injected, or why it was left out"`
 	Reason  string             `json:"reason,omitempty" doc:"Why it was wanted, whatever its score"`
 }
 

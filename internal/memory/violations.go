@@ -39,10 +39,10 @@ func (f *Feedback) Empty() bool { return f.Strayed+len(f.Notes)+len(f.Texts) == 
 
 // Breach is a violation as its receipt lists it.
 type Breach struct {
-	Kind   RuleKind `json:"kind" enum:"goal,ban,pattern,grounding,hook"`
+	Kind   RuleKind `json:"kind" enum:"goal,ban,pattern,grounding,hook" doc:"That of the rule"`
 	Rule   string   `json:"rule,omitempty" doc:"Its id, unless it was a hook's, or grounding that no rule asked for"`
 	Note   string   `json:"note,omitempty" doc:"The id of the note whose value was misstated"`
-	Action Action   `json:"action" enum:"continued,cut,reminded,refused,logged"`
+	Action Action   `json:"action" enum:"continued,cut,reminded,refused,logged" doc:"What hamr did about it"`
 }
 
 // Breach returns the violation without a hook's words.
@@ -60,7 +60,7 @@ func (v *Violation) Breach() Breach {
 // HookCall is a call of a hook, without its words.
 type HookCall struct {
 	Hook   int     `json:"hook" doc:"Its place among the operator's hooks, from 1"`
-	Event  string  `json:"event" enum:"before,after"`
-	Millis float64 `json:"milliseconds"`
+	Event  string  `json:"event" enum:"before,after" doc:"Before the request, or after its reply"`
+	Millis float64 `json:"milliseconds" doc:"Time that the call took"`
 	Error  string  `json:"error,omitempty" doc:"Why it failed"`
 }
