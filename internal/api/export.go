@@ -15,20 +15,15 @@ import (
 	"hamr/internal/memory"
 )
 
-func (a *api) exportRoutes(routes huma.API) {
-	// An export keeps one of the database's few readers, which chats need.
-	exporting := make(chan struct{}, 2)
-	register(routes, access.Reads, http.MethodGet, "/export", "export", "Download the space, or all of the user's, as JSON Lines or Markdown",
-		func(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
-			select {
-			case exporting <- struct{}{}:
-				context.AfterFunc(ctx, func() { <-exporting })
-				return &huma.StreamResponse{Body: func(c huma.Context) { a.export(c, in) }}, nil
-			case <-ctx.Done():
-				return nil, ctx.Err()
-			}
-		})
-	register(routes, access.Changes, http.MethodPost, "/move", "move", "Move conversations or documents to another user or space", a.move)
+// download exports once it is its turn.
+func (a *api) download(ctx context.Context, in *exportInput) (*huma.StreamResponse, error) {
+	select {
+	case a.exporting <- struct{}{}:
+		context.AfterFunc(ctx, func() { <-a.exporting })
+		return &huma.StreamResponse{Body: func(c huma.Context) { a.export(c, in) }}, nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
 }
 
 type exportInput struct {

@@ -33,8 +33,8 @@ func ShowImported(report *importer.Report, err error) Imported {
 	return Imported{Report: report, Finished: true}
 }
 
-// importRoutes registers by hand, since huma would read the whole body.
-func (a *api) importRoutes(routes huma.API) {
+// importRoute registers by hand, since huma would read the whole body.
+func (a *api) importRoute(routes huma.API) {
 	schema := func(v any) *huma.Schema {
 		return routes.OpenAPI().Components.Schemas.Schema(reflect.TypeOf(v), true, "")
 	}

@@ -19,25 +19,22 @@ import (
 	"hamr/internal/memory"
 )
 
-func (a *api) noteRoutes(routes huma.API) {
-	const one = "/notes/{namespace}/{key}"
-	register(routes, access.Reads, http.MethodGet, "/notes", "notes", "List notes", func(ctx context.Context, in *struct {
-		NoteQuery
-		Namespace string `query:"namespace" doc:"Only this one"`
-	},
-	) (*body[Notes], error) {
-		return a.notes(ctx, in.Namespace, in.NoteQuery)
-	})
-	register(routes, access.Reads, http.MethodGet, "/notes/{namespace}", "namespace", "List a namespace's notes", func(ctx context.Context, in *struct {
-		NoteQuery
-		Namespace string `path:"namespace" doc:"Only this one"`
-	},
-	) (*body[Notes], error) {
-		return a.notes(ctx, in.Namespace, in.NoteQuery)
-	})
-	register(routes, access.Reads, http.MethodGet, one, "note", "Get a note", a.note)
-	register(routes, access.Stores, http.MethodPut, one, "setNote", "Set a note", a.setNote)
-	register(routes, access.Changes, http.MethodDelete, one, "deleteNote", "Delete a note", a.deleteNote)
+type allNotesInput struct {
+	NoteQuery
+	Namespace string `query:"namespace" doc:"Only this one"`
+}
+
+func (a *api) allNotes(ctx context.Context, in *allNotesInput) (*body[Notes], error) {
+	return a.notes(ctx, in.Namespace, in.NoteQuery)
+}
+
+type namespaceNotesInput struct {
+	NoteQuery
+	Namespace string `path:"namespace" doc:"Only this one"`
+}
+
+func (a *api) namespaceNotes(ctx context.Context, in *namespaceNotesInput) (*body[Notes], error) {
+	return a.notes(ctx, in.Namespace, in.NoteQuery)
 }
 
 // Note is a note as the API and the command line show it.

@@ -2,7 +2,6 @@ package api
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -13,13 +12,6 @@ import (
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
-
-// WriteProblem answers with an RFC 9457 problem.
-func WriteProblem(w http.ResponseWriter, status int, detail string) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(newProblem(status, detail))
-}
 
 // checked gives every route the same limits, and the same form of refusal.
 func checked(mux *http.ServeMux) http.Handler {

@@ -6,19 +6,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"hamr/internal/access"
 	"hamr/internal/memory"
 )
-
-func (a *api) ruleRoutes(routes huma.API) {
-	register(routes, access.Reads, http.MethodGet, "/rules", "rules", "List rules", a.rules)
-	register(routes, access.Stores, http.MethodPost, "/rules", "addRule", "Add a rule, or show the one that it repeats", a.addRule)
-	register(routes, access.Reads, http.MethodGet, "/rules/{id}", "rule", "Show a rule", a.rule)
-	register(routes, access.Changes, http.MethodDelete, "/rules/{id}", "deleteRule", "Delete a rule", a.deleteRule)
-	register(routes, access.Reads, http.MethodGet, "/violations", "violations", "List the breaches of rules, newest first", a.violations)
-}
 
 // Rule is a rule as the API and the command line show it.
 type Rule struct {
