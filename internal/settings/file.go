@@ -21,7 +21,7 @@ var assignment = regexp.MustCompile(`^\s*(?:export\s+)?(\w+)\s*(?:[=:]\s*(.*))?`
 // readFile reads a file of NAME=value lines, if there is one. Only a fault in
 // one of our own variables is an error: a .env may belong to another program,
 // and hold secrets that no message should quote.
-func readFile(path string, notes io.Writer) (get func(variable string) string, err error) {
+func readFile(path string, getenv func(string) string, notes io.Writer) (get func(variable string) string, err error) {
 	values := map[string]string{}
 	get = func(variable string) string { return values[variable] }
 	if info, _ := os.Stat(path); info == nil || info.IsDir() { // Python's virtual environments are often called .env
@@ -38,7 +38,7 @@ func readFile(path string, notes io.Writer) (get func(variable string) string, e
 			continue
 		}
 		name := strings.ToUpper(parts[1])
-		values[name], err = parseValue(parts[2], values)
+		values[name], err = parseValue(parts[2], values, getenv)
 		if parts[2] == "" && !strings.ContainsAny(parts[0], "=:") {
 			err = errors.New("has no =")
 		}
@@ -54,7 +54,7 @@ func readFile(path string, notes io.Writer) (get func(variable string) string, e
 
 // parseValue removes quotes and comments and, outside single quotes, expands
 // $NAME, ${NAME} and ${NAME:-default} from earlier lines and the environment.
-func parseValue(text string, earlier map[string]string) (string, error) {
+func parseValue(text string, earlier map[string]string, getenv func(string) string) (string, error) {
 	// godotenv would expand a variable of the environment to nothing.
 	parsed, err := godotenv.Unmarshal("V=" + strings.ReplaceAll(text, "$", "\x00"))
 	value := strings.ReplaceAll(parsed["V"], "\x00", "$")
@@ -68,7 +68,7 @@ func parseValue(text string, earlier map[string]string) (string, error) {
 	}
 	value = os.Expand(value, func(reference string) string {
 		name, fallback, optional := strings.Cut(reference, ":-")
-		expansion := cmp.Or(earlier[strings.ToUpper(name)], os.Getenv(name), fallback)
+		expansion := cmp.Or(earlier[strings.ToUpper(name)], getenv(name), fallback)
 		if expansion == "" && !optional {
 			err = errors.New("refers to a variable that is not set; for a plain $, put the value in single quotes")
 		}

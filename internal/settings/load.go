@@ -22,6 +22,8 @@ import (
 type Flags struct {
 	set    *pflag.FlagSet
 	groups Group
+	given  *Given // if not nil, it notes what Load reads
+	resume bool   // .env was read before, and is in the environment
 }
 
 // Bind adds the flags of the groups to a command's set.
@@ -34,11 +36,11 @@ func Bind(set *pflag.FlagSet, groups Group) Flags {
 			}
 		}
 	}
-	return Flags{set, groups}
+	return Flags{set: set, groups: groups}
 }
 
 // Bound returns the settings of a command for which Bind was called.
-func Bound(set *pflag.FlagSet, groups Group) Flags { return Flags{set, groups} }
+func Bound(set *pflag.FlagSet, groups Group) Flags { return Flags{set: set, groups: groups} }
 
 type flagValue struct {
 	text, kind string
@@ -165,10 +167,10 @@ func (s setting) shown(value string) string {
 }
 
 func (f Flags) sources(notes io.Writer) ([]source, error) {
-	environment := place{"the environment", os.Getenv}
+	environment := place{"the environment", f.given.keeping(os.Getenv)}
 	sources := []source{{places: []place{environment}}}
 	if f.groups&Server != 0 {
-		dotenv, err := readFile(".env", notes)
+		dotenv, err := f.dotenv(notes)
 		if err != nil {
 			return nil, err
 		}
@@ -178,11 +180,11 @@ func (f Flags) sources(notes io.Writer) ([]source, error) {
 	}
 	if dir, err := configDir(); err == nil {
 		for _, path := range []string{filepath.Join(dir, "hamr.env"), filepath.Join(dir, "hamr", "hamr.env")} {
-			get, err := readFile(path, notes)
+			get, err := readFile(path, environment.get, notes)
 			if err != nil {
 				return nil, err
 			}
-			sources = append(sources, source{places: []place{{path, get}}})
+			sources = append(sources, source{places: []place{{path, f.given.watching(get)}}})
 		}
 	}
 	return sources, nil
