@@ -186,8 +186,11 @@ func serviceServe(c *cobra.Command, mine service.Service) error {
 		out = jsonLog{slog.New(slog.NewJSONHandler(out, nil))}
 	}
 	_, _ = notes.WriteTo(out)
-	mine.Starting(described(s))
-	if err = serve(service.Supervised(c.Context(), c.InOrStdin()), s, out); err != nil && s.JSONLog {
+	if err = checkPort(s.Listen, service.Status{}); err == nil { // or another hamr's answer could pass for this one's
+		mine.Starting(described(s))
+		err = serve(service.Supervised(c.Context(), c.InOrStdin()), s, out)
+	}
+	if err != nil && s.JSONLog {
 		loggerOn(out).Error("hamr has stopped", "err", err)
 		return errLogged
 	}

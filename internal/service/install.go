@@ -120,6 +120,9 @@ func (s Service) Restart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if _, err := os.Stat(job.Program); err != nil {
+		return moved(err)
+	}
 	if err := s.stop(ctx); err != nil {
 		return err
 	}
@@ -128,13 +131,20 @@ func (s Service) Restart(ctx context.Context) error {
 		return err
 	}
 	var st Status
-	if !await(ctx, 2*time.Minute, func() bool { st, _ = s.Status(ctx); return st.Answers || st.Failure != "" }) {
-		return errSlow
-	}
-	if !st.Answers {
+	await(ctx, 2*time.Minute, func() bool { st, _ = s.Status(ctx); return st.Answers || st.Failure != "" })
+	switch {
+	case st.Answers:
+		return nil
+	case st.Failure != "":
 		return errors.New("the server did not start: " + st.Failure)
+	case !st.Active && ctx.Err() == nil:
+		return fmt.Errorf("the system did not start %s; its own log may say why", job.Program)
 	}
-	return nil
+	return errSlow
+}
+
+func moved(err error) error {
+	return fmt.Errorf(`%w; if hamr has moved, run "hamr service install" again`, err)
 }
 
 // stop returns once the server and its supervisor have ended. It is not given up halfway.

@@ -106,7 +106,7 @@ func (s Service) runServer(ctx context.Context, job Job, env []string, out io.Wr
 		err = cmd.Start()
 	}
 	if err != nil {
-		return fmt.Errorf(`%w; if hamr has moved, run "hamr service install" again`, err)
+		return moved(err)
 	}
 	defer context.AfterFunc(ctx, func() {
 		input.Close()

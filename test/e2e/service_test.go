@@ -276,7 +276,17 @@ func TestServiceOutlastsAFault(t *testing.T) {
 	Eventually(t, "the server to stop", l.closed)
 	Must(t, os.Remove(filepath.Join(l.Dir, "enabled")))
 	Contains(t, l.service(1, "status"), "installed and stopped", "at login  does not start")
-	Contains(t, l.service(0, "restart"), "and running", "at login  starts")
+
+	byHand := l.Start("--listen", l.listen, "--upstream", l.up.URL)
+	Contains(t, l.service(1, "restart"), "address already in use")
+	byHand.Stop()
+	Contains(t, l.awaitStatus("and running"), "at login  starts")
+
+	// Without its program, it is left running.
+	Must(t, os.Rename(l.program, l.program+"2"))
+	l.program += "2"
+	Contains(t, l.service(1, "restart"), "if hamr has moved")
+	l.service(0, "status")
 }
 
 func TestServiceLetsAReplyFinish(t *testing.T) {
