@@ -51,7 +51,7 @@ func rootCommand() *cobra.Command {
 		}
 	}
 	cobra.EnableCommandSorting = false
-	group("Run", serveCommand(), mcpCommand(), statusCommand(), doctorCommand(), healthCommand(), keysCommand())
+	group("Run", serveCommand(), serviceCommand(), mcpCommand(), statusCommand(), doctorCommand(), healthCommand(), keysCommand())
 	group("See", searchCommand(), factsCommand(), timelineCommand(), documentsCommand(), graphCommand(), showCommand(), receiptsCommand())
 	group("Change", rememberCommand(), editCommand(), forgetCommand(), notesCommand(), rulesCommand(), spaceCommand(), usersCommand(), sharedCommand())
 	group("Bring and take", importCommand(), exportCommand(), moveCommand(), copyCommand(), backupCommand(), restoreCommand())

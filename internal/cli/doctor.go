@@ -31,7 +31,7 @@ func doctorCommand() *cobra.Command {
 			"port, what that server uses is checked; if it needs a key, put an administrator's in HAMR_KEY.",
 		Example: "  hamr doctor\n  hamr doctor --upstream http://127.0.0.1:8080 --json",
 	}
-	settings.Bind(c.Flags(), serving)
+	settings.Bind(c.Flags(), settings.Serving)
 	asJSON := c.Flags().Bool("json", false, "Print JSON")
 	timeout := c.Flags().Duration("timeout", 15*time.Second, "How long each check may take")
 	c.RunE = func(c *cobra.Command, _ []string) error {
@@ -76,7 +76,7 @@ func doctorsConfig(flags *pflag.FlagSet) (doctor.Config, []doctor.Finding) {
 		add(doctor.Problem, "hamr would not start with "+text, cmp.Or(fix, "correct that setting, or leave it out"))
 	}
 	var notes strings.Builder
-	all, failed := settings.Bound(flags, serving).Load(&notes)
+	all, failed := settings.Bound(flags, settings.Serving).Load(&notes)
 	for note := range strings.Lines(notes.String()) {
 		if note = strings.TrimSpace(note); strings.HasPrefix(note, "using ") {
 			add(doctor.OK, note, "")

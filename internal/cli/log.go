@@ -1,14 +1,38 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"log/slog"
 	"strings"
+
+	"github.com/spf13/cobra"
+
+	"hamr/internal/settings"
 )
 
 // errLogged ends a command that has reported its failure itself.
 var errLogged = errors.New("see the log")
+
+// logging runs a server with its settings, and with an output in the format that they ask for.
+func logging(c *cobra.Command, load func(notes io.Writer) (*settings.Settings, error), run func(*settings.Settings, io.Writer) error) error {
+	var notes bytes.Buffer // held back until their format is known
+	out := c.ErrOrStderr()
+	s, err := load(&notes)
+	if err == nil && s.JSONLog {
+		out = jsonLog{slog.New(slog.NewJSONHandler(out, nil))}
+	}
+	_, _ = notes.WriteTo(out)
+	if err != nil {
+		return err
+	}
+	if err = run(s, out); err != nil && s.JSONLog {
+		loggerOn(out).Error("hamr has stopped", "err", err)
+		return errLogged
+	}
+	return err
+}
 
 // jsonLog turns what is printed for people into records. A line is a message, and
 // the indented rows of a table that are written with it are its attributes.

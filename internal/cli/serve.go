@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -21,39 +20,30 @@ import (
 	"hamr/internal/upstream"
 )
 
-// serving are the settings of a server.
-const serving = settings.Server | settings.Upstream | settings.Store | settings.Models | settings.Recall | settings.Agents | settings.Backups | settings.Keeping
-
 func serveCommand() *cobra.Command {
 	c := &cobra.Command{
 		Use: "serve", Short: "Give memory to every chat that passes through", Args: cobra.NoArgs,
 		Example: "  hamr serve\n  hamr serve --upstream http://127.0.0.1:8080    # llama.cpp",
 	}
-	flags := settings.Bind(c.Flags(), serving)
+	flags := settings.Bind(c.Flags(), settings.Serving)
 	c.RunE = func(c *cobra.Command, _ []string) error {
-		var notes bytes.Buffer // their format is among the settings
-		out := c.ErrOrStderr()
-		s, err := flags.Load(&notes)
-		if err == nil && s.JSONLog {
-			out = jsonLog{slog.New(slog.NewJSONHandler(out, nil))}
-		}
-		_, _ = notes.WriteTo(out)
-		if err != nil {
-			return err
-		}
-		if err = serve(c.Context(), s, out); err != nil && s.JSONLog {
-			loggerOn(out).Error("hamr has stopped", "err", err)
-			return errLogged
-		}
-		return err
+		return logging(c, flags.Load, func(s *settings.Settings, out io.Writer) error { return serve(c.Context(), s, out) })
 	}
 	return c
 }
 
-func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
-	listener, err := net.Listen("tcp", s.Listen)
+func listen(address string) (net.Listener, error) {
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return fmt.Errorf("%w; if hamr or another program has that port, stop it, or choose another address with --listen", err)
+		return nil, fmt.Errorf("%w; if hamr or another program has that port (\"hamr doctor\" says which), stop it, or choose another address with --listen", err)
+	}
+	return listener, nil
+}
+
+func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
+	listener, err := listen(s.Listen)
+	if err != nil {
+		return err
 	}
 	defer listener.Close()
 	if err := restoreOnStart(ctx, s, loggerOn(out)); err != nil {

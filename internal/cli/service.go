@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"log/slog"
+	"io"
 	"net"
 	"net/url"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hamr/internal/api"
 	"hamr/internal/service"
 	"hamr/internal/settings"
 )
@@ -95,28 +95,23 @@ func serviceInstallCommand() *cobra.Command {
 }
 
 // checkPort fails unless the port is free, or will be once the earlier service has stopped.
-func checkPort(listen string, earlier service.Status) error {
-	_, port, _ := net.SplitHostPort(listen)
+func checkPort(address string, earlier service.Status) error {
+	_, port, _ := net.SplitHostPort(address)
 	if n, _ := strconv.Atoi(port); n == 0 {
 		return errors.New("with port 0, clients would lose the service at each start; name a port with --listen")
 	}
 	if u, err := url.Parse(earlier.Server.URL); err == nil && u.Port() == port && earlier.Active && earlier.Failure == "" {
 		return nil
 	}
-	listener, err := net.Listen("tcp", listen)
+	listener, err := listen(address)
 	if err != nil {
-		return fmt.Errorf("%w; if \"hamr serve\" or another program has that port, stop it, or choose another address with --listen", err)
+		return err
 	}
 	return listener.Close()
 }
 
 func described(s *settings.Settings) service.Server {
-	host, port, _ := net.SplitHostPort(s.Listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "127.0.0.1"
-	}
-	address := url.URL{Scheme: s.Scheme(), Host: net.JoinHostPort(host, port)}
-	return service.Server{URL: address.String(), Data: s.Place(), Stopping: s.Shutdown.Delay + s.Shutdown.Patience, JSONLog: s.JSONLog}
+	return service.Server{URL: api.Local(s.Scheme(), s.Listen).URL, Data: s.Place(), Stopping: s.Shutdown.Delay + s.Shutdown.Patience, JSONLog: s.JSONLog}
 }
 
 func serviceStatus(c *cobra.Command, mine service.Service) error {
@@ -176,23 +171,12 @@ func serviceServe(c *cobra.Command, mine service.Service) error {
 	if err != nil {
 		return err
 	}
-	var notes bytes.Buffer // their format is among the settings
-	s, err := settings.Resume(job.Flags, &notes)
-	if err != nil {
-		return err
-	}
-	out := c.ErrOrStderr()
-	if s.JSONLog {
-		out = jsonLog{slog.New(slog.NewJSONHandler(out, nil))}
-	}
-	_, _ = notes.WriteTo(out)
-	if err = checkPort(s.Listen, service.Status{}); err == nil { // or another hamr's answer could pass for this one's
+	load := func(notes io.Writer) (*settings.Settings, error) { return settings.Resume(job.Flags, notes) }
+	return logging(c, load, func(s *settings.Settings, out io.Writer) error {
+		if err := checkPort(s.Listen, service.Status{}); err != nil { // or another hamr's answer could pass for this one's
+			return err
+		}
 		mine.Starting(described(s))
-		err = serve(service.Supervised(c.Context(), c.InOrStdin()), s, out)
-	}
-	if err != nil && s.JSONLog {
-		loggerOn(out).Error("hamr has stopped", "err", err)
-		return errLogged
-	}
-	return err
+		return serve(service.Supervised(c.Context(), c.InOrStdin()), s, out)
+	})
 }

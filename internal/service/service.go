@@ -8,18 +8,18 @@ package service
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
+	"hamr/internal/api"
 	"hamr/internal/disk"
 )
 
@@ -152,17 +152,8 @@ func (s Service) active() bool {
 func answers(ctx context.Context, url string) bool {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	r, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/hamr/health", nil)
-	if err != nil {
-		return false
-	}
-	// The certificate is for the server's public name, and nothing secret passes either way.
-	reply, err := (&http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}).RoundTrip(r)
-	if err != nil {
-		return false
-	}
-	defer reply.Body.Close()
-	return reply.StatusCode == http.StatusOK
+	scheme, address, _ := strings.Cut(url, "://")
+	return api.Local(scheme, address).Health(ctx) == nil
 }
 
 // await asks at intervals until done says so, and reports whether it did within the limit.
