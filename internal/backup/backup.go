@@ -16,8 +16,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"hamr/internal/disk"
 	"hamr/internal/sqlite"
 )
 
@@ -59,6 +58,7 @@ type Made struct {
 	Removed []File // by retention
 
 	others   int   // backups of other stores in the target
+	ahead    int   // backups of this one that are dated after it
 	remnants error // why erasure is pending
 }
 
@@ -69,6 +69,9 @@ func (m Made) Warnings() (warnings []string) {
 	}
 	if m.others > 0 {
 		warnings = append(warnings, fmt.Sprintf("the target also has backups of another store (%d), which retention never removes; give each store a place of its own", m.others))
+	}
+	if m.ahead > 0 {
+		warnings = append(warnings, fmt.Sprintf("the target has backups that are dated after this one (%d); set the clock if it is wrong, and else remove them, since they are not the newest", m.ahead))
 	}
 	return warnings
 }
@@ -84,13 +87,14 @@ func (m *Maker) Make(ctx context.Context) (made Made, err error) {
 
 // alone runs do when no other process is backing this store up.
 func (m *Maker) alone(ctx context.Context, do func() error) error {
-	lock := flock.New(filepath.Join(m.store.Dir(), "backup.lock"))
-	if _, err := lock.TryLockContext(ctx, 50*time.Millisecond); err != nil {
-		return err
-	}
+	lock := disk.NewLock(filepath.Join(m.store.Dir(), "backup.lock"))
 	defer lock.Close()
-	if err := do(); err != nil {
-		return fmt.Errorf("back up to %s: %w", m.target.address(""), err)
+	err := lock.Take(ctx)
+	if err == nil {
+		err = do()
+	}
+	if err != nil {
+		return fmt.Errorf("back up to %s: %w", m.target.address(""), disk.Explain(err))
 	}
 	return nil
 }
@@ -128,6 +132,11 @@ func (m *Maker) make(ctx context.Context) (made Made, err error) {
 		}
 		made.Removed = append(made.Removed, old)
 	}
+	for _, other := range own {
+		if other.ahead(f.Time) && !slices.Contains(made.Removed, other) {
+			made.ahead++
+		}
+	}
 	return made, nil
 }
 
@@ -139,10 +148,13 @@ func (m *Maker) list(ctx context.Context) (own []File, others int, err error) {
 	return own, len(all) - len(own), err
 }
 
-// expired returns the backups that retention removes once made is safe. Made
-// stays even if a wrong clock has dated others after it.
+// expired returns the backups that retention removes once made is safe. Those that a
+// wrong clock has dated after it count as the oldest, or they would never make room.
 func (o Options) expired(newestFirst []File, made File) (old []File) {
 	others := slices.DeleteFunc(slices.Clone(newestFirst), func(f File) bool { return f == made })
+	if i := slices.IndexFunc(others, func(f File) bool { return !f.ahead(made.Time) }); i > 0 {
+		others = slices.Concat(others[i:], others[:i])
+	}
 	for i, f := range others {
 		if o.Keep > 0 && i+1 >= o.Keep || o.MaxAge > 0 && made.Time.Sub(f.Time) > o.MaxAge {
 			old = append(old, f)

@@ -49,6 +49,9 @@ type File struct {
 	Encrypted bool
 }
 
+// ahead reports whether the backup is dated later than two sound clocks could differ.
+func (f File) ahead(now time.Time) bool { return f.Time.Sub(now) > time.Hour }
+
 const timeLayout = "20060102T150405.000Z"
 
 var fileName = regexp.MustCompile(`^hamr-(\d{8}T\d{6}\.\d{3}Z)-([0-9a-f]{8})\.db\.zst(\.age)?$`)

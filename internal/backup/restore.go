@@ -8,7 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
+	"time"
 
+	"hamr/internal/disk"
 	"hamr/internal/sqlite"
 )
 
@@ -36,6 +39,10 @@ func Newest(ctx context.Context, o Options) (Source, error) {
 	if s.Address = p.address(""); err != nil || len(backups) == 0 {
 		return s, s.failed(cmp.Or(err, ErrNone))
 	}
+	// Either this clock is behind or that one was ahead, and nothing tells which.
+	if i := slices.IndexFunc(backups, func(f File) bool { return !f.ahead(time.Now()) }); i > 0 {
+		return s, s.failed(fmt.Errorf("%s is dated in the future, so the newest may be %s; set the clock if it is wrong, and else name one, or remove the first", backups[0].Address, backups[i].Address))
+	}
 	s.File = backups[0]
 	for i := len(backups) - 1; i > 0; i-- {
 		if s.Before = backups[i]; backups[i].Store != s.Store {
@@ -62,7 +69,9 @@ func Find(ctx context.Context, o Options) (Source, error) {
 	}
 }
 
-func (s Source) failed(err error) error { return fmt.Errorf("restore %s: %w", s.Address, err) }
+func (s Source) failed(err error) error {
+	return fmt.Errorf("restore %s: %w", s.Address, disk.Explain(err))
+}
 
 // Restore verifies the backup, asks agree, and only then makes it the store in
 // dir. It returns the path of the database that it replaced, if there was one.
@@ -73,7 +82,7 @@ func (s Source) Restore(ctx context.Context, dir string, agree func() error) (ke
 	}
 	defer r.Close()
 	if err := r.Fill(ctx, func(w io.Writer) error { return s.copy(ctx, w) }); err != nil {
-		if err = fmt.Errorf("%w; nothing was changed", cmp.Or(ctx.Err(), err)); s.Before.Name != "" && ctx.Err() == nil {
+		if err = fmt.Errorf("%w; nothing was changed", cmp.Or(ctx.Err(), disk.Explain(err))); s.Before.Name != "" && ctx.Err() == nil && !disk.IsFault(err) {
 			err = fmt.Errorf("%w. The backup before it is %s", err, s.Before.Address)
 		}
 		return "", s.failed(err)
@@ -81,7 +90,8 @@ func (s Source) Restore(ctx context.Context, dir string, agree func() error) (ke
 	if err := agree(); err != nil {
 		return "", err
 	}
-	return r.Commit()
+	kept, err = r.Commit()
+	return kept, disk.Explain(err)
 }
 
 func (s Source) copy(ctx context.Context, w io.Writer) error {

@@ -10,6 +10,7 @@ import (
 
 	"hamr/internal/api"
 	"hamr/internal/archive"
+	"hamr/internal/disk"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
 	"hamr/internal/settings"
@@ -50,7 +51,7 @@ func exportCommand() *cobra.Command {
 				selection = archive.Selection{User: s.User}
 			}
 			if err := archive.Export(c.Context(), e, selection, archive.Format(*format), c.OutOrStdout()); err != nil {
-				return fmt.Errorf("the export is not whole: %w", err)
+				return fmt.Errorf("the export is not whole: %w", disk.Explain(err))
 			}
 			return noteLeftOut(c, e, selection)
 		})

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/api"
+	"hamr/internal/disk"
 	"hamr/internal/embed"
 	"hamr/internal/engine"
 	"hamr/internal/importer"
@@ -140,7 +141,9 @@ func printableError(err error) error {
 		}
 		return errors.Join(lines...)
 	case refused:
-		return errors.New(printable(refusal.Name) + ": " + printable(refusal.Cause.Error()))
+		return errors.New(printable(refusal.Name) + ": " + printable(disk.Explain(refusal.Cause).Error()))
+	case disk.IsFault(err):
+		return fmt.Errorf("%w; the same command then goes on from here", err)
 	}
 	return err
 }

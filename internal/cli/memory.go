@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -34,10 +36,10 @@ func withStore(c *cobra.Command, flags settings.Flags, n need, use func(database
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(s.DataDir); err != nil && n != adding && s.Database == "" {
+	if _, err := os.Stat(s.DataDir); errors.Is(err, fs.ErrNotExist) && n != adding && s.Database == "" {
 		return fmt.Errorf("no memory here: %w; give --data-dir the folder that \"hamr serve\" prints", err)
 	}
-	store, err := openStore(c.Context(), s)
+	store, err := openToRead(c.Context(), s)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-// Package disk writes files so that a crash leaves them whole or absent.
+// Package disk writes files so that a crash leaves them whole or absent, locks
+// them between processes, and says what to do when the system refuses one.
 package disk
 
 import (

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"hamr/internal/disk"
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
@@ -80,6 +81,9 @@ func (e *Engine) keep(t *Turn) {
 		return
 	}
 	e.Log.Warn("a turn is not stored yet, and will be tried again", "receipt", t.Receipt.ID, "err", err)
+	if fault, is := errors.AsType[*disk.Fault](err); is { // it will not pass by itself
+		e.Advise(t.scope, "turns have had to wait to be stored, and any that still wait are lost if hamr stops: "+fault.Words)
+	}
 }
 
 func (e *Engine) lose(t *Turn, err error) {

@@ -35,8 +35,15 @@ func (e *Engine) patient(ctx context.Context, patience time.Duration) (context.C
 	return ctx, func() { stop(); cancel() }
 }
 
+// inFile is a store that is a file on this machine.
+type inFile interface {
+	LastWrite() time.Time // before it was opened
+	Displaced() error     // from its path
+}
+
 // watchDatabase finds out when the database goes down, and when it is back.
 func (e *Engine) watchDatabase(ctx context.Context) {
+	file, _ := e.store.(inFile)
 	for pause := time.Second; sleep(ctx, pause, nil); {
 		asking, cancel := context.WithTimeout(ctx, slowdown*commitPatience)
 		_, err := e.store.Profile(asking, "")
@@ -52,6 +59,9 @@ func (e *Engine) watchDatabase(ctx context.Context) {
 			e.beginUptime()
 			e.retries.wake()
 			pause = time.Second
+		case err == nil && file != nil && file.Displaced() != nil:
+			e.Log.Error("the data directory was moved; turns are stored in its new place, but recall, erasure and backups may fail until it is back or hamr is started there")
+			file = nil
 		}
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"hamr/internal/disk"
 )
 
 const (
@@ -65,7 +67,7 @@ func (c *Client) checkOnline() error {
 
 func adviseOnDisk(err error) error {
 	if _, ok := errors.AsType[*fs.PathError](err); ok {
-		return fmt.Errorf("%w; check the permissions and free space there, or set XDG_CACHE_HOME to another directory", err)
+		return fmt.Errorf("%w; XDG_CACHE_HOME says where models go", disk.Explain(err))
 	}
 	return err
 }

@@ -10,12 +10,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
-	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"hamr/internal/disk"
 	"hamr/internal/memory"
 	"hamr/internal/store"
 )
@@ -70,8 +69,11 @@ func explain(err error) error {
 	case errors.Is(err, errForeign):
 		return fmt.Errorf("%w; choose another --data-dir", err)
 	}
-	return err
+	return disk.Explain(err)
 }
+
+// openingLock lets one process at a time create or migrate the file.
+const openingLock = "hamr.lock"
 
 func (s *Store) open(ctx context.Context, scripts []string) error {
 	if err := makePrivate(filepath.Dir(s.path)); err != nil {
@@ -80,9 +82,8 @@ func (s *Store) open(ctx context.Context, scripts []string) error {
 	if err := s.use(ctx); err != nil {
 		return err
 	}
-	// One process at a time creates or migrates the file.
-	lock := flock.New(filepath.Join(filepath.Dir(s.path), "hamr.lock"))
-	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+	lock := disk.NewLock(filepath.Join(s.Dir(), openingLock))
+	if err := lock.Take(ctx); err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -103,24 +104,35 @@ func (s *Store) open(ctx context.Context, scripts []string) error {
 	if s.writer, err = connectWriter(s.path); err != nil {
 		return err
 	}
-	version, err := check(ctx, s.writer, len(scripts), quick)
+	if s.readers, err = connect(s.path, "_pragma=query_only(ON)"); err != nil {
+		return err
+	}
+	s.readers.SetMaxOpenConns(8)
+	s.readers.SetMaxIdleConns(8)
+	var version int
+	err = view(ctx, s.path, s.readers, func(t *tx) (err error) {
+		version, err = check(ctx, t.sql, len(scripts), quick)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	if version < len(scripts) {
 		backup := fmt.Sprintf("%s.v%d.backup", s.path, version)
 		if err := backUp(ctx, s.writer, backup); err != nil {
-			return fmt.Errorf("back up before migrating: %w", err)
+			return fmt.Errorf("back up before migrating: %w", plainly(s.path, err))
 		}
 	}
-	if err := migrate(ctx, s.writer, version, scripts); err != nil {
+	// A file of today's format can be read, even if nothing can be written.
+	if err := migrate(ctx, s.writer, version, scripts); err != nil && (version < len(scripts) || !ofDisk(err)) {
 		return err
 	}
-	if s.readers, err = connect(s.path, "_pragma=query_only(ON)"); err != nil {
+	if s.file, err = os.Stat(s.path); err != nil {
 		return err
 	}
-	s.readers.SetMaxOpenConns(8)
-	s.readers.SetMaxIdleConns(8)
+	if s.folder, err = os.OpenRoot(s.Dir()); err != nil {
+		return err
+	}
 	s.Store, err = store.New(ctx, s)
 	return err
 }
@@ -142,14 +154,14 @@ func makePrivate(dir string) error {
 // create builds the database under another name and then renames it. A file at
 // path has thus always been whole, and an empty one is a sign of damage.
 func create(ctx context.Context, path string, scripts []string) error {
-	if info, err := os.Stat(path + "-wal"); err == nil && info.Size() > 0 {
+	if hasLog(path) {
 		return fmt.Errorf("%w: the file is missing, but its write-ahead log is there", errDamaged)
 	}
 	draft := path + ".new"
-	for _, suffix := range []string{"-wal", "-shm", "-journal"} {
+	for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
 		_ = os.Remove(draft + suffix)
 	}
-	if err := os.WriteFile(draft, nil, 0o600); err != nil {
+	if err := disk.Empty(draft); err != nil {
 		return err
 	}
 	db, err := connectWriter(draft)
@@ -194,13 +206,18 @@ func check(ctx context.Context, db querier, newest int, depth string) (version i
 
 func backUp(ctx context.Context, db *pool, path string) error {
 	// VACUUM INTO keeps the permissions of an empty file.
-	if err := os.WriteFile(path, nil, 0o600); err != nil {
+	_ = os.Remove(path)
+	if err := disk.Empty(path); err != nil {
 		return err
 	}
-	return patiently(ctx, func() error {
+	err := patiently(ctx, func() error {
 		_, err := db.ExecContext(ctx, `VACUUM INTO ?`, path)
 		return err
 	})
+	if err != nil {
+		_ = os.Remove(path) // it may have filled the disk
+	}
+	return err
 }
 
 // migrate runs the scripts after the first version ones, all or none.

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"hamr/internal/disk"
 )
 
@@ -28,14 +26,13 @@ const (
 )
 
 // useLock is shared by all who have the store open, and is a restore's alone.
-func useLock(dir string) *flock.Flock { return flock.New(filepath.Join(dir, "use.lock")) }
+func useLock(dir string) string { return filepath.Join(dir, "use.lock") }
 
 // use takes the lock that keeps a restore away until Close.
 func (s *Store) use(ctx context.Context) error {
 	wait, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
-	s.inUse = useLock(s.Dir())
-	_, err := s.inUse.TryRLockContext(wait, 10*time.Millisecond)
+	err := s.share(wait, useLock(s.Dir()))
 	if errors.Is(err, context.DeadlineExceeded) {
 		return errors.New("a restore is under way; try again when it has ended")
 	}
@@ -45,15 +42,14 @@ func (s *Store) use(ctx context.Context) error {
 // Absent reports whether dir has no store, not even a damaged one.
 func Absent(dir string) bool {
 	_, noFile := os.Lstat(filepath.Join(dir, FileName))
-	log, noLog := os.Stat(filepath.Join(dir, FileName+"-wal"))
 	restored, _ := copies(dir, restoredName)
-	return errors.Is(noFile, fs.ErrNotExist) && (noLog != nil || log.Size() == 0) && len(restored) == 0
+	return errors.Is(noFile, fs.ErrNotExist) && !hasLog(filepath.Join(dir, FileName)) && len(restored) == 0
 }
 
 // Restore replaces the store in a data directory, whatever its state. Nobody can open it meanwhile.
 type Restore struct {
 	dir  string
-	lock *flock.Flock
+	lock disk.Lock
 }
 
 // BeginRestore refuses a store that any process has open.
@@ -65,7 +61,7 @@ func BeginRestore(dir string) (*Restore, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Restore{dir, useLock(dir)}
+	r := &Restore{dir, disk.NewLock(useLock(dir))}
 	free, err := r.lock.TryLock()
 	if err == nil && !free {
 		err = fmt.Errorf("the store in %s is in use; first stop \"hamr serve\", \"hamr mcp\" and any other command that has it open", dir)
@@ -93,7 +89,11 @@ func (r *Restore) unused() error {
 // Fill takes the new database from write, and verifies it.
 func (r *Restore) Fill(ctx context.Context, write func(io.Writer) error) error {
 	draft := filepath.Join(r.dir, draftName)
-	if err := disk.Create(draft, write); err != nil {
+	err := disk.Create(draft, func(w io.Writer) error {
+		disk.Inherit(w.(*os.File), draft)
+		return write(w)
+	})
+	if err != nil {
 		return err
 	}
 	db, err := connect(draft, "immutable=1")

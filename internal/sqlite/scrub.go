@@ -3,8 +3,11 @@ package sqlite
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"time"
+
+	"hamr/internal/disk"
 )
 
 // scrubPatience is how long a reader may hold up the end of the write-ahead log.
@@ -15,7 +18,7 @@ const scrubPatience = 5 * time.Second
 // file is written anew, and the log that holds its old pages is cut to nothing.
 func (s *Store) Purge(ctx context.Context) error {
 	if err := s.removeBackups(); err != nil {
-		return err
+		return disk.Explain(err)
 	}
 	// A reader that stays would make a rewrite useless, so the cheap step is tried first.
 	if err := s.truncateLog(ctx); err != nil {
@@ -27,7 +30,10 @@ func (s *Store) Purge(ctx context.Context) error {
 			return err
 		})
 	})
-	if err != nil {
+	if disk.IsFault(err) {
+		_ = s.truncateLog(ctx) // or what was written of the new file would keep the disk full
+		return fmt.Errorf("%w (writing the database anew takes room for a copy there, and for one in TMPDIR)", err)
+	} else if err != nil {
 		return err
 	}
 	return s.truncateLog(ctx)

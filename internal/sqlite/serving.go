@@ -2,26 +2,59 @@ package sqlite
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/gofrs/flock"
+	"hamr/internal/disk"
 )
 
 // servingLock is shared by the servers on a data directory, for as long as they run.
-func (s *Store) servingLock() *flock.Flock {
-	return flock.New(filepath.Join(filepath.Dir(s.path), "serve.lock"))
-}
+func (s *Store) servingLock() string { return filepath.Join(s.Dir(), "serve.lock") }
 
 // Serve lets other processes know, until Close, that a server uses the store.
-func (s *Store) Serve(context.Context) error {
-	s.serving = s.servingLock()
-	return s.serving.RLock()
-}
+func (s *Store) Serve(ctx context.Context) error { return s.share(ctx, s.servingLock()) }
 
 // Served reports whether any process has called Serve.
-func (s *Store) Served(context.Context) (bool, error) {
-	lock := s.servingLock()
-	defer lock.Close()
-	free, err := lock.TryLock()
-	return !free && err == nil, err
+func (s *Store) Served(context.Context) (bool, error) { return disk.Held(s.servingLock()) }
+
+// share holds a lock beside others until Close.
+func (s *Store) share(ctx context.Context, path string) error {
+	if _, had := s.locks[path]; !had {
+		s.locks[path] = disk.NewLock(path)
+	}
+	return s.locks[path].Share(ctx)
+}
+
+// Requeue implements memory.Store. It refuses a server whose embedder is not that of the others:
+// a memory has the vectors of just one, so each server would find only some by meaning.
+func (s *Store) Requeue(ctx context.Context, embedder string) error {
+	if _, serving := s.locks[s.servingLock()]; !serving {
+		return s.Store.Requeue(ctx, embedder)
+	}
+	const prefix = "embedder-"
+	id := sha256.Sum256([]byte(embedder))
+	own := fmt.Sprintf("%s%x.lock", prefix, id[:4])
+	// Of two that start at once, the second must see the lock of the first.
+	first := disk.NewLock(filepath.Join(s.Dir(), openingLock))
+	defer first.Close()
+	if err := first.Take(ctx); err != nil {
+		return disk.Explain(err)
+	}
+	files, _ := os.ReadDir(s.Dir())
+	for _, f := range files {
+		if !strings.HasPrefix(f.Name(), prefix) || f.Name() == own {
+			continue
+		}
+		if held, _ := disk.Held(filepath.Join(s.Dir(), f.Name())); held {
+			return fmt.Errorf("another server on %s has another embedder; give both the same --embedder, stop that one, or choose another --data-dir", s.Dir())
+		}
+	}
+	if err := s.share(ctx, filepath.Join(s.Dir(), own)); err != nil {
+		return disk.Explain(err)
+	}
+	first.Close()
+	return s.Store.Requeue(ctx, embedder)
 }

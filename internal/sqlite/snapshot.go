@@ -13,7 +13,12 @@ import (
 func (s *Store) Dir() string { return filepath.Dir(s.path) }
 
 // Snapshot is the function of that name for this store.
-func (s *Store) Snapshot(ctx context.Context, w io.Writer) error { return Snapshot(ctx, s.path, w) }
+func (s *Store) Snapshot(ctx context.Context, w io.Writer) error {
+	if err := s.Displaced(); err != nil {
+		return err
+	}
+	return Snapshot(ctx, s.path, w)
+}
 
 // Snapshot writes a database file as it is at one moment, a page at a time,
 // while others go on writing to it. It first checks it as a restore will.
@@ -28,7 +33,7 @@ func Snapshot(ctx context.Context, path string, w io.Writer) error {
 		return err
 	}
 	defer db.Close()
-	return damaged(transact(ctx, db, func(t *tx) error {
+	return damaged(view(ctx, path, db, func(t *tx) error {
 		if _, err := check(ctx, t.sql, len(migrations()), thorough); err != nil {
 			return err
 		}

@@ -3,20 +3,23 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
 	"math/rand/v2"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"hamr/internal/disk"
 	"hamr/internal/store"
 )
 
@@ -27,8 +30,10 @@ const FileName = "hamr.db"
 type Store struct {
 	*store.Store
 	path    string
-	serving *flock.Flock // nil until Serve
-	inUse   *flock.Flock
+	file    fs.FileInfo // that was opened
+	folder  *os.Root    // that it was in, wherever that is now
+	written time.Time
+	locks   map[string]disk.Lock // by path; held until Close
 	readers *pool
 	writer  *pool         // one connection
 	turn    chan struct{} // held while writing; unlike database/sql's pool, it serves waiters in order
@@ -42,10 +47,10 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, turn: make(chan struct{}, 1)}
+	s := &Store{path: path, written: lastWrite(path), locks: map[string]disk.Lock{}, turn: make(chan struct{}, 1)}
 	if err := s.open(ctx, migrations()); err != nil {
 		s.Close()
-		return nil, fmt.Errorf("open %s: %w", path, explain(err))
+		return nil, fmt.Errorf("open %s: %w", path, explain(plainly(path, err)))
 	}
 	return s, nil
 }
@@ -73,9 +78,6 @@ func connectWriter(path string) (*pool, error) {
 // Close waits for running queries and closes the file.
 func (s *Store) Close() error {
 	var errs []error
-	if s.serving != nil {
-		defer s.serving.Close()
-	}
 	for _, db := range []*pool{s.readers, s.writer} {
 		if db == nil {
 			continue
@@ -86,8 +88,11 @@ func (s *Store) Close() error {
 			time.Sleep(time.Millisecond)
 		}
 	}
-	if s.inUse != nil {
-		errs = append(errs, s.inUse.Close())
+	if s.folder != nil {
+		errs = append(errs, s.folder.Close())
+	}
+	for _, lock := range s.locks {
+		errs = append(errs, lock.Close())
 	}
 	return errors.Join(errs...)
 }
@@ -119,7 +124,14 @@ func patiently(ctx context.Context, do func() error) error {
 
 // Read implements store.Database.
 func (s *Store) Read(ctx context.Context, do func(store.Tx) error) error {
-	return transact(ctx, s.readers, func(t *tx) error { return do(t) })
+	if err := s.usable(); err != nil {
+		return err
+	}
+	err := view(ctx, s.path, s.readers, func(t *tx) error { return do(t) })
+	if disk.IsFault(err) { // a new connection does not find a file that was moved
+		return cmp.Or(s.Displaced(), err)
+	}
+	return err
 }
 
 // Write implements store.Database.
@@ -132,7 +144,10 @@ func (s *Store) alone(ctx context.Context, do func() error) error {
 	select {
 	case s.turn <- struct{}{}:
 		defer func() { <-s.turn }()
-		return do()
+		if err := s.usable(); err != nil {
+			return err
+		}
+		return plainly(s.path, do())
 	case <-ctx.Done():
 		return ctx.Err()
 	}

@@ -30,6 +30,7 @@ type tx struct {
 	db         *pool
 	sql        *sql.Tx
 	statements map[string]*sql.Stmt // closed with it
+	begun      bool                 // a row has been read
 	unknown    []string             // the queries that db does not keep
 }
 
@@ -88,6 +89,7 @@ func (t *tx) Each(scan func(store.Row) error, query string, args ...any) error {
 	}
 	defer rows.Close()
 	for rows.Next() {
+		t.begun = true
 		if err := scan(rows); err != nil {
 			return err
 		}

@@ -38,6 +38,7 @@ type Home struct {
 	Database string // PostgreSQL's URL; empty for SQLite
 	Config   string
 	Env      []string
+	Prepare  func(*exec.Cmd) // if not nil, changes how each command is run
 }
 
 // NewHome returns a home in which hamr recalls by keyword.
@@ -87,6 +88,9 @@ func (h *Home) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(self, args...)
 	cmd.Dir = h.Dir
 	cmd.Env = slices.Concat(slices.DeleteFunc(os.Environ(), inherited.MatchString), h.Env, []string{asHamr + "=1", "GORACE=atexit_sleep_ms=0"})
+	if h.Prepare != nil {
+		h.Prepare(cmd)
+	}
 	return cmd
 }
 
