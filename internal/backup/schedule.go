@@ -33,13 +33,22 @@ func (m Maker) Run(ctx context.Context, log *slog.Logger, report func(newest tim
 		} else {
 			retry = time.Minute
 		}
-		// Timers stand still while a laptop sleeps, so the wall clock is read again each minute.
-		for next = next.Round(0); time.Now().Before(next); {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(min(time.Until(next), time.Minute)):
-			}
+		if await(ctx, time.Now, next); ctx.Err() != nil {
+			return
+		}
+	}
+}
+
+// await returns at a time of the wall clock, which it reads again each minute, since timers stand
+// still while a laptop sleeps. If the clock is set back, it waits no longer than it first meant to.
+func await(ctx context.Context, now func() time.Time, next time.Time) {
+	next = next.Round(0)
+	ctx, cancel := context.WithTimeout(ctx, next.Sub(now()))
+	defer cancel()
+	for ctx.Err() == nil && now().Before(next) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(time.Minute):
 		}
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"hamr/internal/consolidate"
@@ -247,57 +246,4 @@ func (e *Engine) scrub(ctx context.Context) error {
 		return fmt.Errorf("erasure from the files is pending, and \"hamr serve\" keeps trying: %w", err)
 	}
 	return nil
-}
-
-// runExpiry forgets what has expired or grown too old, and finishes erasures that were held up.
-func (e *Engine) runExpiry(ctx context.Context) {
-	// Each sweep by age may write the database anew, so they are few.
-	sweep := min(e.Retention/20, 6*time.Hour)
-	for swept := (time.Time{}); ; {
-		var oldest time.Time
-		if e.Retention > 0 && time.Since(swept) >= sweep {
-			swept, oldest = time.Now(), e.Now().Add(-e.Retention)
-		}
-		pause := embedPoll
-		if err := e.expire(ctx, oldest); err != nil && ctx.Err() == nil {
-			e.failures.consolidations.Add(1)
-			e.Log.Warn("cannot forget all that is due yet", "err", err)
-			pause, swept = 30*time.Second, time.Time{}
-		}
-		if !sleep(ctx, pause, nil) {
-			return
-		}
-	}
-}
-
-func (e *Engine) expire(ctx context.Context, oldest time.Time) error {
-	now := e.Now()
-	scopes, err := e.store.Due(ctx, now, oldest)
-	for _, scope := range scopes {
-		failed := e.alone(ctx, scope, memory.Expiring, func(ctx context.Context) error { return e.expireIn(ctx, scope, now, oldest) })
-		err = errors.Join(err, unlessTaken(failed))
-	}
-	return errors.Join(err, e.store.ExpireNotes(ctx, now), e.scrub(ctx))
-}
-
-func (e *Engine) expireIn(ctx context.Context, scope memory.Scope, now, oldest time.Time) error {
-	_, err := e.forget(ctx, scope, false, true, func(ix *index.Index) (Selection, error) {
-		return selectWhere(ix, func(m *index.Entry) bool { return m.Expired(now) }), nil
-	})
-	if oldest.IsZero() {
-		return err
-	}
-	// Later replies are not chased: they grow old in their turn.
-	_, failed := e.forget(ctx, scope, false, false, func(ix *index.Index) (Selection, error) {
-		kept := map[memory.ID]bool{}
-		for _, m := range ix.Where(func(m *index.Entry) bool { return m.Pinned || m.Own }) {
-			for _, id := range m.Origins() {
-				kept[id] = true
-			}
-		}
-		return selectWhere(ix, func(m *index.Entry) bool {
-			return m.Kind == memory.Message && m.Time.Before(oldest) && !kept[m.ID]
-		}), nil
-	})
-	return errors.Join(err, failed)
 }
