@@ -18,7 +18,7 @@ func dying(c Talk, then func(*http.Request)) Round {
 	contentType, start := c.Dialect.Event("Once upon a time. There")
 	if c.Fields["stream"] == false {
 		contentType, start = c.Dialect.Reply("Once upon a time. There", false)
-		start = start[:strings.Index(start, "There")]
+		start, _, _ = strings.Cut(start, "There")
 	}
 	return Round{Does: func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", contentType)
