@@ -88,6 +88,9 @@ func hasLog(path string) bool {
 
 // Displaced fails once the file has left its path.
 func (s *Store) Displaced() error {
+	if s.file == nil { // it did not come from Open
+		return nil
+	}
 	now, err := os.Stat(s.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, s.file) {
 		return &disk.Fault{Words: s.path + " was deleted, moved or replaced while hamr had it open; move it back, or start hamr again"}
