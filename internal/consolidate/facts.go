@@ -158,7 +158,7 @@ func (d *Draft) reopen(successor memory.ID) {
 func (d *Draft) succeed(fact *index.Entry, rivals []*index.Entry) {
 	var first *index.Entry
 	for _, rival := range rivals {
-		if (first == nil || later(first, rival)) && d.replaces(rival, fact) {
+		if (first == nil || d.later(first, rival)) && d.replaces(rival, fact) {
 			first = rival
 		}
 	}
@@ -187,16 +187,20 @@ func (d *Draft) succeed(fact *index.Entry, rivals []*index.Entry) {
 }
 
 func (d *Draft) replaces(newer, older *index.Entry) bool {
-	return !newer.Agent && newer.Recallable() && later(newer, older) && newer.Time.After(older.Restored) && d.compare(older, newer) == facts.Replaces
+	return !newer.Agent && newer.Recallable() && d.later(newer, older) && newer.Time.After(older.Restored) && d.compare(older, newer) == facts.Replaces
 }
 
 // later reports whether one fact was last said after another. Two of one message are neither.
-func later(a, b *index.Entry) bool {
+// If a wrong clock has dated one, the order in which they were stored tells.
+func (d *Draft) later(a, b *index.Entry) bool {
 	last := func(e *index.Entry) memory.ID {
 		if e.Own {
 			return e.ID
 		}
 		return slices.Max(e.Origins()[1:])
+	}
+	if memory.Misdated(a.Time, d.Now) || memory.Misdated(b.Time, d.Now) {
+		return last(a) > last(b)
 	}
 	return cmp.Or(a.Time.Compare(b.Time), compareIDs(last(a), last(b))) > 0
 }

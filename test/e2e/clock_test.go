@@ -47,6 +47,18 @@ func TestMisdatedMessagesAgeWithThoseAfterThem(t *testing.T) {
 	Equal(t, s.Transcript(), "Just after the last boot. | Today.")
 }
 
+func TestMisdatedFactsAreRetiredInTheOrderOfTheirTelling(t *testing.T) {
+	s, _ := tiered(t)
+	for user, times := range map[string][2]string{"ahead": {inDays(3650), inDays(0)}, "unset": {inDays(-1), "1970-01-01T00:00:30Z"}} {
+		c := s.As(t, user)
+		c.TellAt(times[0], "I live in Tartu.", "Noted.")
+		c.TellAt(times[1], "I moved to Porto.", "Noted.")
+		Equal(t, having(c, "fact", "Tartu").Get("status").Str, "outdated")
+		Contains(t, c.Block("Where do I live?"), "Porto")
+		Lacks(t, c.Block("Where do I live?"), "Tartu")
+	}
+}
+
 func TestABackupFromTheFutureIsNotTheNewest(t *testing.T) {
 	t.Parallel()
 	home, folder, first := backedUp(t)
