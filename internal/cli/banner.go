@@ -2,12 +2,14 @@ package cli
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/netip"
 	"slices"
 
 	"hamr/internal/embed"
+	"hamr/internal/memory"
 	"hamr/internal/settings"
 	"hamr/internal/simd"
 	"hamr/internal/upstream"
@@ -27,6 +29,8 @@ func banner(to io.Writer, s *settings.Settings, address netip.AddrPort, up *upst
 		embedderLine = "none: recall is by keyword only"
 	case len(missing) > 0 && missing[0].remote():
 		embedderLine = s.Embedder
+	case len(missing) > 0 && errors.Is(missing[0].why, memory.ErrOtherEmbedder):
+		embedderLine = s.Embedder + " (recall is by keyword until a server with another embedder has stopped)"
 	case len(missing) > 0 && missing[0].role == "embedder":
 		embedderLine = s.Embedder + " (no intact copy is downloaded yet; recall is by keyword until one is)"
 	}

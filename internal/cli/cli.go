@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"hamr/internal/disk"
 	"hamr/internal/simd"
 )
 
@@ -27,7 +28,7 @@ func Main() int {
 
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		if !errors.Is(err, errLogged) {
-			fmt.Fprintln(os.Stderr, "hamr:", legible(err.Error()))
+			fmt.Fprintln(os.Stderr, "hamr:", legible(disk.Explain(err).Error()))
 		}
 		return 1
 	}

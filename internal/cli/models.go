@@ -11,12 +11,14 @@ import (
 	"hamr/internal/embed"
 	"hamr/internal/engine"
 	"hamr/internal/hub"
+	"hamr/internal/memory"
 	"hamr/internal/settings"
 )
 
-// model is an embedder or a reranker that is not on disk.
+// model is an embedder or a reranker that the engine does not have yet.
 type model struct {
 	role, name string
+	why        error                       // it is missing
 	without    string                      // how recall goes meanwhile
 	fetch      func(context.Context) error // gets it, and gives it to the engine
 }
@@ -24,65 +26,79 @@ type model struct {
 // remote reports whether the upstream runs it, so that there is nothing to download.
 func (m model) remote() bool { return embed.IsRemote(m.name) }
 
-// openModels gives the engine those of its models that are on disk, the
-// embedder through use, and returns the others.
-func openModels(ctx context.Context, s *settings.Settings, e *engine.Engine, use func(context.Context, embed.Embedder) error, out io.Writer) (missing []model, err error) {
-	source := func(name string) (embed.Source, error) {
-		client, err := hub.New(os.Getenv)
-		if err == nil {
-			client.Progress = downloadProgress(out)
-		}
-		return embed.Source{Name: name, Hub: client, Upstream: s.Upstream, UpstreamKey: s.UpstreamKey}, err
+// adopter gives an engine its embedder, as Engine.Use and Engine.Adopt do.
+type adopter func(context.Context, embed.Embedder) error
+
+// openModels gives the engine those of its models that can be had at once, and returns the others.
+func openModels(ctx context.Context, s *settings.Settings, e *engine.Engine, use adopter, out io.Writer) (missing []model, err error) {
+	if s.Embedder == embed.None && s.Reranker == embed.None {
+		return nil, nil
 	}
-	if s.Embedder != embed.None {
-		from, err := source(s.Embedder)
-		if err != nil {
-			return nil, err
-		}
-		embedder, err := from.Open()
-		if errors.Is(err, hub.ErrNotCached) {
-			e.Lack(engine.ErrLoading)
-			missing = append(missing, model{"embedder", s.Embedder, "by keyword only", func(ctx context.Context) error {
-				embedder, err := from.Download(ctx)
-				if err == nil {
-					err = use(ctx, embedder)
-				}
-				if err != nil {
-					e.Lack(err)
-				}
-				return err
-			}})
-		} else if err != nil {
-			return nil, err
-		} else if err := use(ctx, embedder); err != nil {
-			return nil, err
-		}
-	}
-	if s.Reranker == embed.None {
-		return missing, nil
-	}
-	from, err := source(s.Reranker)
+	client, err := hub.New(os.Getenv)
 	if err != nil {
 		return nil, err
 	}
+	client.Progress = downloadProgress(out)
+	source := func(name string) embed.Source {
+		return embed.Source{Name: name, Hub: client, Upstream: s.Upstream, UpstreamKey: s.UpstreamKey}
+	}
+	for _, m := range []model{openEmbedder(ctx, source(s.Embedder), e, use), openReranker(source(s.Reranker), e)} {
+		if errors.Is(m.why, hub.ErrNotCached) || errors.Is(m.why, memory.ErrOtherEmbedder) {
+			missing = append(missing, m)
+		} else if m.why != nil {
+			return nil, m.why
+		}
+	}
+	return missing, nil
+}
+
+func openEmbedder(ctx context.Context, from embed.Source, e *engine.Engine, use adopter) model {
+	m := model{role: "embedder", name: from.Name, without: "by keyword only"}
+	if m.name == embed.None {
+		return m
+	}
+	get := from.Download
+	embedder, err := from.Open()
+	if err == nil {
+		get = func(context.Context) (embed.Embedder, error) { return embedder, nil }
+		err = use(ctx, embedder)
+	}
+	if err != nil {
+		e.Lack(engine.ErrLoading)
+	}
+	m.why, m.fetch = err, func(ctx context.Context) error {
+		embedder, err := get(ctx)
+		if err == nil {
+			err = use(ctx, embedder)
+		}
+		if err != nil {
+			e.Lack(err)
+		}
+		return err
+	}
+	return m
+}
+
+func openReranker(from embed.Source, e *engine.Engine) model {
 	give := func(reranker embed.Reranker, err error) error {
 		if err == nil {
 			e.UseReranker(reranker)
 		}
 		return err
 	}
-	if err := give(from.OpenReranker()); !errors.Is(err, hub.ErrNotCached) {
-		return missing, err
+	m := model{role: "reranker", name: from.Name, without: "without the reranker"}
+	if m.name != embed.None {
+		m.why = give(from.OpenReranker())
+		m.fetch = func(ctx context.Context) error { return give(from.DownloadReranker(ctx)) }
 	}
-	fetch := func(ctx context.Context) error { return give(from.DownloadReranker(ctx)) }
-	return append(missing, model{"reranker", s.Reranker, "without the reranker", fetch}), nil
+	return m
 }
 
 // keepFetching gives the engine the model as soon as the network allows. It
 // fails only if the model can never be used.
 func (m model) keepFetching(ctx context.Context, log *slog.Logger) error {
 	pause, longest := 15*time.Second, 10*time.Minute
-	if m.remote() { // an upstream is often started a moment after hamr
+	if m.remote() || errors.Is(m.why, memory.ErrOtherEmbedder) { // the upstream may start, or the other server stop, at any moment
 		pause, longest = time.Second, 15*time.Second
 	}
 	for said := ""; ; pause = min(2*pause, longest) {

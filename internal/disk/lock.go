@@ -45,10 +45,13 @@ func (l Lock) got(_ bool, err error) error {
 	return err
 }
 
-// Held reports whether anybody has the lock in a file.
+// Held reports whether anybody has the lock in a file. It creates none.
 func Held(path string) (bool, error) {
-	lock := NewLock(path)
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 	defer lock.Close()
 	free, err := lock.TryLock()
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
 	return !free && err == nil, err
 }

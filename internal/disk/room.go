@@ -1,7 +1,10 @@
 package disk
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -15,8 +18,8 @@ func Creatable(path string) error {
 	if info, err := os.Stat(existing); err == nil && existing != filepath.Clean(path) && !info.IsDir() {
 		return fmt.Errorf("%s is not a folder", existing)
 	}
-	if err := writable(existing); err != nil {
-		return fmt.Errorf("%s cannot be written: %w", existing, err)
+	if err := Writable(existing); err != nil {
+		return fmt.Errorf("%s cannot be written: %w", existing, cmp.Or(errors.Unwrap(err), fs.ErrPermission))
 	}
 	return nil
 }

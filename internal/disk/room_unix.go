@@ -9,5 +9,3 @@ func free(dir string) (int64, error) {
 	err := unix.Statfs(dir, &fs)
 	return int64(fs.Bavail) * int64(fs.Bsize), err //nolint:unconvert // the types differ between systems
 }
-
-func writable(path string) error { return unix.Access(path, unix.W_OK) }

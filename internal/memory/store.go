@@ -84,12 +84,16 @@ type Store interface {
 	// not claimed as it now reads.
 	SaveVectors(ctx context.Context, scope Scope, embedder string, vectors map[ID]Vectors) error
 
-	// Requeue queues every memory whose vectors another embedder made.
+	// Requeue queues every memory whose vectors another embedder made. It gives
+	// ErrOtherEmbedder if it knows of a server that still makes those.
 	Requeue(ctx context.Context, embedder string) error
 
 	// Waiting counts the memories with ids from first to last that wait to be embedded.
 	Waiting(ctx context.Context, scope Scope, first, last ID) (int, error)
 }
+
+// ErrOtherEmbedder keeps two servers from embedding each other's memories again and again.
+var ErrOtherEmbedder = errors.New("another server on this data has another embedder; give both the same --embedder, or stop that one")
 
 // ErrPruned tells a reader of the change log to start again from position 0.
 var ErrPruned = errors.New("the change log no longer reaches back that far")

@@ -7,6 +7,7 @@
 package proxy
 
 import (
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/http/httputil"
@@ -95,7 +96,9 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t *turn) {
 			if t != nil {
 				t.outcome = memory.Unreachable
 			}
-			err = p.Upstream.Unreachable(err)
+			if !errors.Is(err, errCutOff) {
+				err = p.Upstream.Unreachable(err)
+			}
 			p.Log.Warn(err.Error())
 			if dialect.Preflight(r) { // or its page could neither see why nor give a command
 				AnswerPreflight(w, r)

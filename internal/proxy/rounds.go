@@ -4,11 +4,15 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"net/http"
 
 	"hamr/internal/memory"
 )
+
+var errCutOff = errors.New("the upstream's reply was cut off")
 
 // course makes one reply for the client out of one or more of the upstream's, which are its rounds.
 type course interface {
@@ -66,8 +70,9 @@ func follow(ctx context.Context, c course, first *http.Response) (*http.Response
 func (r *rounds) whole(ctx context.Context) (*http.Response, error) {
 	for r.reply.StatusCode == http.StatusOK {
 		data, err := io.ReadAll(io.LimitReader(r.reply.Body, memory.MaxBodyBytes))
-		if r.Close(); err != nil {
-			return nil, err
+		r.Close()
+		if err != nil {
+			return nil, fmt.Errorf("%w: %w", errCutOff, err)
 		}
 		body := r.Event(string(data))
 		next, rest, err := r.advance()

@@ -24,7 +24,11 @@ var assignment = regexp.MustCompile(`^\s*(?:export\s+)?(\w+)\s*(?:[=:]\s*(.*))?`
 func readFile(path string, getenv func(string) string, notes io.Writer) (get func(variable string) string, err error) {
 	values := map[string]string{}
 	get = func(variable string) string { return values[variable] }
-	if info, _ := os.Stat(path); info == nil || info.IsDir() { // Python's virtual environments are often called .env
+	info, err := os.Stat(path)
+	if errors.Is(err, os.ErrPermission) {
+		fmt.Fprintf(notes, "ignoring any %s, since its folder may not be read\n", path)
+	}
+	if err != nil || info.IsDir() { // Python's virtual environments are often called .env
 		return get, nil
 	}
 	data, err := os.ReadFile(path)

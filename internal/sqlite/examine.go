@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"hamr/internal/store"
 )
 
@@ -27,14 +25,6 @@ func IsDamage(err error) bool { return errors.Is(err, errDamaged) }
 
 // Place says where the store is, in words that may be printed.
 func (s *Store) Place() string { return s.Dir() }
-
-// IsServed is Served for a store that is not open.
-func IsServed(dir string) bool {
-	lock := flock.New(filepath.Join(dir, "serve.lock"), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryLock()
-	return !free && err == nil
-}
 
 // Size returns the bytes of the database in dir, with its write-ahead log.
 func Size(dir string) (bytes int64) {

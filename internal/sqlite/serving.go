@@ -9,16 +9,27 @@ import (
 	"strings"
 
 	"hamr/internal/disk"
+	"hamr/internal/memory"
 )
 
 // servingLock is shared by the servers on a data directory, for as long as they run.
-func (s *Store) servingLock() string { return filepath.Join(s.Dir(), "serve.lock") }
+const servingLock = "serve.lock"
 
 // Serve lets other processes know, until Close, that a server uses the store.
-func (s *Store) Serve(ctx context.Context) error { return s.share(ctx, s.servingLock()) }
+func (s *Store) Serve(ctx context.Context) error {
+	return s.share(ctx, filepath.Join(s.Dir(), servingLock))
+}
 
 // Served reports whether any process has called Serve.
-func (s *Store) Served(context.Context) (bool, error) { return disk.Held(s.servingLock()) }
+func (s *Store) Served(context.Context) (bool, error) {
+	return disk.Held(filepath.Join(s.Dir(), servingLock))
+}
+
+// IsServed is Served for a store that is not open.
+func IsServed(dir string) bool {
+	held, _ := disk.Held(filepath.Join(dir, servingLock))
+	return held
+}
 
 // share holds a lock beside others until Close.
 func (s *Store) share(ctx context.Context, path string) error {
@@ -31,7 +42,7 @@ func (s *Store) share(ctx context.Context, path string) error {
 // Requeue implements memory.Store. It refuses a server whose embedder is not that of the others:
 // a memory has the vectors of just one, so each server would find only some by meaning.
 func (s *Store) Requeue(ctx context.Context, embedder string) error {
-	if _, serving := s.locks[s.servingLock()]; !serving {
+	if _, serving := s.locks[filepath.Join(s.Dir(), servingLock)]; !serving {
 		return s.Store.Requeue(ctx, embedder)
 	}
 	const prefix = "embedder-"
@@ -49,7 +60,7 @@ func (s *Store) Requeue(ctx context.Context, embedder string) error {
 			continue
 		}
 		if held, _ := disk.Held(filepath.Join(s.Dir(), f.Name())); held {
-			return fmt.Errorf("another server on %s has another embedder; give both the same --embedder, stop that one, or choose another --data-dir", s.Dir())
+			return memory.ErrOtherEmbedder
 		}
 	}
 	if err := s.share(ctx, filepath.Join(s.Dir(), own)); err != nil {

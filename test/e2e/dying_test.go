@@ -66,6 +66,7 @@ func diesMidReply(t *testing.T, c Talk, death string, rounds []Round) {
 	}
 	if death == "reset" && err == nil {
 		Equal(t, status, http.StatusBadGateway)
+		Contains(t, body, "cut off")
 	}
 
 	var outcome string

@@ -49,7 +49,11 @@ func TestServersOnOneDirectoryShareAnEmbedder(t *testing.T) {
 
 	first.Kill()
 	Eventually(t, "the other embedder", func() bool { return second.Status("ready").Bool() })
-	Contains(t, home.Fail("serve", "--listen", "127.0.0.1:0", "--upstream", up.URL), "has another embedder", "--embedder")
+	third := home.Serve(up.URL)
+	Eventually(t, "the refusal", func() bool { return strings.Contains(third.Status("notice").Str, "has another embedder") })
+	Contains(t, third.Block("cello"), "cello")
+	second.Stop()
+	Eventually(t, "its own embedder", func() bool { return third.Status("ready").Bool() })
 }
 
 func TestADataDirectoryThatLeavesARunningServer(t *testing.T) {
