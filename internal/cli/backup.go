@@ -25,7 +25,7 @@ func backupCommand() *cobra.Command {
 	}
 	flags := settings.Bind(c.Flags(), settings.Store|settings.Backups|settings.Keeping)
 	wholeStore(c)
-	c.Flags().BoolP("yes", "y", false, "Do not ask; a backup never does")
+	acceptYes(c)
 	c.RunE = func(c *cobra.Command, args []string) error {
 		s, err := backupSettings(c, flags, args)
 		if err != nil {

@@ -2,8 +2,6 @@ package cli
 
 import (
 	"io"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -43,16 +41,14 @@ func complete(c *cobra.Command) {
 }
 
 // stored completes from the owner's memory, if there is one. List returns values and what each is.
-func stored(list func(v view, offer func(value, description string))) cobra.CompletionFunc {
+func stored(list func(v visit, offer func(value, description string))) cobra.CompletionFunc {
 	return func(c *cobra.Command, _ []string, typed string) (values []cobra.Completion, _ cobra.ShellCompDirective) {
-		flags := settings.Bound(c.Flags(), touching)
-		if s, err := flags.Load(io.Discard); err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		} else if _, err := os.Stat(filepath.Join(s.DataDir, sqlite.FileName)); err != nil && s.Database == "" {
+		s, err := settings.Bound(c.Flags(), touching).Load(io.Discard)
+		if err != nil || s.Database == "" && sqlite.Absent(s.DataDir) {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		_ = withMemory(c, flags, editing, func(e *engine.Engine, s *settings.Settings) error {
-			list(view{Engine: e, Settings: s, ctx: c.Context()}, func(value, description string) {
+		_ = visit{Settings: s, stderr: c.ErrOrStderr()}.run(c, existing, func(v visit) error {
+			list(v, func(value, description string) {
 				// Shells evaluate some of what they are offered, and this is stored text.
 				if strings.HasPrefix(value, typed) && value == printable(value) && !strings.ContainsAny(value, "$`\\\"'<>|;&(){}*?!") {
 					values = append(values, cobra.CompletionWithDesc(value, strings.Map(inert, printable(description))))
@@ -73,7 +69,7 @@ func inert(r rune) rune {
 
 // An error leaves these lists empty, which is all that a shell can show.
 
-func userNames(v view, offer func(string, string)) {
+func userNames(v visit, offer func(string, string)) {
 	users, _ := v.Users(v.ctx)
 	for _, u := range users {
 		for _, name := range append([]string{u.Name}, u.Identities...) {
@@ -82,7 +78,7 @@ func userNames(v view, offer func(string, string)) {
 	}
 }
 
-func spaceNames(v view, offer func(string, string)) {
+func spaceNames(v visit, offer func(string, string)) {
 	users, _ := v.Users(v.ctx)
 	for _, u := range users {
 		for i := 0; u.Name == v.User && i < len(u.Spaces); i++ {
@@ -91,13 +87,13 @@ func spaceNames(v view, offer func(string, string)) {
 	}
 }
 
-func attributeNames(v view, offer func(string, string)) {
+func attributeNames(v visit, offer func(string, string)) {
 	for _, a := range v.Engine.Ontology.Attributes() {
 		offer(a.Name, "")
 	}
 }
 
-func conversationIDs(v view, offer func(string, string)) {
+func conversationIDs(v visit, offer func(string, string)) {
 	for _, kind := range []memory.Kind{memory.Message, memory.Document} {
 		page, _, _ := v.Conversations(v.ctx, v.Scope, kind, engine.Period{}, engine.Paging{Limit: 50})
 		for _, c := range page.Items {
@@ -106,7 +102,7 @@ func conversationIDs(v view, offer func(string, string)) {
 	}
 }
 
-func memoryIDs(v view, offer func(string, string)) {
+func memoryIDs(v visit, offer func(string, string)) {
 	facts, _ := v.List(v.ctx, v.Scope, memory.Filter{Kind: memory.Fact, Limit: 200})
 	for _, fact := range facts {
 		offer(fact.ID.String(), fact.Text)

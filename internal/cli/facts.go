@@ -24,7 +24,7 @@ func factsCommand() *cobra.Command {
 	c.Flags().StringVar(&s.Attribute, "attribute", "", "Only the facts of this attribute")
 	c.Flags().BoolVar(&s.Pinned, "pinned", false, "Only the pinned facts")
 	outdated := c.Flags().Bool("outdated", false, "Also those that no longer hold")
-	return viewing(c, always(editing), func(v view) error {
+	return visiting(c, existing, func(v visit) error {
 		if *outdated {
 			s.Statuses = append(s.Statuses, memory.Outdated)
 		}
@@ -51,16 +51,16 @@ func factsCommand() *cobra.Command {
 }
 
 func showCommand() *cobra.Command {
-	return viewing(&cobra.Command{
+	return visiting(&cobra.Command{
 		Use: "show ID", Short: "Show a memory whole, with its quotes and its history", Args: needs("one id"),
 		Example: "  hamr show 4fk2m9x01c",
-	}, always(editing), func(v view) error {
+	}, existing, func(v visit) error {
 		return v.memory(func(id memory.ID) (memory.Memory, error) { return v.Get(v.ctx, v.Scope, id) })
 	})
 }
 
 // memory shows what get returns for the id that the command was given.
-func (v view) memory(get func(memory.ID) (memory.Memory, error)) error {
+func (v visit) memory(get func(memory.ID) (memory.Memory, error)) error {
 	var m memory.Memory
 	id, err := memory.ParseID(v.args[0])
 	if err == nil {
@@ -126,10 +126,13 @@ func editCommand() *cobra.Command {
 	pinned := pair("pin", "Give it to every chat", "unpin", "Recall it only where it matters")
 	holds := pair("restore", "The fact still holds", "retire", "The fact no longer holds")
 	helpful := pair("helpful", "Raise its importance", "wrong", "Lower its importance")
-	return viewing(c, always(editing), func(v view) (err error) {
+	return visiting(c, existing, func(v visit) (err error) {
 		a := engine.Amendment{Pinned: pinned(), Helpful: helpful()}
 		if holds := holds(); holds != nil {
-			a.Status = new(map[bool]memory.Status{true: memory.Current, false: memory.Outdated}[*holds])
+			a.Status = new(memory.Outdated)
+			if *holds {
+				a.Status = new(memory.Current)
+			}
 		}
 		if f.Changed("text") {
 			a.Text = text

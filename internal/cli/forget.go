@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"hamr/internal/api"
 	"hamr/internal/engine"
 	"hamr/internal/memory"
-	"hamr/internal/settings"
 )
 
 func forgetCommand() *cobra.Command {
@@ -23,7 +21,6 @@ func forgetCommand() *cobra.Command {
 			"It shows what will go, and asks first. \"hamr search\" prints ids. It works whether or not a server is running.",
 		Example: "  hamr forget 4fk2m9x01c\n  hamr forget --query \"Rowan Street\" --preview\n  hamr forget --user alice --all-spaces --yes",
 	}
-	flags := settings.Bind(c.Flags(), touching)
 	var s engine.Selection
 	c.Flags().StringVar(&s.Conversation, "conversation", "", "Forget the conversation with this id")
 	c.Flags().StringVar(&s.Query, "query", "", "Forget all that has every one of these words, or is very close in meaning")
@@ -31,8 +28,8 @@ func forgetCommand() *cobra.Command {
 	c.Flags().BoolVar(&s.User, "all-spaces", false, "Forget all of every space of the user, and what they wrote in shared ones")
 	preview := c.Flags().Bool("preview", false, "Only show what would go")
 	yes := c.Flags().BoolP("yes", "y", false, "Do not ask")
-	asJSON := c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/forget")
-	c.RunE = func(c *cobra.Command, ids []string) error {
+	c.Flags().Bool("json", false, "Print the reply of POST /hamr/v1/forget")
+	c.Args = func(_ *cobra.Command, ids []string) error {
 		for _, text := range ids {
 			if err := s.Add(text); err != nil {
 				return fmt.Errorf("%w; to forget by words, use --query", err)
@@ -41,42 +38,43 @@ func forgetCommand() *cobra.Command {
 		if s.Query = strings.TrimSpace(s.Query); !s.Valid() {
 			return errors.New("forget needs ids, or else just one of --conversation, --query, --all and --all-spaces")
 		}
-		n := editing
-		if s.Query != "" {
-			n = reading
-		}
-		return withMemory(c, flags, n, func(e *engine.Engine, set *settings.Settings) error {
-			f, err := e.Forget(c.Context(), set.Scope, s, *preview || !*yes)
-			if errors.Is(err, memory.ErrNotFound) {
-				return fmt.Errorf("%w for %s; \"hamr search\" prints ids, and --query forgets by words", err, set.Scope.Describe())
-			}
-			if err == nil && !*preview && !*yes && len(f.Memories) > 0 {
-				printMemories(c.ErrOrStderr(), f, set.Zone)
-				if !confirm(c, remaining(f)+"Forget "+memory.InWords(memory.Tally(f.Memories))+"? This cannot be undone.") {
-					return errors.New("nothing was forgotten; answer y, or give --yes")
-				}
-				if s.Query != "" { // just what was shown
-					s = f.Selected
-				}
-				f, err = e.Forget(c.Context(), set.Scope, s, false)
-			}
-			switch out := c.OutOrStdout(); {
-			case err != nil:
-				return err
-			case *asJSON:
-				err = printJSON(out, api.ShowForgotten(f, s, *preview))
-			case len(f.Memories) == 0:
-				fmt.Fprintf(out, "Nothing to forget for user %q.\n", set.User)
-			case *preview:
-				printMemories(out, f, set.Zone)
-				fmt.Fprintf(out, "Would forget %s.\n%s", memory.InWords(memory.Tally(f.Memories)), remaining(f))
-			default:
-				fmt.Fprintf(out, "Forgot %s.\n%s", memory.InWords(memory.Tally(f.Memories)), remaining(f))
-			}
-			return errors.Join(err, f.Pending)
-		})
+		return nil
 	}
-	return c
+	return visiting(c, existing, func(v visit) error {
+		if s.Query != "" {
+			if err := v.loadModels(); err != nil {
+				return err
+			}
+		}
+		f, err := v.Forget(v.ctx, v.Scope, s, *preview || !*yes)
+		if errors.Is(err, memory.ErrNotFound) {
+			return fmt.Errorf("%w for %s; \"hamr search\" prints ids, and --query forgets by words", err, v.Scope.Describe())
+		}
+		if err == nil && !*preview && !*yes && len(f.Memories) > 0 {
+			printMemories(v.stderr, f, v.Zone)
+			if !confirm(c, remaining(f)+"Forget "+memory.InWords(memory.Tally(f.Memories))+"? This cannot be undone.") {
+				return errors.New("nothing was forgotten; answer y, or give --yes")
+			}
+			if s.Query != "" { // just what was shown
+				s = f.Selected
+			}
+			f, err = v.Forget(v.ctx, v.Scope, s, false)
+		}
+		if err != nil {
+			return err
+		}
+		return errors.Join(v.show(api.ShowForgotten(f, s, *preview), nil, func() {
+			switch all := memory.InWords(memory.Tally(f.Memories)); {
+			case len(f.Memories) == 0:
+				v.say("Nothing to forget for user %q.", v.User)
+			case *preview:
+				printMemories(v.out, f, v.Zone)
+				fmt.Fprintf(v.out, "Would forget %s.\n%s", all, remaining(f))
+			default:
+				fmt.Fprintf(v.out, "Forgot %s.\n%s", all, remaining(f))
+			}
+		}), f.Pending)
+	})
 }
 
 func remaining(f engine.Forgotten) string {
@@ -98,21 +96,5 @@ func printMemories(out io.Writer, f engine.Forgotten, zone *time.Location) {
 	}
 	if len(memories) > shown {
 		fmt.Fprintf(out, "… and %d more\n", len(memories)-shown)
-	}
-}
-
-// confirm asks a question, and takes anything but a yes, also Ctrl-C, for a no.
-func confirm(c *cobra.Command, question string) bool {
-	fmt.Fprint(c.ErrOrStderr(), question, " [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(c.InOrStdin()).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case line := <-answer:
-		return line == "y" || line == "yes"
-	case <-c.Context().Done():
-		return false
 	}
 }

@@ -13,10 +13,10 @@ import (
 )
 
 func graphCommand() *cobra.Command {
-	return viewing(&cobra.Command{
+	return visiting(&cobra.Command{
 		Use: "graph [NAME]", Short: "List entities and topics, or show one with its neighbours",
 		Example: "  hamr graph\n  hamr graph my sister",
-	}, always(editing), func(v view) error {
+	}, existing, func(v visit) error {
 		g, err := v.Graph(v.ctx, v.Scope)
 		if err != nil {
 			return err

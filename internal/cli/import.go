@@ -7,7 +7,6 @@ import (
 	"io"
 	"runtime/debug"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,7 +14,6 @@ import (
 	"hamr/internal/api"
 	"hamr/internal/disk"
 	"hamr/internal/embed"
-	"hamr/internal/engine"
 	"hamr/internal/importer"
 	"hamr/internal/memory"
 	"hamr/internal/settings"
@@ -36,51 +34,59 @@ It works whether or not a server is running.`,
   hamr import --space work ~/notes
   hamr export --user alice | hamr import --user bob -`,
 	}
-	flags := settings.Bind(c.Flags(), touching)
 	wait := c.Flags().Bool("wait", false, "Embed, and make episodes and facts, now; else \"hamr serve\" does")
 	as := c.Flags().String("name", "", "What to call a document that comes on standard input")
-	asJSON := c.Flags().Bool("json", false, "Print the report as JSON")
-	c.Flags().BoolP("yes", "y", false, "Accepted as by forget; nothing is asked")
-	c.RunE = func(c *cobra.Command, names []string) error {
+	c.Flags().Bool("json", false, "Print the report as JSON")
+	acceptYes(c)
+	c.Args = func(_ *cobra.Command, names []string) error {
 		if len(names) == 0 {
 			return errors.New("import needs a file, a folder or a zip, as in: hamr import chatgpt-export.zip; - reads standard input")
 		}
-		var inputs []importer.Input
-		for _, name := range names {
-			input := importer.Input{Name: name, As: *as}
-			if name == "-" {
-				input.Name, input.Stream, input.Live = "standard input", c.InOrStdin(), true
-			}
-			inputs = append(inputs, input)
-		}
-		return withMemory(c, flags, adding, func(e *engine.Engine, s *settings.Settings) error {
-			show := patientProgress(c.ErrOrStderr(), "importing")
-			limit := debug.SetMemoryLimit(200 << 20) // a soft one: without it, a very long conversation's garbage doubles the heap
-			report, err := importer.Run(c.Context(), e, inputs, importer.Options{
-				Scope:     s.Scope,
-				UserNamed: c.Flags().Changed("user") || s.User != memory.DefaultUser, SpaceNamed: c.Flags().Changed("space") || s.Scope.Space != memory.DefaultSpace,
-				Progress: func(r *importer.Report) { show(min(r.Done, r.Total-1), r.Total) },
-			})
-			if debug.SetMemoryLimit(limit); c.Context().Err() != nil {
-				err = errors.New("interrupted; the same command goes on from here")
-			} else {
-				show(report.Total, report.Total)
-			}
-			if !*asJSON {
-				printImported(c.OutOrStdout(), c.ErrOrStderr(), report, s.Scope)
-			}
-			if *wait && c.Context().Err() == nil && len(report.Scopes) > 0 {
-				err = errors.Join(err, digestNow(c, e, s, report.Scopes))
-			} else if len(report.Stored) > 0 && !*asJSON {
-				fmt.Fprintln(c.OutOrStdout(), whatFollows(s))
-			}
-			if *asJSON {
-				err = errors.Join(err, printJSON(c.OutOrStdout(), api.ShowImported(report, err)))
-			}
-			return printableError(err)
-		})
+		return nil
 	}
-	return c
+	return visiting(c, creating, func(v visit) error {
+		report, err := v.importFiles(c, *as)
+		if !v.json {
+			printImported(v.out, v.stderr, report, v.Scope)
+		}
+		if *wait && v.ctx.Err() == nil && len(report.Scopes) > 0 {
+			if failed := v.catchUp(report.Scopes); failed != nil {
+				err = errors.Join(err, fmt.Errorf("all is stored, and \"hamr serve\" will do the rest, but --wait could not: %w", failed))
+			}
+		} else if len(report.Stored) > 0 && !v.json {
+			v.say("%s", whatFollows(v.Settings))
+		}
+		if v.json {
+			err = errors.Join(err, printJSON(v.out, api.ShowImported(report, err)))
+		}
+		return printableError(err)
+	})
+}
+
+// importFiles stores those that the arguments name, and shows its progress.
+func (v visit) importFiles(c *cobra.Command, as string) (*importer.Report, error) {
+	var inputs []importer.Input
+	for _, name := range v.args {
+		input := importer.Input{Name: name, As: as}
+		if name == "-" {
+			input.Name, input.Stream, input.Live = "standard input", c.InOrStdin(), true
+		}
+		inputs = append(inputs, input)
+	}
+	// A soft limit: without it, a very long conversation's garbage doubles the heap.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(200 << 20))
+	show := patientProgress(v.stderr, "importing")
+	report, err := importer.Run(v.ctx, v.Engine, inputs, importer.Options{
+		Scope:      v.Scope,
+		UserNamed:  c.Flags().Changed("user") || v.User != memory.DefaultUser,
+		SpaceNamed: c.Flags().Changed("space") || v.Scope.Space != memory.DefaultSpace,
+		Progress:   func(r *importer.Report) { show(min(r.Done, r.Total-1), r.Total) },
+	})
+	if v.ctx.Err() != nil {
+		return report, errors.New("interrupted; the same command goes on from here")
+	}
+	show(report.Total, report.Total)
+	return report, err
 }
 
 func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Scope) {
@@ -148,42 +154,45 @@ func printableError(err error) error {
 	return err
 }
 
-// digestNow does the work on these scopes that a server would do in the background.
-func digestNow(c *cobra.Command, e *engine.Engine, s *settings.Settings, scopes []memory.Scope) error {
-	ctx, stop := context.WithCancel(c.Context())
-	var background sync.WaitGroup
-	defer background.Wait()
-	defer stop()
-	s.Reranker = embed.None
-	missing, err := openModels(ctx, s, e, e.Use, c.ErrOrStderr())
+// catchUp does the work on these scopes that a server would do in the background.
+func (v visit) catchUp(scopes []memory.Scope) error {
+	v.Reranker = embed.None
+	missing, err := openModels(v.ctx, v.Settings, v.Engine, v.Use, v.stderr)
 	if len(missing) > 0 {
-		err = missing[0].fetch(ctx)
-	}
-	if err == nil {
-		background.Go(func() { e.Run(ctx) })
-	}
-	for i := 0; i < len(scopes) && err == nil; i++ {
-		done := make(chan error, 1)
-		background.Go(func() { done <- e.Consolidate(ctx, scopes[i]) })
-		show, most := patientProgress(c.ErrOrStderr(), "embedding and consolidating"), 0
-		for waiting := true; waiting; {
-			if status, err := e.Status(ctx, scopes[i]); err == nil {
-				jobs := status.Jobs[memory.Embedding] + status.Jobs[memory.Consolidating]
-				most = max(most, jobs)
-				show(int64(most-jobs), int64(most))
-			}
-			select {
-			case err = <-done:
-				waiting = false
-			case <-time.After(time.Second):
-			}
-		}
-		if err == nil {
-			show(int64(most), int64(most))
-		}
+		err = missing[0].fetch(v.ctx)
 	}
 	if err != nil {
-		return fmt.Errorf("all is stored, and \"hamr serve\" will do the rest, but --wait could not: %w", err)
+		return err
+	}
+	background := newWorkers(v.ctx)
+	defer background.stop()
+	background.run(v.Run)
+	for _, scope := range scopes {
+		done := make(chan error, 1)
+		background.run(func(ctx context.Context) { done <- v.Consolidate(ctx, scope) })
+		if err := v.showJobs(scope, done); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// showJobs shows how a scope's jobs dwindle, until they are done.
+func (v visit) showJobs(scope memory.Scope, done <-chan error) error {
+	show, most := patientProgress(v.stderr, "embedding and consolidating"), int64(0)
+	for {
+		if status, err := v.Status(v.ctx, scope); err == nil {
+			jobs := int64(status.Jobs[memory.Embedding] + status.Jobs[memory.Consolidating])
+			most = max(most, jobs)
+			show(most-jobs, most)
+		}
+		select {
+		case err := <-done:
+			if err == nil {
+				show(most, most)
+			}
+			return err
+		case <-time.After(time.Second):
+		}
+	}
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/access"
-	"hamr/internal/engine"
 	"hamr/internal/memory"
 	"hamr/internal/settings"
 )
@@ -23,7 +22,7 @@ func keysCommand() *cobra.Command {
 	c.AddCommand(createKeyCommand(), listKeysCommand(), withKeys(&cobra.Command{
 		Use: "revoke ID", Short: "Revoke a key, at once and for every running hamr", Args: needs("one key, or its id"),
 		Example: "  hamr keys revoke 3f9a61c07b2e",
-	}, editing, func(v view) error {
+	}, existing, func(v visit) error {
 		id := v.args[0]
 		if own := access.KeyID(id); own != "" {
 			id = own
@@ -39,15 +38,9 @@ func keysCommand() *cobra.Command {
 	return c
 }
 
-func withKeys(c *cobra.Command, n need, do func(view) error) *cobra.Command {
-	flags := settings.Bind(c.Flags(), settings.Store)
-	c.RunE = func(c *cobra.Command, args []string) error {
-		asJSON, _ := c.Flags().GetBool("json") // false without the flag
-		return withMemory(c, flags, n, func(e *engine.Engine, s *settings.Settings) error {
-			return do(view{e, s, c.Context(), args, c.OutOrStdout(), asJSON})
-		})
-	}
-	return c
+// withKeys is visiting for a command that belongs to no scope.
+func withKeys(c *cobra.Command, n need, do func(visit) error) *cobra.Command {
+	return visitingWith(c, settings.Store, n, do)
 }
 
 func createKeyCommand() *cobra.Command {
@@ -71,7 +64,7 @@ func createKeyCommand() *cobra.Command {
 		case *frontEnd:
 			key.Kind = memory.FrontEndKey
 		case len(args) != 1:
-			return needs("one user, or --admin, or --front-end")(c, args)
+			return lacking(c, "one user, or --admin, or --front-end")
 		default:
 			key.Kind, key.User = memory.UserKey, args[0]
 			_, err := memory.NewScope(key.User, memory.DefaultSpace)
@@ -79,7 +72,7 @@ func createKeyCommand() *cobra.Command {
 		}
 		return nil
 	}
-	return withKeys(c, adding, func(v view) error {
+	return withKeys(c, creating, func(v visit) error {
 		secret := access.NewKey(&key)
 		key.Created, key.Label = time.Now(), printable(key.Label)
 		if err := v.Keys().AddKey(v.ctx, key); err != nil {
@@ -95,7 +88,7 @@ func createKeyCommand() *cobra.Command {
 func listKeysCommand() *cobra.Command {
 	c := &cobra.Command{Use: "list", Short: "List the keys by their ids", Args: cobra.NoArgs}
 	c.Flags().Bool("json", false, "Print JSON")
-	return withKeys(c, editing, func(v view) error {
+	return withKeys(c, existing, func(v visit) error {
 		keys, err := v.Keys().ListKeys(v.ctx)
 		return v.show(map[string][]memory.Key{"keys": append([]memory.Key{}, keys...)}, err, func() {
 			if len(keys) == 0 {
@@ -106,7 +99,10 @@ func listKeysCommand() *cobra.Command {
 			defer table.Flush()
 			fmt.Fprintln(table, "ID\tKIND\tUSER\tMAY\tCREATED\tLABEL")
 			for _, k := range keys {
-				may := map[bool]string{false: "write", true: "read"}[k.ReadOnly]
+				may := "write"
+				if k.ReadOnly {
+					may = "read"
+				}
 				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n", k.ID, k.Kind, printable(k.User), may, k.Created.Local().Format(time.DateOnly), k.Label)
 			}
 		})

@@ -18,28 +18,25 @@ func mcpCommand() *cobra.Command {
 			"The agent's host starts it. It works whether or not a server is running, and ends when its input does.",
 		Example: "  claude mcp add hamr -- hamr mcp\n  codex mcp add hamr -- hamr mcp --space work",
 	}
-	flags := settings.Bind(c.Flags(), touching|settings.Agents)
-	c.RunE = func(c *cobra.Command, _ []string) error {
-		return withStore(c, flags, adding, func(store database, e *engine.Engine, s *settings.Settings) error {
-			// Not Adopt: a host's stray setting must not have all memory embedded again.
-			missing, err := openModels(c.Context(), s, e, e.Use, c.ErrOrStderr())
-			if err != nil {
-				return err
-			}
-			ctx, background := c.Context(), newWorkers(c.Context())
-			defer background.stop()
-			background.run(func(ctx context.Context) { standIn(ctx, e, store) })
-			for _, m := range missing {
-				background.run(func(ctx context.Context) {
-					if err := m.keepFetching(ctx, e.Log); err != nil {
-						e.Log.Error("recall is "+m.without, "err", err)
-					}
-				})
-			}
-			return mcp.Stdio(ctx, mcp.Agent{Engine: e, Scope: s.Scope, Actor: engine.ActorOf(ctx), Options: s.Agents}, version(), c.InOrStdin(), c.OutOrStdout())
-		})
-	}
-	return c
+	return visitingWith(c, touching|settings.Agents, creating, func(v visit) error {
+		// Not Adopt: a host's stray setting must not have all memory embedded again.
+		missing, err := openModels(v.ctx, v.Settings, v.Engine, v.Use, v.stderr)
+		if err != nil {
+			return err
+		}
+		background := newWorkers(v.ctx)
+		defer background.stop()
+		background.run(func(ctx context.Context) { standIn(ctx, v.Engine, v.store) })
+		for _, m := range missing {
+			background.run(func(ctx context.Context) {
+				if err := m.keepFetching(ctx, v.Log); err != nil {
+					v.Log.Error("recall is "+m.without, "err", err)
+				}
+			})
+		}
+		agent := mcp.Agent{Engine: v.Engine, Scope: v.Scope, Actor: engine.ActorOf(v.ctx), Options: v.Agents}
+		return mcp.Stdio(v.ctx, agent, version(), c.InOrStdin(), v.out)
+	})
 }
 
 // standIn does the background work whenever no server does, until ctx ends.

@@ -24,7 +24,7 @@ func notesCommand() *cobra.Command {
 		Example: "  hamr notes list\n  hamr notes list game/item",
 	}), noteCommand(&cobra.Command{
 		Use: "get NAME", Short: "Print a note's value", Args: needs("a note's name"), Example: "  hamr notes get game/hp",
-	}, editing, func(v view, n memory.Note) error {
+	}, existing, func(v visit, n memory.Note) error {
 		n, err := v.Note(v.ctx, v.Scope, n.Conversation, n.Namespace, n.Key)
 		return v.show(api.ShowNote(n), err, func() { v.say("%s", legible(n.Value)) })
 	}), setNoteCommand(), deleteNoteCommand())
@@ -32,10 +32,10 @@ func notesCommand() *cobra.Command {
 }
 
 // noteCommand gives do the note that a command's first argument and --conversation name.
-func noteCommand(c *cobra.Command, n need, do func(view, memory.Note) error) *cobra.Command {
+func noteCommand(c *cobra.Command, n need, do func(visit, memory.Note) error) *cobra.Command {
 	conversation := c.Flags().String("conversation", "", "The note is this conversation's, not the whole space's")
 	c.ValidArgsFunction = stored(noteNames)
-	return viewing(c, always(n), func(v view) error {
+	return visiting(c, n, func(v visit) error {
 		if version := c.Flag("if-version"); version != nil && version.Changed && version.Value.String() == "" {
 			return errors.New("--if-version is empty; give the version that --json prints, or leave the flag out")
 		}
@@ -50,7 +50,7 @@ func setNoteCommand() *cobra.Command {
 		Example: "  hamr notes set game/hp 12\n  hamr notes set --expires 2h --if-absent lock me\n  hamr notes set balance -- -5",
 		Args: func(c *cobra.Command, args []string) error {
 			if len(args) < 2 {
-				return needs("a name and a value")(c, nil)
+				return lacking(c, "a name and a value")
 			}
 			return nil
 		},
@@ -59,7 +59,7 @@ func setNoteCommand() *cobra.Command {
 	c.Flags().StringVar(&condition.Version, "if-version", "", "Only if the note has this version, which --json prints")
 	c.Flags().BoolVar(&condition.Absent, "if-absent", false, "Only if there is no such note")
 	expires := c.Flags().String("expires", "", "Delete it after a time, such as 12h, 30d or 2w, or on a date")
-	return noteCommand(c, adding, func(v view, n memory.Note) error {
+	return noteCommand(c, creating, func(v visit, n memory.Note) error {
 		if n.Value = strings.Join(v.args[1:], " "); n.Value == "-" {
 			data, err := io.ReadAll(io.LimitReader(c.InOrStdin(), memory.MaxBodyBytes))
 			if n.Value = string(data); err != nil {
@@ -81,8 +81,8 @@ func setNoteCommand() *cobra.Command {
 func deleteNoteCommand() *cobra.Command {
 	c := &cobra.Command{Use: "delete NAME", Short: "Delete a note", Args: needs("a note's name"), Example: "  hamr notes delete game/hp"}
 	version := c.Flags().String("if-version", "", "Only if the note has this version, which --json prints")
-	c.Flags().BoolP("yes", "y", false, "Accepted as by forget; nothing is asked")
-	return noteCommand(c, editing, func(v view, n memory.Note) error {
+	acceptYes(c)
+	return noteCommand(c, existing, func(v visit, n memory.Note) error {
 		err := v.DeleteNote(v.ctx, v.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{Version: *version})
 		return v.show(struct{}{}, err, func() { v.say("Deleted %s.", printable(n.Name())) })
 	})
@@ -90,7 +90,7 @@ func deleteNoteCommand() *cobra.Command {
 
 func listNotesCommand(c *cobra.Command) *cobra.Command {
 	conversation := c.Flags().String("conversation", "", "Only this conversation's notes")
-	return viewing(c, always(editing), func(v view) error {
+	return visiting(c, existing, func(v visit) error {
 		filter := memory.NoteFilter{Conversation: *conversation, Everywhere: *conversation == "", Prefix: strings.Join(v.args, "")}
 		if strings.Contains(filter.Prefix, "/") {
 			filter.Namespace, filter.Prefix = memory.SplitNoteName(filter.Prefix)
@@ -110,7 +110,7 @@ func listNotesCommand(c *cobra.Command) *cobra.Command {
 	})
 }
 
-func (v view) sayNote(n memory.Note) {
+func (v visit) sayNote(n memory.Note) {
 	text := fmt.Sprintf("%s  %s = %s", n.ID, printable(n.Name()), cmp.Or(printable(n.Value), `""`))
 	if n.Conversation != "" {
 		text += "  (conversation " + printable(n.Conversation) + ")"
@@ -124,7 +124,7 @@ func (v view) sayNote(n memory.Note) {
 	v.say("%s", text)
 }
 
-func noteNames(v view, offer func(string, string)) {
+func noteNames(v visit, offer func(string, string)) {
 	notes, _, _ := v.Notes(v.ctx, v.Scope, memory.NoteFilter{Everywhere: true, Limit: 1000})
 	for _, n := range notes {
 		offer(n.Name(), "")

@@ -24,7 +24,7 @@ func receiptsCommand() *cobra.Command {
 	}
 	limit := c.Flags().Int("limit", 20, "How many to list")
 	follow := c.Flags().BoolP("follow", "f", false, "Go on to print each new one")
-	return viewing(c, always(editing), func(v view) error {
+	return visiting(c, existing, func(v visit) error {
 		page, err := api.ListReceipts(v.ctx, v.Engine, v.Scope, engine.Paging{Limit: min(*limit, math.MaxInt32)})
 		switch {
 		case err != nil:
@@ -51,7 +51,7 @@ func receiptsCommand() *cobra.Command {
 }
 
 // follow prints so many of the newest receipts, oldest first, and then each new one.
-func (v view) follow(first int) error {
+func (v visit) follow(first int) error {
 	const window = 100 // a slow reply's receipt is stored after later ones
 	for seen := map[string]bool(nil); ; {
 		page, err := api.ListReceipts(v.ctx, v.Engine, v.Scope, engine.Paging{Limit: max(window, first)})
@@ -72,13 +72,13 @@ func (v view) follow(first int) error {
 	}
 }
 
-func (v view) summary(r api.Receipt) string {
+func (v visit) summary(r api.Receipt) string {
 	return fmt.Sprintf("%s  %s  %-9s %4d tokens %4.0f ms  %s", r.ID, minute(r.Time, v.Zone), r.Outcome, r.Tokens, r.Millis,
 		printable(strings.TrimPrefix(r.Model+": ", ": ")+cmp.Or(r.Typed, "("+cmp.Or(r.Skipped, r.Unstored, "no message is stored")+")")))
 }
 
 // explain prints a receipt's block, and how it came about.
-func (v view) explain(r api.Receipt) {
+func (v visit) explain(r api.Receipt) {
 	if r.Fold != nil {
 		v.say("Folded: %s of about %d tokens were left out.\n%s", memory.Count(r.Fold.Messages, "message"), r.Fold.Tokens, indented(r.Recap))
 	}

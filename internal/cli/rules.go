@@ -24,7 +24,7 @@ func rulesCommand() *cobra.Command {
 
 func listRulesCommand(c *cobra.Command) *cobra.Command {
 	conversation := c.Flags().String("conversation", "", "Only those that hold in this conversation: its own and the space's")
-	return viewing(c, always(editing), func(v view) error {
+	return visiting(c, existing, func(v visit) error {
 		rules, err := v.Rules(v.ctx, v.Scope, memory.RulesIn(*conversation))
 		return v.show(api.ShowRules(rules), err, func() {
 			for _, r := range rules {
@@ -47,7 +47,7 @@ func addRuleCommand() *cobra.Command {
 		Example: "  hamr rules add ban as an AI\n  hamr rules add pattern '(?i)\\bdelv(e|es|ing)\\b'\n  hamr rules add --conversation c1 goal Plan a week in Lisbon\n  hamr rules add grounding '*'",
 		Args: func(c *cobra.Command, args []string) error {
 			if len(args) < 2 {
-				return needs("a kind and a text")(c, nil)
+				return lacking(c, "a kind and a text")
 			}
 			return nil
 		},
@@ -59,7 +59,7 @@ func addRuleCommand() *cobra.Command {
 		},
 	}
 	conversation := c.Flags().String("conversation", "", "The rule is this conversation's, not the whole space's")
-	return viewing(c, always(adding), func(v view) error {
+	return visiting(c, creating, func(v visit) error {
 		r, added, err := v.AddRule(v.ctx, v.Scope, memory.Rule{Kind: memory.RuleKind(v.args[0]), Text: strings.Join(v.args[1:], " "), Conversation: *conversation})
 		return v.show(api.ShowRule(r), err, func() {
 			if v.say("%s", ruleLine(r)); !added {
@@ -76,8 +76,8 @@ func deleteRulesCommand() *cobra.Command {
 			return needs(`an id from "hamr rules"`)(c, args[:min(1, len(args))])
 		},
 	}
-	c.Flags().BoolP("yes", "y", false, "Accepted as by forget; nothing is asked")
-	return viewing(c, always(editing), func(v view) error {
+	acceptYes(c)
+	return visiting(c, existing, func(v visit) error {
 		var ids []memory.ID
 		var rules []memory.Rule
 		for _, id := range v.args {
@@ -101,7 +101,7 @@ func violationsCommand() *cobra.Command {
 		Long: "Each line starts with a receipt's id, which \"hamr receipts ID\" explains.", Example: "  hamr rules violations --limit 100",
 	}
 	limit := c.Flags().Int("limit", 20, "How many to list")
-	return viewing(c, always(editing), func(v view) error {
+	return visiting(c, existing, func(v visit) error {
 		page, err := api.ListViolations(v.ctx, v.Engine, v.Scope, engine.Paging{Limit: min(*limit, memory.MaxViolations)})
 		return v.show(page, err, func() {
 			for _, shown := range page.Violations {
@@ -126,7 +126,7 @@ func ruleLine(r memory.Rule) string {
 	return text
 }
 
-func ruleIDs(v view, offer func(string, string)) {
+func ruleIDs(v visit, offer func(string, string)) {
 	rules, _ := v.Rules(v.ctx, v.Scope, memory.RuleFilter{All: true})
 	for _, r := range rules {
 		offer(r.ID.String(), string(r.Kind)+" "+r.Text)

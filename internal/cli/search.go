@@ -26,7 +26,7 @@ func searchCommand() *cobra.Command {
 	}
 	limit := c.Flags().Int("limit", 10, "How many results to show")
 	explain := c.Flags().Bool("explain", false, "Show the block, the parts of each score, and why a memory was left out")
-	return viewing(c, always(reading), func(v view) error {
+	return visiting(c, recalling, func(v visit) error {
 		query := engine.Query{Text: strings.Join(v.args, " "), Limit: *limit, Derived: true}
 		if *explain || v.json {
 			r, err := api.Recall(v.ctx, v.Engine, v.Scope, *explain, query)
@@ -40,7 +40,7 @@ func searchCommand() *cobra.Command {
 		}
 		result, err := v.Engine.Recall(v.ctx, v.Scope, query)
 		if err == nil && len(result.Candidates) == 0 {
-			fmt.Fprintf(c.ErrOrStderr(), "Nothing found for %s of %s.\n", v.Scope.Describe(), v.Place())
+			fmt.Fprintf(v.stderr, "Nothing found for %s of %s.\n", v.Scope.Describe(), v.Place())
 		}
 		for _, found := range result.Candidates[:min(*limit, len(result.Candidates))] {
 			mark := ' '

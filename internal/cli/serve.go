@@ -49,7 +49,7 @@ func serve(ctx context.Context, s *settings.Settings, out io.Writer) error {
 	if err := restoreOnStart(ctx, s, loggerOn(out)); err != nil {
 		return err
 	}
-	store, err := openStore(ctx, s)
+	store, err := openToServe(ctx, s)
 	if err != nil {
 		return err
 	}

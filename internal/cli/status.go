@@ -20,7 +20,7 @@ func statusCommand() *cobra.Command {
 		Example: "  hamr status\n  hamr status --server http://127.0.0.1:11435",
 	}
 	server := c.Flags().String("server", "", "Ask the hamr at this address")
-	return viewing(c, always(reading), func(v view) error {
+	return visiting(c, recalling, func(v visit) error {
 		s, err := api.ReadStatus(v.ctx, v.Engine, v.Scope)
 		if *server != "" {
 			if s, err = askStatus(v.ctx, *server, memory.Scope{User: v.User, Space: v.Scope.Space}); err != nil {

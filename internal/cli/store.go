@@ -18,9 +18,9 @@ type database interface {
 	Served(context.Context) (bool, error)
 }
 
-// openStore is openToRead for a server, which would lose every turn to a store that it may not write.
-func openStore(ctx context.Context, s *settings.Settings) (database, error) {
-	store, err := openToRead(ctx, s)
+// openToServe is openStore for a server, which would lose every turn to a store that it may not write.
+func openToServe(ctx context.Context, s *settings.Settings) (database, error) {
+	store, err := openStore(ctx, s)
 	if file, is := store.(*sqlite.Store); is && err == nil {
 		if err := file.Writable(); err != nil {
 			file.Close()
@@ -30,8 +30,8 @@ func openStore(ctx context.Context, s *settings.Settings) (database, error) {
 	return store, err
 }
 
-// openToRead opens the store that the settings name. Writes to it may fail.
-func openToRead(ctx context.Context, s *settings.Settings) (database, error) {
+// openStore opens the store that the settings name. Writes to it may fail.
+func openStore(ctx context.Context, s *settings.Settings) (database, error) {
 	if s.Database != "" {
 		return postgres.Open(ctx, s.Database)
 	}

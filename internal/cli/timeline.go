@@ -31,13 +31,7 @@ func timelineCommand() *cobra.Command {
 	c.Flags().StringVar(&s.Conversation, "conversation", "", "Only this conversation or document")
 	c.Flags().IntVar(&s.Limit, "limit", 20, "How many to show")
 	kinds := c.Flags().StringSlice("kind", nil, "Only these kinds: "+strings.Join(kindNames, ", "))
-	models := func(words []string) need {
-		if len(words) > 0 {
-			return reading
-		}
-		return editing
-	}
-	return viewing(c, models, func(v view) (err error) {
+	return visiting(c, existing, func(v visit) (err error) {
 		for _, kind := range *kinds {
 			if s.Kinds = append(s.Kinds, memory.Kind(kind)); !slices.Contains(kindNames, kind) {
 				return fmt.Errorf("--kind %q: want one of %s", kind, strings.Join(kindNames, ", "))
@@ -56,6 +50,11 @@ func timelineCommand() *cobra.Command {
 				s.Limit = math.MaxInt
 			}
 		}
+		if s.Text != "" {
+			if err := v.loadModels(); err != nil {
+				return err
+			}
+		}
 		page, err := v.Search(v.ctx, v.Scope, s)
 		return v.show(api.ShowMatches(page, v.Now()), err, func() {
 			for _, m := range page.Items {
@@ -70,7 +69,7 @@ func timelineCommand() *cobra.Command {
 	})
 }
 
-func (v view) conversations(s engine.Search) error {
+func (v visit) conversations(s engine.Search) error {
 	page, models, err := v.Conversations(v.ctx, v.Scope, memory.Message, s.Period, s.Paging)
 	return v.show(api.ShowTimeline(page, models, v.Now()), err, func() {
 		for _, c := range page.Items {
@@ -84,7 +83,7 @@ func (v view) conversations(s engine.Search) error {
 }
 
 // rest ends a list that is empty, or was cut.
-func (v view) rest(things string, shown, total int) {
+func (v visit) rest(things string, shown, total int) {
 	if total == 0 {
 		v.none(things, "")
 	} else if shown < total {
@@ -93,10 +92,10 @@ func (v view) rest(things string, shown, total int) {
 }
 
 func documentsCommand() *cobra.Command {
-	return viewing(&cobra.Command{
+	return visiting(&cobra.Command{
 		Use: "documents", Short: "List the imported documents", Args: cobra.NoArgs,
 		Example: "  hamr documents\n  hamr timeline --conversation document:lease.pdf    # read one\n  hamr forget --conversation document:lease.pdf",
-	}, always(editing), func(v view) error {
+	}, existing, func(v visit) error {
 		all, err := api.ListDocuments(v.ctx, v.Engine, v.Scope)
 		return v.show(all, err, func() {
 			for _, d := range all.Documents {

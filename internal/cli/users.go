@@ -12,23 +12,23 @@ import (
 )
 
 func usersCommand() *cobra.Command {
-	c := viewing(&cobra.Command{
+	c := visiting(&cobra.Command{
 		Use: "users", Short: "List users and their spaces; name them, and link their identities", Args: cobra.NoArgs,
 		Example: "  hamr users\n  hamr users rename --user alice \"Alice Tamm\"\n  hamr users link --user alice default",
-	}, always(editing), view.users)
-	c.AddCommand(linkCommand(), viewing(&cobra.Command{
+	}, existing, visit.users)
+	c.AddCommand(linkCommand(), visiting(&cobra.Command{
 		Use: "unlink IDENTITY", Short: "Give a linked name a memory of its own again", Args: needs("the linked name"),
 		Long:    "Give a linked name a memory of its own again, which starts empty. \"hamr move\" brings conversations back to it.",
 		Example: "  hamr users unlink --user alice default",
-	}, always(editing), func(v view) error {
+	}, existing, func(v visit) error {
 		if err := v.Unlink(v.ctx, v.User, v.args[0]); err != nil {
 			return fmt.Errorf("%w; \"hamr users\" lists the links", err)
 		}
 		return v.users()
-	}), viewing(&cobra.Command{
+	}), visiting(&cobra.Command{
 		Use: "rename NAME", Short: "Set the name under which a user is shown", Args: needs("one display name, which may be empty"),
 		Example: "  hamr users rename --user alice \"Alice Tamm\"",
-	}, always(adding), func(v view) error {
+	}, creating, func(v visit) error {
 		if _, err := v.Rename(v.ctx, v.User, v.args[0]); err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func usersCommand() *cobra.Command {
 	return c
 }
 
-func (v view) users() error {
+func (v visit) users() error {
 	all, err := api.ListUsers(v.ctx, v.Engine, v.Scope)
 	return v.show(all, err, func() {
 		if len(all.Users) == 0 {
@@ -50,7 +50,11 @@ func (v view) users() error {
 			}
 			for _, s := range u.Spaces {
 				size := strings.TrimSuffix(memory.Count(s.Messages, "message")+", may "+string(s.Right), ", may ")
-				v.say("  %s %s: %s", map[bool]string{false: "space", true: "story"}[s.Story], printable(s.Name), size)
+				kind := "space"
+				if s.Story {
+					kind = "story"
+				}
+				v.say("  %s %s: %s", kind, printable(s.Name), size)
 			}
 		}
 	})
@@ -63,7 +67,7 @@ func linkCommand() *cobra.Command {
 		Example: "  hamr users link --user alice default",
 	}
 	yes := c.Flags().BoolP("yes", "y", false, "Do not ask")
-	return viewing(c, always(adding), func(v view) error {
+	return visiting(c, creating, func(v visit) error {
 		name := v.args[0]
 		counts, err := v.Link(v.ctx, v.User, name, !*yes)
 		if err == nil && !*yes {
@@ -73,5 +77,30 @@ func linkCommand() *cobra.Command {
 			counts, err = v.Link(v.ctx, v.User, name, false)
 		}
 		return v.show(api.Linked{Counts: counts}, err, func() { v.say("%q now leads to %q. Moved %s.", name, v.User, memory.InWords(counts)) })
+	})
+}
+
+func spaceCommand() *cobra.Command {
+	c := &cobra.Command{
+		Use: "space", Short: "Show whether a space is a story, or mark it as one", Args: cobra.NoArgs,
+		Long:    "In a story both speakers' words count alike, and none of them is taken for a fact about you.",
+		Example: "  hamr space --space dragons --story\n  hamr space --space dragons --story=false",
+	}
+	story := c.Flags().Bool("story", false, "Mark the space as a story")
+	return visitingWith(c, touching, creating, func(v visit) (err error) {
+		if c.Flags().Changed("story") {
+			err = v.SetStory(v.ctx, v.Scope, *story)
+		} else {
+			*story, err = v.Story(v.ctx, v.Scope)
+		}
+		if err != nil {
+			return err
+		}
+		is := "is not"
+		if *story {
+			is = "is"
+		}
+		v.say("The space %q of user %q %s a story.", v.Scope.Space, v.Scope.User, is)
+		return nil
 	})
 }
