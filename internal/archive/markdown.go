@@ -201,7 +201,7 @@ var (
 
 // inline returns text as words on one line, in which nothing is markup.
 func inline(text string) string {
-	return listed.ReplaceAllString(markup.ReplaceAllString(strings.Join(strings.Fields(plain(text)), " "), `\$0`), `$1\$2`)
+	return listed.ReplaceAllString(markup.ReplaceAllString(lang.OneLine(plain(text)), `\$0`), `$1\$2`)
 }
 
 var (

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"hamr/internal/lang"
 )
 
 type pattern struct {
@@ -51,7 +53,7 @@ func (c *Case) Fault(reply string) string {
 
 // plain puts a reply on one line, without emphasis.
 func plain(reply string) string {
-	return strings.Join(strings.Fields(strings.ReplaceAll(reply, "*", "")), " ")
+	return lang.OneLine(strings.ReplaceAll(reply, "*", ""))
 }
 
 // forbidden returns words of a reply that the case does not allow, if there are any.

@@ -11,14 +11,10 @@ import (
 
 // The cues are English, save for the shape of a reference number.
 
-func cue(expression string) *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:` + strings.Join(strings.Fields(expression), "") + `)\b`)
-}
-
 var (
-	deciding = cue(`(let's|i'll|we'll|i\swill|we\swill)\s(go|stick)\swith|(i|we)('ve|\shave)?\s(finally\s)?(decided|settled\son|chosen?|agreed|signed|booked|finished|shipped|launched|submitted)
+	deciding = lang.Pattern(`(let's|i'll|we'll|i\swill|we\swill)\s(go|stick)\swith|(i|we)('ve|\shave)?\s(finally\s)?(decided|settled\son|chosen?|agreed|signed|booked|finished|shipped|launched|submitted)
 		|(that|it)('s|\sis)\s(settled|decided|agreed|done|sorted|fixed|solved)|that\s(fixed|solved|settles|did)\sit|(it|that)\sworks\snow|problem\ssolved|final\sdecision`)
-	promising = cue(`(i|we|they|team|engineer|technician|someone|colleague)('ll|\swill)\s(\w+\s)?(send|e-?mail|call|phone|ring|text|contact|refund|credit|replace|ship|dispatch|deliver|escalate|chase|follow\sup|get\sback|update\syou|let\syou\sknow|remind|book|arrange|visit|come|collect|look\sinto|be\sin\stouch|waive|cancel)
+	promising = lang.Pattern(`(i|we|they|team|engineer|technician|someone|colleague)('ll|\swill)\s(\w+\s)?(send|e-?mail|call|phone|ring|text|contact|refund|credit|replace|ship|dispatch|deliver|escalate|chase|follow\sup|get\sback|update\syou|let\syou\sknow|remind|book|arrange|visit|come|collect|look\sinto|be\sin\stouch|waive|cancel)
 		|(i|we)('ve|\shave)\s(\w+\s|had\sto\s)?(moved?|reschedul\w+|cancel|opened|raised|logged|escalated|booked|scheduled|refunded|credited|issued|cancell?ed|ordered|reserved|arranged|waived|sent)
 		|you('ll|\swill|\sshould)\s(receive|hear)|(refund|replacement|order|parcel|ticket|case|claim|appointment)\s(has\sbeen|will\s(be|arrive|reach|ship)|is\s(booked|confirmed|on\sits\sway))
 		|(we|i)('re|'m|\sare|\sam)\s(still\s)?waiting\s(for|on)`)

@@ -2,7 +2,6 @@ package consolidate
 
 import (
 	"cmp"
-	"strings"
 
 	"hamr/internal/lang"
 	"hamr/internal/memory"
@@ -37,7 +36,7 @@ func (d *Draft) Excerpt(id memory.ID) Excerpt {
 	if e == nil || e.Status != memory.Current || e.Refined || e.Own {
 		return Excerpt{}
 	}
-	line := func(text string, size int) string { return strings.Join(strings.Fields(lang.Clip(text, size)), " ") }
+	line := func(text string, size int) string { return lang.OneLine(lang.Clip(text, size)) }
 	x := Excerpt{Kind: e.Kind, Tries: e.Setback.Tries}
 	if e.Kind == memory.Fact {
 		x.Text = line(e.Text, lineBytes)

@@ -47,7 +47,7 @@ func (d *Draft) summarise(episode *index.Entry) {
 	for i, s := range sources {
 		sources[i].Spans = slices.SortedFunc(slices.Values(chosen[s.Message]), lang.Span.Compare)
 		for _, span := range sources[i].Spans {
-			sentences = append(sentences, strings.Join(strings.Fields(span.In(d.Get(s.Message).Text)), " "))
+			sentences = append(sentences, lang.OneLine(span.In(d.Get(s.Message).Text)))
 		}
 	}
 	// What the memory model wrote stays for as long as the same sentences are chosen.

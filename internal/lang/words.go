@@ -4,6 +4,7 @@ package lang
 
 import (
 	"iter"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -145,4 +146,13 @@ func Set(list string) map[string]bool {
 		members[Fold(word)] = true
 	}
 	return members
+}
+
+// OneLine returns text with one space in the place of each run of white space, and none at its ends.
+func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Pattern compiles a regular expression that must match whole words. White space in it
+// only lays it out, so a space is written \s.
+func Pattern(expression string) *regexp.Regexp {
+	return regexp.MustCompile(`\b(?:` + strings.Join(strings.Fields(expression), "") + `)\b`)
 }

@@ -98,7 +98,7 @@ func (a Agent) add(r *Reply, m *memory.Memory, text string) {
 
 // oneLine also keeps a text from passing for further lines of a reply.
 func oneLine(text string, bytes int) string {
-	if text = strings.Join(strings.Fields(text), " "); len(text) > bytes {
+	if text = lang.OneLine(text); len(text) > bytes {
 		return lang.Clip(text, bytes) + "…"
 	}
 	return text

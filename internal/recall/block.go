@@ -43,7 +43,7 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best bool, changes []st
 			continue
 		}
 		if l.dated, when = true, d.From; d.Relative && len(notes) < 3 && (r.answer == lang.Time || span(d) != said.Format(time.DateOnly)) {
-			notes = append(notes, strings.Join(strings.Fields(e.Text[d.Start:d.End]), " ")+" = "+span(d))
+			notes = append(notes, lang.OneLine(e.Text[d.Start:d.End])+" = "+span(d))
 		}
 	}
 	if days := daysBetween(when, r.Now); r.ago && days > 1 && e.Role == memory.User {
@@ -55,7 +55,7 @@ func lineOf(c *Candidate, spans []lang.Span, r *Request, best bool, changes []st
 	if notes = append(notes, changes...); len(notes) > 0 {
 		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
 	}
-	l.head = "\n[" + said.Format(time.DateOnly) + "] " + Inert(strings.Join(strings.Fields(cmp.Or(e.Byline(), labels[e.Kind])), " ")) + ": "
+	l.head = "\n[" + said.Format(time.DateOnly) + "] " + Inert(lang.OneLine(cmp.Or(e.Byline(), labels[e.Kind]))) + ": "
 	l.text = l.head + Inert(words)
 	l.gist = fmt.Sprint(e.Agent, e.Author, e.Name, ":", strings.ToLower(words))
 	return l
@@ -66,6 +66,7 @@ func (l *line) continues(other line) bool {
 	return l.head == other.head && l.Conversation.ID == other.Conversation.ID && l.Kind == memory.Message && !other.leads
 }
 
+// joint marks what is left out between two quotes on one line.
 const joint = " … "
 
 // labels stand in for the speaker of what no one said.

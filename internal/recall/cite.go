@@ -49,7 +49,7 @@ func (p *packer) cite(c *Candidate) {
 }
 
 func quoted(name string) string {
-	return `"` + strings.ReplaceAll(unframed(Inert(strings.Join(strings.Fields(name), " "))), `"`, "'") + `"`
+	return `"` + strings.ReplaceAll(unframed(Inert(lang.OneLine(name))), `"`, "'") + `"`
 }
 
 // framing matches what a block opens its parts and its lines with.

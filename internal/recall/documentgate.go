@@ -50,12 +50,12 @@ func (g documentGate) parts() map[string]float64 {
 }
 
 var (
-	generalQuestion = pattern(`^(what\s(is|are)\s(a|an)|what\s(causes|is\sthe\s(history|difference|meaning|origin))|who\s(was|invented|discovered)|why\s(do|are)
+	generalQuestion = lang.Pattern(`^(what\s(is|are)\s(a|an)|what\s(causes|is\sthe\s(history|difference|meaning|origin))|who\s(was|invented|discovered)|why\s(do|are)
 		|how\sdo(es)?\s[^.?!]*\swork\W*$|(write|compose|tell\sme)\s(me\s)?an?)`)
-	ownLife   = pattern(`(did|was|am|have)\si|i('ve|\shave)?\s(mentioned|said|told)|my\sfavou?rite|do\si\s(have\s(an?|any)|like|love|prefer|hate|enjoy|usually)`)
-	askedRule = pattern(`allowed|covered|insured|entitled|permitted|eligible|supposed|required|policy|rules?|(can|may|must)\s(i|we)|(i|we)\s(have\sto|need\sto|get)|what\s(happens|if)`)
-	aDocument = pattern(`according\sto|(the|my|our|that|this)\s(\w+\s)?(notes?|documents?|docs|pdf|handbook|manual|guide|contract|agreement|minutes|diary|journal|readme)`)
-	problem   = pattern(`won't|can't|cannot|doesn't|isn't|not|error|fails?|failed|broken?|need|want|how|what|where|when|which|who|tell|show|find`)
+	ownLife   = lang.Pattern(`(did|was|am|have)\si|i('ve|\shave)?\s(mentioned|said|told)|my\sfavou?rite|do\si\s(have\s(an?|any)|like|love|prefer|hate|enjoy|usually)`)
+	askedRule = lang.Pattern(`allowed|covered|insured|entitled|permitted|eligible|supposed|required|policy|rules?|(can|may|must)\s(i|we)|(i|we)\s(have\sto|need\sto|get)|what\s(happens|if)`)
+	aDocument = lang.Pattern(`according\sto|(the|my|our|that|this)\s(\w+\s)?(notes?|documents?|docs|pdf|handbook|manual|guide|contract|agreement|minutes|diary|journal|readme)`)
+	problem   = lang.Pattern(`won't|can't|cannot|doesn't|isn't|not|error|fails?|failed|broken?|need|want|how|what|where|when|which|who|tell|show|find`)
 )
 
 func weighDocument(best *Candidate, messages []Candidate, r *Request, size int) documentGate {

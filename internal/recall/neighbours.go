@@ -62,7 +62,7 @@ func known(f index.Finder, key string) bool {
 	return slices.ContainsFunc(synonyms, func(key string) bool { return len(f.Find(index.Naming(key), 1)) > 0 })
 }
 
-var possessive = pattern(`my|our|his|her|their|\w+'s`)
+var possessive = lang.Pattern(`my|our|his|her|their|\w+'s`)
 
 // called reports whether someone in the user's life has this folded name.
 func called(f index.Finder, name string) bool {

@@ -148,10 +148,10 @@ func quote(e *index.Entry, spans []lang.Span) string {
 			if gap := e.Text[spans[i-1].End:span.Start]; strings.TrimSpace(gap) == "" {
 				text.WriteString(gap)
 			} else {
-				text.WriteString(" … ")
+				text.WriteString(joint)
 			}
 		}
 		text.WriteString(span.In(e.Text))
 	}
-	return strings.Join(strings.Fields(text.String()), " ")
+	return lang.OneLine(text.String())
 }

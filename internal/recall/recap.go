@@ -96,7 +96,7 @@ func recapOf(ix *index.Index, e *index.Entry, folded map[memory.ID]bool, tokens 
 			text = cmp.Or(strings.Join(weighty, " "), text)
 		}
 	}
-	text = Inert(strings.Join(strings.Fields(text), " "))
+	text = Inert(lang.OneLine(text))
 	for words := text; lang.Tokens(text) > tokens && len(words) > 40; text = words + " …" {
 		words = lang.Clip(words, len(words)*9/10)
 		if space := strings.LastIndex(words, " "); space > len(words)-20 { // half a number would be another number

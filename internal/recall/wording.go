@@ -28,33 +28,29 @@ type wording struct {
 	answer    lang.Traits
 }
 
-func pattern(expression string) *regexp.Regexp {
-	return regexp.MustCompile(`\b(?:` + strings.Join(strings.Fields(expression), "") + `)\b`)
-}
-
 var (
-	recalling = pattern(`(did|have|had|was|were|am)\s(i|we)|(what|where|when|who|which|how\s(many|much|often|long|old))\b[^.?!]*\s(do|are)\s(i|we)
+	recalling = lang.Pattern(`(did|have|had|was|were|am)\s(i|we)|(what|where|when|who|which|how\s(many|much|often|long|old))\b[^.?!]*\s(do|are)\s(i|we)
 		|(is|are|was|were|does|did|do|has|have|what's|when's|where's|who's)\s((the|your)\s[^.?!]*\sof\s)?(my|our)
 		|remind\sme|(do|did)\syou\sknow\s(my|me|where\si|what\si)|what\shappened\s(on|in|last|this|today|yesterday)|remember|recall|about\s(me|myself)|who\si\sam|last\stime|(i|we)('ve|\shave)?\s(mentioned|said|told|discussed|talked|spoke|asked)
 		|our\s(\w+\s)?(chats?|conversations?|sessions?|discussions?)`)
-	advising  = pattern(`recommend\w*|suggest\w*|tips?|advi[cs]e|ideas?|(should|could|can|shall)\s(i|we)|(i|we)\sshould|(help|for|find|give|make)\s(me|us)|best|good|plan|planning|recipe|pick|choose`)
-	ordering  = pattern(`(give|tell|show|write|teach|let|send)\s(me|us)|(can|could|shall)\swe|how\sdo\si|i(\swant|\sneed|'d\slike|\swould\slike)\syou\sto`)
-	replied   = pattern(`(did|had)\syou|you('ve|\shave|\shad)?\s(\w+ed|said|told|gave|wrote|made|came)|your\s(\w+\s)?(advice|answer|list|recommendations?|suggestions?)|our\s(\w+\s)?(chat|conversation|discussion)`)
+	advising  = lang.Pattern(`recommend\w*|suggest\w*|tips?|advi[cs]e|ideas?|(should|could|can|shall)\s(i|we)|(i|we)\sshould|(help|for|find|give|make)\s(me|us)|best|good|plan|planning|recipe|pick|choose`)
+	ordering  = lang.Pattern(`(give|tell|show|write|teach|let|send)\s(me|us)|(can|could|shall)\swe|how\sdo\si|i(\swant|\sneed|'d\slike|\swould\slike)\syou\sto`)
+	replied   = lang.Pattern(`(did|had)\syou|you('ve|\shave|\shad)?\s(\w+ed|said|told|gave|wrote|made|came)|your\s(\w+\s)?(advice|answer|list|recommendations?|suggestions?)|our\s(\w+\s)?(chat|conversation|discussion)`)
 	askedAt   = regexp.MustCompile(`(^|[.?!,] )when\b|\b(what|which) (date|day|time|year|month)\b|\bhow (long|many (days|weeks|months|years))\b`)
-	gathering = pattern(`how\s(many|much|long|often)|total|all|every|list|order|first|between|and|or|ever|(what|which)\s\w+s\s(do|did|have|are)|are|were`)
+	gathering = lang.Pattern(`how\s(many|much|long|often)|total|all|every|list|order|first|between|and|or|ever|(what|which)\s\w+s\s(do|did|have|are)|are|were`)
 	// A plural or the present perfect asks for all the instances.
-	listing = pattern(`(what|which)\s([\w'+-]+\s){0,2}(\w{2,}[^\Wsiu]s|people|children)\s([\w'+-]+\s){0,3}(do|does|did|has|have|had|are|were|is)|(what|which|where|who|how)\s([\w'+-]+\s){0,3}(has|have)\s(\w+\s){1,3}(\w+e[dn]|done|made|gone|met|read|won|bought|had)
+	listing = lang.Pattern(`(what|which)\s([\w'+-]+\s){0,2}(\w{2,}[^\Wsiu]s|people|children)\s([\w'+-]+\s){0,3}(do|does|did|has|have|had|are|were|is)|(what|which|where|who|how)\s([\w'+-]+\s){0,3}(has|have)\s(\w+\s){1,3}(\w+e[dn]|done|made|gone|met|read|won|bought|had)
 		|(what|who)\s(are|were)|how\smany\s(times|different)|both|in\scommon|in\stotal|all\s(the|my|of)|list`)
 	handedOver    = regexp.MustCompile(`\b(summari[sz]e|sum up|of) (this|these|it|that)\b|\b(following|below|above|attached)\b|:\s+\S|\bin order (to|for|that)\b`)
-	askedAgo      = pattern(`how\s(long|many)\s[^.?!]*(ago|since)`)
-	lookingAtPast = pattern(`before|previous(ly)?|prior|used\sto|former(ly)?|old|ex|earlier|original(ly)?|initial(ly)?|first|last|ago|ever|since|history|past|did|was|were|had|have\s(i|we)|when|chang\w+|how\s(many|long)|all|every`)
-	resuming      = pattern(`(any\s(updates?|news|progress|word|luck)|(what's|what\sis)\sthe\s(latest|status)|(following|checking)\s(up|in)|heard\s(anything|back))(\s(on|with|about|of)\s(my|the|this|that)\s(case|ticket|issue|request|claim|complaint))?
+	askedAgo      = lang.Pattern(`how\s(long|many)\s[^.?!]*(ago|since)`)
+	lookingAtPast = lang.Pattern(`before|previous(ly)?|prior|used\sto|former(ly)?|old|ex|earlier|original(ly)?|initial(ly)?|first|last|ago|ever|since|history|past|did|was|were|had|have\s(i|we)|when|chang\w+|how\s(many|long)|all|every`)
+	resuming      = lang.Pattern(`(any\s(updates?|news|progress|word|luck)|(what's|what\sis)\sthe\s(latest|status)|(following|checking)\s(up|in)|heard\s(anything|back))(\s(on|with|about|of)\s(my|the|this|that)\s(case|ticket|issue|request|claim|complaint))?
 		|has\sanything\s(happened|changed)|is\s(it|that)\s(fixed|sorted|done|resolved|ready)\syet|what(\shas|'s)?\shappened\s(last\stime|so\sfar)
 		|where\s(were\swe|was\si|(did|had)\s(we|i)\s(leave\s(off|it|things)|left\soff|get\sto|got\sto|stop))
 		|((let's|can\swe|shall\swe)\s)?(pick\s(it\s)?up|carry\son|continue|resume|start)\s(from\s)?where\swe\s(left\s(off|it)|stopped|were)|what\s(were\swe|was\si)\s(doing|working\son)`)
 	goOn     = regexp.MustCompile(`^(let's )?(continue|go on|carry on)\W*$`)
-	summing  = pattern(`summari[sz]e|summary|recap|overview|sum\sup|(catch|fill)\sme\s(up|in)|so\sfar|(walk|take)\sme\sthrough|timeline\sof|in\s(what\s|which\s|chronological\s)?order|order\sin\swhich|(know|remember)\sabout\s(my|our)|everything\sabout\s(my|our)`)
-	askedSum = pattern(`how\s(many|much|old|often)|number|price|cost|total`)
+	summing  = lang.Pattern(`summari[sz]e|summary|recap|overview|sum\sup|(catch|fill)\sme\s(up|in)|so\sfar|(walk|take)\sme\sthrough|timeline\sof|in\s(what\s|which\s|chronological\s)?order|order\sin\swhich|(know|remember)\sabout\s(my|our)|everything\sabout\s(my|our)`)
+	askedSum = lang.Pattern(`how\s(many|much|old|often)|number|price|cost|total`)
 )
 
 func wordingOf(text string) wording {
@@ -165,7 +161,7 @@ func (w *wording) broad(text string) bool {
 	return !refersBack(text) && (w.talk || whoAmI.MatchString(lang.Fold(text)))
 }
 
-var whoAmI = pattern(`who\s(am\si|i\sam)|about\s(me|myself)`)
+var whoAmI = lang.Pattern(`who\s(am\si|i\sam)|about\s(me|myself)`)
 
 var forALiving = regexp.MustCompile(`(?i)\bfor a living\b`)
 

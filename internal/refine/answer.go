@@ -70,7 +70,7 @@ func fields(answer, needed string) map[string]string {
 			}
 			name, _ := key.(string)
 			text, _ := value.(string)
-			got[name] = cmp.Or(got[name], strings.Join(strings.Fields(text), " "))
+			got[name] = cmp.Or(got[name], lang.OneLine(text))
 		}
 		if got[needed] != "" {
 			return got
