@@ -140,7 +140,7 @@ func (x *Erasure) Chase(shown []memory.ID) {
 	}
 	for id, spans := range x.parts { // the rest of a message may say it again
 		m := x.d.Get(id)
-		for _, rest := range lang.Without(recall.Sentences(m.Text), spans) {
+		for _, rest := range lang.Without(lang.Sentences(m.Text), spans) {
 			if trace.In(rest.In(m.Text), true) {
 				x.parts[id] = append(x.parts[id], rest)
 			}

@@ -98,3 +98,11 @@ func EndsInAbbreviation(s string) bool {
 	item := i >= 0 && s[i] == '\n' && strings.Trim(word, "0123456789") == "."
 	return slices.Contains(titles, word) || initial || item
 }
+
+// Sentences cuts a text into sentences, however short or long, without the spaces at their ends.
+func Sentences(text string) (spans []Span) {
+	for it := sentences.FromString(text); it.Next(); {
+		spans = append(spans, Span{int32(it.Start()), int32(it.Start() + len(strings.TrimRight(it.Value(), " \n")))})
+	}
+	return spans
+}

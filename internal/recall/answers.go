@@ -5,8 +5,7 @@ import "hamr/internal/memory"
 // Answers reports whether a candidate is worth giving to someone who has asked memory outright: it is in
 // the block for more than its pin, or it is a close match that the gate, which expects chat, left out.
 func (c *Candidate) Answers() bool {
-	const near, most = 0.35, 0.6 // a cosine, and a share of the query's words: as for the owner's Lookup
-	matches := c.share >= most || c.compared && c.cosine >= near
+	matches := c.share >= lookupShare || c.compared && c.cosine >= lookupCosine
 	if c.Verdict == memory.Injected {
 		return c.Reason != forPin || c.relevant || matches
 	}

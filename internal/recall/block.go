@@ -28,37 +28,45 @@ type line struct {
 	dated bool   // it mentions a date
 }
 
-// lineOf quotes passages. For one of the best lines, it also does the
-// arithmetic of dates, which small models get wrong.
-func lineOf(c *Candidate, spans []lang.Span, r *Request, best bool, changes []string) line {
+// lineOf makes the next line of the block from passages of a candidate, and from notes on what has changed since.
+func (p *packer) lineOf(c *Candidate, spans []lang.Span, changes []string) line {
 	e := c.Entry
-	if last := len(spans) - 1; !r.replays() && c.Reason == "" {
-		spans = append(spans[:last:last], withoutIdleQuestion(e, spans[last], &r.Query))
+	if last := len(spans) - 1; !p.replays() && c.Reason == "" {
+		spans = append(spans[:last:last], withoutIdleQuestion(e, spans[last], &p.Query))
 	}
-	words, said := quote(e, spans), e.Time.In(r.Now.Location())
-	l, when := line{Entry: e, leads: c.Reason == forPin}, said
+	mentions := slices.DeleteFunc(slices.Clone(e.Dates), func(d dates.Mention) bool {
+		return !slices.ContainsFunc(spans, func(s lang.Span) bool { return int(s.Start) <= d.Start && d.End <= int(s.End) })
+	})
 	var notes []string
-	for _, d := range e.Dates {
-		if !slices.ContainsFunc(spans, func(s lang.Span) bool { return int(s.Start) <= d.Start && d.End <= int(s.End) }) {
-			continue
-		}
-		if l.dated, when = true, d.From; d.Relative && len(notes) < 3 && (r.answer == lang.Time || span(d) != said.Format(time.DateOnly)) {
-			notes = append(notes, lang.OneLine(e.Text[d.Start:d.End])+" = "+span(d))
+	if len(p.lines) < 2*leading && !p.story {
+		notes = dateNotes(e, mentions, p.Request)
+	}
+	notes = append(notes, changes...)
+	words := quote(e, spans)
+	if len(notes) > 0 {
+		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
+	}
+	head := "\n[" + e.Time.In(p.Now.Location()).Format(time.DateOnly) + "] " + Inert(lang.OneLine(cmp.Or(e.Byline(), labels[e.Kind]))) + ": "
+	return line{
+		Entry: e, head: head, text: head + Inert(words), leads: c.Reason == forPin, dated: len(mentions) > 0,
+		gist: fmt.Sprint(e.Agent, e.Author, e.Name, ":", strings.ToLower(words)),
+	}
+}
+
+// dateNotes does the arithmetic of the dates that a line mentions, which small models get wrong.
+func dateNotes(e *index.Entry, mentions []dates.Mention, r *Request) (notes []string) {
+	said := e.Time.In(r.Now.Location())
+	when := said
+	for _, d := range mentions {
+		when = d.From
+		if d.Relative && len(notes) < 3 && (r.answer == lang.Time || formatDays(d) != said.Format(time.DateOnly)) {
+			notes = append(notes, lang.OneLine(e.Text[d.Start:d.End])+" = "+formatDays(d))
 		}
 	}
 	if days := daysBetween(when, r.Now); r.ago && days > 1 && e.Role == memory.User {
 		notes = append(notes, fmt.Sprintf("that was %d days ago", days))
 	}
-	if !best || r.story {
-		notes = nil
-	}
-	if notes = append(notes, changes...); len(notes) > 0 {
-		words += " (" + strings.Join(slices.Compact(notes), "; ") + ")"
-	}
-	l.head = "\n[" + said.Format(time.DateOnly) + "] " + Inert(lang.OneLine(cmp.Or(e.Byline(), labels[e.Kind]))) + ": "
-	l.text = l.head + Inert(words)
-	l.gist = fmt.Sprint(e.Agent, e.Author, e.Name, ":", strings.ToLower(words))
-	return l
+	return notes
 }
 
 // continues reports whether two lines can be written as one. A date costs as much as ten words.
@@ -113,8 +121,8 @@ func withoutIdleQuestion(e *index.Entry, passage lang.Span, q *Query) lang.Span 
 	return passage
 }
 
-// span writes a range of days as briefly as it can.
-func span(d dates.Mention) string {
+// formatDays writes a range of days as briefly as it can.
+func formatDays(d dates.Mention) string {
 	switch from := d.From; {
 	case !from.AddDate(0, 0, 1).Before(d.To):
 		return from.Format(time.DateOnly)
@@ -127,19 +135,23 @@ func span(d dates.Mention) string {
 	}
 }
 
-// arrange puts lines in time order or, if asked, the newest conversation first:
-// of two lines that disagree, a small model believes the first. Pinned ones lead,
-// and agents' come last.
-func arrange(lines []line, newestFirst bool) {
+// arrange puts lines in time order where the request asks for an account, and else the newest
+// conversation first: of two lines that disagree, a small model believes the first.
+// Pinned ones lead, and agents' come last.
+func arrange(lines []line, r *Request) {
 	slices.SortFunc(lines, func(a, b line) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
-	defer slices.SortStableFunc(lines, func(a, b line) int {
+	if r.profile || !r.browses && !r.sums && !r.resumes {
+		reverseExchanges(lines)
+	}
+	slices.SortStableFunc(lines, func(a, b line) int {
 		return cmp.Or(cmp.Compare(bit(b.leads), bit(a.leads)), cmp.Compare(bit(a.Agent), bit(b.Agent)))
 	})
-	if !newestFirst {
-		return
-	}
+}
+
+// reverseExchanges puts the newest exchange first. Each still reads forwards.
+func reverseExchanges(lines []line) {
 	slices.Reverse(lines)
-	for start, end := 0, 1; start < len(lines); end++ { // an exchange still reads forwards
+	for start, end := 0, 1; start < len(lines); end++ {
 		if end == len(lines) || lines[end].Conversation.ID != lines[start].Conversation.ID || lines[end-1].Time.Sub(lines[end].Time) > time.Hour {
 			slices.Reverse(lines[start:end])
 			start = end

@@ -26,7 +26,8 @@ type bringer struct {
 	*Request
 }
 
-func (b bringer) all() {
+// run applies the steps in their order. They are spread over the files that are named for them.
+func (b bringer) run() {
 	b.dropStrangers()
 	b.dropOthers()
 	passed := b.passed()
@@ -56,6 +57,7 @@ func (b bringer) passed() (positions []int) {
 	return positions
 }
 
+// insteadOfMessages serves a request that wants no messages: it brings the facts and episodes of those that passed.
 func (b bringer) insteadOfMessages(passed []int) {
 	for _, i := range passed {
 		if c := b.Candidates[i]; c.Kind == memory.Message {
@@ -103,6 +105,7 @@ func (b bringer) usable(m *index.Entry) bool {
 	return m != nil && m.Recallable() && b.Replaced[m.ID] != memory.Abandoned && !expired(b.ix, m, b.Now)
 }
 
+// quote makes a candidate of a memory, if it is none, and asks for those of these spans that the model cannot see.
 func (b bringer) quote(e *index.Entry, reason string, spans []lang.Span) {
 	spans = slices.DeleteFunc(slices.Clone(spans), func(s lang.Span) bool { return b.sees(e, s) })
 	if len(spans) == 0 {
@@ -110,20 +113,17 @@ func (b bringer) quote(e *index.Entry, reason string, spans []lang.Span) {
 	}
 	i := b.position(e.ID)
 	if i < 0 {
-		i, b.Candidates = len(b.Candidates), append(b.Candidates, Candidate{Entry: e, Recency: 1, Importance: 1, stale: Stale(b.ix, e.ID)})
+		i = len(b.Candidates)
+		b.Candidates = append(b.Candidates, Candidate{Entry: e, Recency: 1, Importance: 1, stale: Stale(b.ix, e.ID)})
 	}
 	c := &b.Candidates[i]
-	if reason != forPin && b.MinSimilarity > 0 && c.compared && float64(c.cosine) < b.MinSimilarity {
+	if reason != forPin && b.tooFar(c) {
 		return
 	}
 	if c.Reason == "" {
 		c.Reason, b.brought = reason, append(b.brought, i)
 	}
 	c.Verdict, c.spans = "", lang.Union(append(spans, c.spans...)...)
-}
-
-func (result *Result) position(id memory.ID) int {
-	return slices.IndexFunc(result.Candidates, func(c Candidate) bool { return c.ID == id })
 }
 
 // lead brings a fact, and ranks it ahead of a score.

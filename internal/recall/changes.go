@@ -53,9 +53,10 @@ func (b bringer) newsOf(fact *index.Entry) (news *index.Entry) {
 // current follows a fact's successors to the one that holds, if any does.
 func current(f index.Finder, fact *index.Entry) *index.Entry {
 	for n := 0; fact != nil && fact.Status != memory.Current; n++ {
-		if fact = f.Get(fact.Successor); n == 1000 {
+		if n == 1000 { // they form a circle
 			return nil
 		}
+		fact = f.Get(fact.Successor)
 	}
 	return fact
 }

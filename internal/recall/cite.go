@@ -18,16 +18,16 @@ func (p *packer) cite(c *Candidate) {
 		if len(p.cited) == 0 {
 			bytes *= 2
 		}
-		quotes = [][]lang.Span{lang.Union(slices.Concat(c.quoted(bytes), c.spans)...), c.quoted(leadingBytes / 2), c.quoted(0)}
+		quotes = [][]lang.Span{c.spansWithin(bytes), c.passagesWithin(leadingBytes / 2), c.passagesWithin(0)}
 	}
-	if c.Verdict = memory.OverBudget; p.TopK > 0 && len(p.lines)+len(p.cited) == p.TopK {
+	if c.Verdict = memory.OverBudget; p.full() {
 		return
 	}
 	for _, spans := range quotes {
 		words := unframed(Inert(quote(c.Entry, spans)))
-		l := line{Entry: c.Entry, text: "\nFrom " + quoted(c.Title), gist: strings.ToLower(c.Name + "\n" + words)}
+		l := line{Entry: c.Entry, text: "\nFrom " + citedName(c.Title), gist: strings.ToLower(c.Name + "\n" + words)}
 		if headings := c.Headings(); headings != "" {
-			l.text += ", section " + quoted(headings)
+			l.text += ", section " + citedName(headings)
 		}
 		l.text += ": " + words
 		cost, framing := lang.Tokens(l.text), 0
@@ -40,7 +40,8 @@ func (p *packer) cite(c *Candidate) {
 		if p.said[l.gist] {
 			c.Verdict = memory.Repeat
 			return
-		} else if p.used+cost+framing <= p.Budget {
+		}
+		if p.used+cost+framing <= p.Budget {
 			c.Verdict, c.spans, p.said[l.gist] = memory.Injected, spans, true
 			p.cited, p.used = append(p.cited, l), p.used+cost
 			return
@@ -48,7 +49,8 @@ func (p *packer) cite(c *Candidate) {
 	}
 }
 
-func quoted(name string) string {
+// citedName puts a title or a heading in quotation marks.
+func citedName(name string) string {
 	return `"` + strings.ReplaceAll(unframed(Inert(lang.OneLine(name))), `"`, "'") + `"`
 }
 

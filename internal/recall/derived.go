@@ -55,7 +55,7 @@ func (result *Result) withDerived(r *Request) {
 		}
 	}
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool { return !r.wants(c.Kind) })
-	slices.SortStableFunc(result.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(result.Candidates, higherScore)
 }
 
 // intact reports whether all that an episode's summary was made of can be recalled.

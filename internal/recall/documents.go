@@ -32,11 +32,11 @@ func sections(s *index.Search, r *Request) (found []Candidate) {
 }
 
 // rankDocuments does for the sections what Rank does for the rest.
-func (result *Result) rankDocuments(query index.Query, r *Request) {
+func (result *Result) rankDocuments(r *Request) {
 	if r.browses || !r.wants(memory.Document) {
 		return
 	}
-	result.ix.SearchDocuments(query, func(s *index.Search) {
+	result.ix.SearchDocuments(r.indexQuery(), func(s *index.Search) {
 		if result.sections = sections(s, r); len(result.sections) > 0 && !r.idle {
 			best := slices.MaxFunc(result.sections, func(a, b Candidate) int { return cmp.Compare(a.Relevance, b.Relevance) })
 			result.documentGate = weighDocument(&best, result.Candidates, r, s.Entries())
@@ -59,7 +59,7 @@ func (result *Result) admitDocuments(r *Request) {
 			continue
 		case c.Verdict == memory.Visible:
 			passed++
-		case !open || passed >= most || c.Relevance < near*best || r.MinSimilarity > 0 && c.compared && float64(c.cosine) < r.MinSimilarity:
+		case !open || passed >= most || c.Relevance < near*best || r.tooFar(&c):
 			c.Verdict = memory.Irrelevant
 		default:
 			c.relevant, passed = true, passed+1
@@ -74,10 +74,13 @@ func (result *Result) mergeDocuments(r *Request) {
 	if len(result.sections) == 0 {
 		return
 	}
-	slices.SortStableFunc(result.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(result.Candidates, higherScore)
 	room := max((r.Limit+2)/3, r.Limit-(len(result.Candidates)-len(result.sections)))
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool {
-		room -= int(bit(c.Kind == memory.Document))
-		return c.Kind == memory.Document && room < 0 && c.Verdict != memory.Injected
+		if c.Kind != memory.Document {
+			return false
+		}
+		room--
+		return room < 0 && c.Verdict != memory.Injected
 	})
 }

@@ -131,19 +131,20 @@ func gate(ranking []Candidate, e Evidence, r *Request) {
 		c := &ranking[i]
 		offDate := r.browses && len(r.Dates) > 0 && c.onDates() < browsingDates || narrow && c.onDates() < 0.3
 		loose := c != best && c.compared && !r.browses && !r.gathers && c.cosine+c.share/2 < leastMatch
-		trails := loose || c != best && (passed > 0 || best.Verdict == memory.Visible) && !r.browses && c.Relevance-chance < (best.Relevance-chance)*(bar+step*float64(passed))
+		underBar := c.Relevance-chance < (best.Relevance-chance)*(bar+step*float64(passed))
+		trails := c != best && !r.browses && (passed > 0 || best.Verdict == memory.Visible) && underBar
 		switch {
 		case c.Verdict == memory.Visible:
 			standing += int(bit(c.standing))
 		case c.hearsay:
 			c.Verdict = memory.Hearsay
-		case r.MinSimilarity > 0 && c.compared && float64(c.cosine) < r.MinSimilarity:
+		case r.tooFar(c):
 			c.Verdict = memory.Irrelevant
 		case c.standing && standing < maxStanding:
 			standing++
 		case open && passed > 0 && sequels < 2 && c.continues(best):
 			sequels++
-		case !open || offDate || trails:
+		case !open || offDate || loose || trails:
 			c.Verdict = memory.Irrelevant
 		default:
 			passed++

@@ -14,9 +14,9 @@ const (
 	endBytes  = 16 << 10 // of each end of a paste are read
 )
 
-// Gist returns a short message whole. Of a long one, which is mostly a paste,
+// gistOf returns a short message whole. Of a long one, which is mostly a paste,
 // it returns the sentences that are most like a request.
-func Gist(text string) string {
+func gistOf(text string) string {
 	if len(text) <= gistBytes {
 		return text
 	}

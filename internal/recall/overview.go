@@ -157,7 +157,7 @@ func (b bringer) sumUp(passed []int) {
 	}
 	for _, i := range slices.SortedStableFunc(slices.Values(passed), func(x, y int) int { return cmp.Compare(turn[x], turn[y]) }) {
 		if c := b.Candidates[i]; c.relevant {
-			b.quote(c.Entry, forEpisode, c.quoted(0))
+			b.quote(c.Entry, forEpisode, c.passagesWithin(0))
 		}
 	}
 	episodes = episodes[:min(leads, len(episodes))]

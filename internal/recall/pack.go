@@ -16,17 +16,37 @@ const leading, leadingBytes = 3, 650
 // packer fills a budget with lines.
 type packer struct {
 	*Request
-	lines  []line // of all but documents
-	cited  []line
-	said   map[string]bool
-	timely bool
-	used   int
+	lines   []line // of all but documents
+	cited   []line
+	said    map[string]bool // the gists of both
+	timely  bool            // the block is to give today's date
+	used    int             // tokens
+	matches int             // the candidates so far that are there for their match
 }
 
-// pack fills the budget with what is pinned, the best match, what the tiers brought
-// and the other candidates that passed the gate, and returns their lines under the heading.
+// pack fills the budget with the candidates that have no verdict yet, and returns their lines under the heading.
 func pack(ranking []Candidate, brought []int, r *Request) string {
 	p := packer{Request: r, said: map[string]bool{}, timely: len(r.Dates) > 0 || r.answer != 0 || r.resumes}
+	for _, i := range packingOrder(ranking, brought, r) {
+		switch c := &ranking[i]; {
+		case c.Verdict != "":
+		case c.Kind == memory.Document:
+			p.cite(c)
+		default:
+			p.add(c, p.quotesOf(c)...)
+			p.addQuestion(c, ranking)
+		}
+	}
+	if len(p.lines) == 0 {
+		return p.citations(p.cited)
+	}
+	arrange(p.lines, r)
+	return strings.TrimSuffix(frame(p.lines, r, p.timely)+"\n"+p.citations(p.cited), "\n")
+}
+
+// packingOrder returns the positions of what is pinned, the best match, what the
+// tiers brought, and the other candidates that passed the gate. One may come twice.
+func packingOrder(ranking []Candidate, brought []int, r *Request) []int {
 	var pinned, first, rest, sections []int
 	for i := range ranking {
 		switch c := &ranking[i]; {
@@ -41,52 +61,56 @@ func pack(ranking []Candidate, brought []int, r *Request) string {
 			rest = append(rest, i)
 		}
 	}
-	matches := 0
 	// The best section may take the place of the weakest memories, and the others only what is left.
 	strong, best := min(len(rest), 2*leading), min(len(sections), 1)
-	for _, i := range slices.Concat(pinned, first, brought, rest[:strong], sections[:best], rest[strong:], sections[best:]) {
-		c := &ranking[i]
-		if c.Verdict != "" {
-			continue
-		} else if c.Kind == memory.Document {
-			p.cite(c)
-			continue
-		}
-		quotes := [][]lang.Span{c.spans}
-		if c.relevant && (!r.sums || c.spans == nil) {
-			bytes := 0
-			if matches++; matches <= leading && !r.browses && !r.sums {
-				bytes = leadingBytes
-			}
-			quotes = [][]lang.Span{lang.Union(slices.Concat(c.quoted(bytes), c.spans)...), lang.Union(slices.Concat(c.quoted(0), c.spans)...)}
-		}
-		if p.add(c, quotes...); c.Verdict != memory.Injected || c.answers == nil || matches > leading {
-			continue
-		}
-		if j := slices.IndexFunc(ranking, func(o Candidate) bool { return o.ID == c.answers.ID }); j >= 0 && ranking[j].Verdict != memory.Injected && ranking[j].Verdict != memory.Visible {
-			p.add(&ranking[j], c.answers.Passages[len(c.answers.Passages)-1:])
-		}
+	return slices.Concat(pinned, first, brought, rest[:strong], sections[:best], rest[strong:], sections[best:])
+}
+
+// quotesOf returns the ways to quote the next candidate, the fullest first, and counts it if it is there as a match.
+func (p *packer) quotesOf(c *Candidate) [][]lang.Span {
+	if !c.relevant || p.sums && c.spans != nil {
+		return [][]lang.Span{c.spans}
 	}
-	if len(p.lines) == 0 {
-		return p.citations(p.cited)
+	p.matches++
+	bytes := 0
+	if p.matches <= leading && !p.browses && !p.sums {
+		bytes = leadingBytes
 	}
-	arrange(p.lines, r.profile || !r.browses && !r.sums && !r.resumes)
-	return strings.TrimSuffix(frame(p.lines, r, p.timely)+"\n"+p.citations(p.cited), "\n")
+	return [][]lang.Span{c.spansWithin(bytes), c.spansWithin(0)}
+}
+
+// addQuestion adds the question that one of the best lines answers, without which that would mean little.
+func (p *packer) addQuestion(c *Candidate, ranking []Candidate) {
+	if c.Verdict != memory.Injected || c.question == nil || p.matches > leading {
+		return
+	}
+	i := slices.IndexFunc(ranking, func(other Candidate) bool { return other.ID == c.question.ID })
+	if i >= 0 && ranking[i].Verdict != memory.Injected && ranking[i].Verdict != memory.Visible {
+		p.add(&ranking[i], c.question.Passages[len(c.question.Passages)-1:])
+	}
+}
+
+// full reports whether the block has as many memories as the owner allows.
+func (p *packer) full() bool { return p.TopK > 0 && len(p.lines)+len(p.cited) == p.TopK }
+
+// spansWithin is passagesWithin, with the spans that the candidate was brought for.
+func (c *Candidate) spansWithin(bytes int) []lang.Span {
+	return lang.Union(slices.Concat(c.passagesWithin(bytes), c.spans)...)
 }
 
 // add gives a candidate the first of its quotes that fits.
 func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
-	if p.TopK > 0 && len(p.lines)+len(p.cited) == p.TopK {
-		quotes = nil
-	}
 	c.Verdict = memory.OverBudget
+	if p.full() {
+		return
+	}
 	for _, spans := range quotes {
 		spans, notes := c.holding(spans, p.Request)
 		if len(spans) == 0 {
 			c.Verdict = memory.Untrue
 			return
 		}
-		l := lineOf(c, spans, p.Request, len(p.lines) < 2*leading, notes)
+		l := p.lineOf(c, spans, notes)
 		cost := lang.Tokens(l.text)
 		if l.joins = len(p.lines) >= 2*leading && slices.ContainsFunc(p.lines, l.continues); l.joins {
 			cost = lang.Tokens(joint + l.text[len(l.head):])
@@ -94,7 +118,8 @@ func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
 		if p.said[l.gist] {
 			c.Verdict = memory.Repeat
 			return
-		} else if p.used+cost+lang.Tokens(frame(nil, p.Request, p.timely || l.dated)) <= p.Budget {
+		}
+		if p.used+cost+lang.Tokens(frame(nil, p.Request, p.timely || l.dated)) <= p.Budget {
 			c.Verdict, c.spans, c.words, p.said[l.gist] = memory.Injected, spans, l.text[len(l.head):], true
 			p.lines, p.used, p.timely = append(p.lines, l), p.used+cost, p.timely || l.dated
 			return
@@ -102,9 +127,9 @@ func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
 	}
 }
 
-// quoted returns a message that fits in so many bytes whole. Of another it
+// passagesWithin returns all the passages of a message that fits in so many bytes. Of another it
 // returns, in order, the best passage and those that fit of the nearly as good.
-func (c *Candidate) quoted(bytes int) (spans []lang.Span) {
+func (c *Candidate) passagesWithin(bytes int) (spans []lang.Span) {
 	if len(c.Text) <= bytes {
 		return c.Passages
 	}
@@ -138,7 +163,7 @@ func (c *Candidate) Excerpt() string {
 	return c.excerpt(300)
 }
 
-func (c *Candidate) excerpt(bytes int) string { return quote(c.Entry, c.quoted(bytes)) }
+func (c *Candidate) excerpt(bytes int) string { return quote(c.Entry, c.passagesWithin(bytes)) }
 
 // quote joins passages on one line, and marks what is left out between them.
 func quote(e *index.Entry, spans []lang.Span) string {

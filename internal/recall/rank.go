@@ -24,17 +24,17 @@ type Candidate struct {
 	Space               string // the shared one that has it
 	Beside              bool   // that space was read beside the scope
 
-	matches       []float32 // by passage
-	best          int       // passage
-	cosine, share float32   // the highest of any passage
-	compared      bool      // it has vectors
-	hearsay       bool      // a bare question, or the reply to one about memory
-	standing      bool      // it bears on every request of this kind
-	answers       *index.Entry
+	matches       []float32    // by passage
+	best          int          // passage
+	cosine, share float32      // the highest of any passage
+	compared      bool         // it has vectors
+	hearsay       bool         // a bare question, or the reply to one about memory
+	standing      bool         // it bears on every request of this kind
+	question      *index.Entry // the one before it, if it is a brief answer to that
 
 	facts    []*index.Entry // made of it
 	episode  *index.Entry
-	stale    []Replaced
+	stale    []StalePart
 	untrue   bool        // it is a reply that repeats what no longer holds
 	relevant bool        // it passed the gate
 	spans    []lang.Span // those that its Reason wants; once it is injected, those that are quoted
@@ -93,6 +93,8 @@ func sortByScore(ranking []Candidate) {
 	slices.SortFunc(ranking, func(a, b Candidate) int { return cmp.Or(cmp.Compare(b.Score, a.Score), cmp.Compare(b.ID, a.ID)) })
 }
 
+func higherScore(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) }
+
 // substance ranks for a query that has no subject, such as "what did we talk
 // about on Friday?". It also picks the passage to quote.
 func substance(c *Candidate) float64 {
@@ -103,32 +105,4 @@ func substance(c *Candidate) float64 {
 		}
 	}
 	return 0.04 * float64(c.matches[c.best]+bit(c.Parent == 0))
-}
-
-// Reranked is how many of the best candidates a reranker reads.
-const Reranked = 20
-
-// ToRerank returns the texts for a reranker to score against the query.
-func (result *Result) ToRerank(r Request) (texts []string) {
-	if r.browses || r.idle {
-		return nil
-	}
-	for _, c := range result.Candidates[:min(Reranked, len(result.Candidates))] {
-		texts = append(texts, c.Attributed(c.excerpt(rerankBytes)))
-	}
-	return texts
-}
-
-const rerankBytes = 400
-
-const rerankWeight = 0.012
-
-// Rerank reorders the best candidates by the logits of their texts. They stay ahead of the rest.
-func (result *Result) Rerank(logits []float32) {
-	for i, logit := range logits {
-		c := &result.Candidates[i]
-		c.Adjustments.Reranker = rerankWeight * float64(logit-slices.Min(logits)) * c.Trust()
-		c.Relevance += c.Adjustments.Reranker
-	}
-	sortByScore(result.Candidates)
 }

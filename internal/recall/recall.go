@@ -1,5 +1,18 @@
-// Package recall decides what a model is told: query, candidates, rank, gate,
-// bring, pack. Each step is a plain function of the one before.
+// Package recall decides what a model is told. It reads an index and changes nothing.
+// docs/recall.md has the reasons and the figures. A turn takes three calls:
+//
+//   - [Understand] makes a query of the newest message (query.go), from the way it is put
+//     (wording.go), its subject (subject.go) and what it leaves unsaid (followup.go).
+//   - [Rank] picks candidates (candidates.go), measures them (signals.go) and ranks them
+//     (rank.go) by the weights that "hamr fit" wrote (fitted.go).
+//   - [Result.Pack] lets through those that are relevant (gate.go), adds what the upper
+//     tiers know to belong (bring.go), fills the budget (pack.go) and words the block (block.go).
+//
+// Documents go through the same steps apart from the rest (documents.go, documentgate.go, cite.go).
+//
+// Beside that, the package has what reads memory by the same rules: the owner's search
+// (lookup.go), the recap of a folded chat (recap.go) and, for forgetting, what surely
+// matches (matching.go, narrow.go) and what repeats it (trace.go).
 package recall
 
 import (
@@ -45,10 +58,20 @@ func (r *Request) wants(kind memory.Kind) bool {
 	return len(r.Kinds) == 0 || slices.Contains(r.Kinds, kind)
 }
 
+// indexQuery returns what an index is searched for.
+func (r *Request) indexQuery() index.Query {
+	return index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}
+}
+
+// tooFar reports whether a candidate is under the owner's bound on the cosine.
+func (r *Request) tooFar(c *Candidate) bool {
+	return r.MinSimilarity > 0 && c.compared && float64(c.cosine) < r.MinSimilarity
+}
+
 // read adds what the ontology and the graph make of the query.
 func (r *Request) read(ix *index.Index) {
 	r.story, r.asked, r.named = ix.Story, r.Ontology.Asked(r.Text), r.Ontology.Mentions(r.Text)
-	r.meet()
+	r.findMember()
 	f := index.By(ix, r.about)
 	r.sums = r.sums || r.story && summing.MatchString(lang.Fold(r.Text))
 	if !possessive.MatchString(lang.Fold(r.Text)) { // "sister" alone is not the user's
@@ -59,28 +82,6 @@ func (r *Request) read(ix *index.Index) {
 			r.named = append(r.named, word)
 		}
 	}
-}
-
-// Weights turn signals into relevance, and evidence into the gate's decision.
-type Weights struct {
-	Rank Signals
-	Gate Evidence
-}
-
-// Result is a ranking, best first, and the block made from it.
-type Result struct {
-	Candidates []Candidate
-	Evidence   Evidence // that the gate weighed; zero if it had no say
-	Block      string
-	Keywords   bool // the query had no vector
-
-	ix         *index.Index
-	neighbours neighbourhood
-	brought    []int          // the positions of the candidates that have a Reason, most wanted first
-	summed     []*index.Entry // the episodes that brought some
-
-	sections     []Candidate // of documents, until Pack adds them to the candidates
-	documentGate documentGate
 }
 
 // Searched saves a request from searching an index twice. Meanwhile only its options may change, and what the model can see.
@@ -98,33 +99,40 @@ type found struct {
 }
 
 // Rank finds a request's candidates, ranks them, and weighs whether any is relevant.
-func Rank(ix *index.Index, r *Request) (result Result) {
-	query, key := index.Query{Terms: r.terms, Vector: r.Vector, Scale: r.Scale}, searchKey{ix, r.Vector != nil}
+func Rank(ix *index.Index, r *Request) Result {
 	r.read(ix)
+	found := r.search(ix)
+	result := Result{Candidates: found.ranking, Keywords: r.Vector == nil && !r.browses, ix: ix, neighbours: found.neighbours}
+	markVisible(result.Candidates, r)
+	if !r.browses && !r.idle {
+		result.Evidence = evidence(result.Candidates, r, found.size)
+	}
+	result.rankDocuments(r)
+	return result
+}
+
+// search returns a ranking that is the caller's to change.
+func (r *Request) search(ix *index.Index) found {
+	key := searchKey{ix, r.Vector != nil}
 	f, known := r.Searched[key]
 	if !known {
-		ix.Search(query, func(s *index.Search) {
+		ix.Search(r.indexQuery(), func(s *index.Search) {
 			f.neighbours, f.size = neighboursOf(index.By(s, r.about), r), s.Size()
 			f.ranking = measure(s, r, candidates(s, r, f.neighbours))
 		})
 		rank(f.ranking, r)
 	}
-	if result.Candidates, result.neighbours = f.ranking, f.neighbours; r.Searched != nil {
-		r.Searched[key], result.Candidates = f, slices.Clone(f.ranking)
+	if r.Searched != nil {
+		r.Searched[key] = f
+		f.ranking = slices.Clone(f.ranking)
 	}
-	markVisible(result.Candidates, r)
-	if !r.browses && !r.idle {
-		result.Evidence = evidence(result.Candidates, r, f.size)
-	}
-	result.ix, result.Keywords = ix, r.Vector == nil && !r.browses
-	result.rankDocuments(query, r)
-	return result
+	return f
 }
 
 // Pack makes the block, and keeps only the results that the request wants.
 func (result *Result) Pack(r Request) {
 	gate(result.Candidates, result.Evidence, &r)
-	bringer{result, &r}.all()
+	bringer{result, &r}.run()
 	result.admitDocuments(&r)
 	result.sign(&r)
 	if result.Block = pack(result.Candidates, result.brought, &r); r.Derived {
@@ -138,45 +146,4 @@ func (result *Result) Pack(r Request) {
 		n++
 		return n > r.Limit && c.Verdict != memory.Injected
 	})
-}
-
-// Tokens estimates the size of the block.
-func (result *Result) Tokens() int { return lang.Tokens(result.Block) }
-
-// Explain records the result in a receipt.
-func (result *Result) Explain(receipt *memory.Receipt) {
-	receipt.Block, receipt.Tokens, receipt.Keywords = result.Block, result.Tokens(), result.Keywords
-	receipt.Gate = parts(EvidenceNames[:], result.Evidence[:], Fitted.Gate[:])
-	if weigh(result.Evidence[:], Fitted.Gate[:]) <= 0 && result.documentGate.open() {
-		receipt.Gate = result.documentGate.parts() // the one that opened
-	}
-	for _, c := range result.Candidates {
-		space := ""
-		if c.Beside {
-			space = c.Space
-		} else if c.Verdict == memory.Injected {
-			receipt.Quoted = append(receipt.Quoted, c.Origins()...)
-		}
-		receipt.Candidates = append(receipt.Candidates, memory.Candidate{
-			Memory: c.ID.String(), Space: space, Score: c.Score, Parts: c.Parts(), Recency: c.Recency, Weight: c.Importance, Verdict: c.Verdict, Reason: c.Reason,
-		})
-	}
-}
-
-// parts returns the products of values and weights that are not zero, by name.
-func parts(names []string, values, weights []float32) map[string]float64 {
-	products := map[string]float64{}
-	for i, value := range values {
-		if value != 0 {
-			products[names[i]] = float64(value * weights[i])
-		}
-	}
-	return products
-}
-
-func weigh(values, weights []float32) (sum float64) {
-	for i, value := range values {
-		sum += float64(value * weights[i])
-	}
-	return sum
 }

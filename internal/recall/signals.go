@@ -2,11 +2,8 @@ package recall
 
 import (
 	"cmp"
-	"math"
 	"slices"
-	"time"
 
-	"hamr/internal/dates"
 	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
@@ -49,13 +46,6 @@ var SignalNames = [...]string{
 	"specific", "fact", "fact for advice", "instruction", "episode", "best of episode", "opens episode",
 }
 
-func bit(b bool) float32 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // tells reports whether a passage states something about its speaker, and asks for nothing.
 func tells(t lang.Traits) bool { return t.States() && t&lang.Wish == 0 }
 
@@ -86,7 +76,7 @@ func measure(s *index.Search, r *Request, entries []*index.Entry) []Candidate {
 		c := &found[i]
 		c.Signals[sigConversation], c.Signals[sigEpisode] = best[c.conversation()], best[c.episodeID()]
 		c.Signals[sigLead] = max(0, c.Signals[sigMeaning]) * bit(c.Voice && c.Signals[sigMeaning] == c.Signals[sigEpisode])
-		c.Entry, c.answers = c.Copy(), c.answers.Copy()
+		c.Entry, c.question = c.Copy(), c.question.Copy()
 	}
 	return found
 }
@@ -111,12 +101,12 @@ func (m *measurer) tiers(c *Candidate) {
 	for _, fact := range facts {
 		sig[sigFact] = max(sig[sigFact], c.matchOf(fact))
 		matches := min(1, max(0, 5*c.matchOf(fact)-0.5))
-		matches *= bit(!m.other(c.Entry))
+		matches *= bit(!m.isAnothers(c.Entry))
 		sig[sigRule] = max(sig[sigRule], matches*bit(fact.Claim.Attribute == "instruction" && (c.Author == "" || c.Author == m.Asker)))
 		sig[sigLasting] = max(sig[sigLasting], matches*bit(m.advice))
 	}
 	if before := m.Before(c.Entry); before != nil && before.Status == memory.Outdated && !c.Voice {
-		c.untrue = slices.ContainsFunc(Stale(m, before.ID), func(s Replaced) bool { return Echoes([]string{s.Span.In(before.Text)}, c.Text) })
+		c.untrue = slices.ContainsFunc(Stale(m, before.ID), func(s StalePart) bool { return Echoes([]string{s.Span.In(before.Text)}, c.Text) })
 	}
 	if episode != nil && (episode.Sources[0].Message == c.ID || m.assistant && !c.Voice && episode.Sources[0].Message == c.Parent) {
 		sig[sigOpening] = max(0, sig[sigMeaning])
@@ -129,7 +119,7 @@ func (m *measurer) passages(c *Candidate) {
 	c.matches, c.compared = make([]float32, len(c.Passages)), m.Compared(c.Entry) > 0
 	for p, terms := range m.PassageTerms(c.Entry) {
 		share := m.Share(terms)
-		cosine := m.cosineOf(c.Entry, p, share)
+		cosine := cosineOf(m.Search, c.Entry, p, share)
 		match := cosine + share/2
 		if c.matches[p] = match; match > c.matches[c.best] {
 			c.best = p
@@ -140,7 +130,7 @@ func (m *measurer) passages(c *Candidate) {
 			sig[sigSelf] = max(sig[sigSelf], match)
 			sig[sigStatement] = max(sig[sigStatement], match*bit(tells(t)))
 			sig[sigStance] = max(sig[sigStance], match*bit(t&lang.Stance != 0))
-			if terms&m.standing != 0 && !c.standing && !m.other(c.Entry) {
+			if terms&m.standing != 0 && !c.standing && !m.isAnothers(c.Entry) {
 				c.standing, c.matches[p], c.best = true, match+1, p // so that this passage is quoted
 			}
 		}
@@ -157,9 +147,9 @@ func (m *measurer) passages(c *Candidate) {
 }
 
 // cosineOf returns a passage's cosine or, if it has none, what stands in for it at this share of the terms.
-func (m *measurer) cosineOf(e *index.Entry, passage int, share float32) float32 {
-	if passage < m.Compared(e) {
-		return m.Cosine(e, passage)
+func cosineOf(s *index.Search, e *index.Entry, passage int, share float32) float32 {
+	if passage < s.Compared(e) {
+		return s.Cosine(e, passage)
 	}
 	return index.StandIn(share)
 }
@@ -191,9 +181,9 @@ func (m *measurer) context(c *Candidate) {
 		// "What is your dog called?" "Biscuit."
 		last := len(before.Passages) - 1
 		terms := m.PassageTerms(before)[last] | m.Terms(c.Entry)
-		cosine := m.cosineOf(before, last, m.Share(terms))
-		c.standing = c.standing || terms&m.standing != 0 && !m.other(c.Entry)
-		c.answers, c.cosine, c.share = before, max(c.cosine, cosine), m.Share(terms)
+		cosine := cosineOf(m.Search, before, last, m.Share(terms))
+		c.standing = c.standing || terms&m.standing != 0 && !m.isAnothers(c.Entry)
+		c.question, c.cosine, c.share = before, max(c.cosine, cosine), m.Share(terms)
 		sig[sigMeaning], sig[sigTerms] = max(sig[sigMeaning], sig[sigQuestion]*0.8), m.Share(around|terms)
 		sig[sigPassage] = max(sig[sigPassage], 0.8*(cosine+c.share/2))
 	}
@@ -206,50 +196,4 @@ func (m *measurer) asking(e *index.Entry) bool {
 		m.askings[e] = is
 	}
 	return is
-}
-
-func saidOn(e *index.Entry, wanted []dates.Mention) (nearness float32) {
-	for _, w := range wanted {
-		nearness = max(nearness, near(w, e.Time, e.Time.Add(1), 7))
-	}
-	return nearness
-}
-
-func toldOf(e *index.Entry, wanted []dates.Mention) (nearness float32) {
-	const week = 7 * 24 * time.Hour
-	for _, w := range wanted {
-		for _, d := range e.Dates {
-			// "Last year" holds any day of it, and says little about that day.
-			fit := math.Sqrt(min(1, float64(w.To.Sub(w.From)+week)/float64(d.To.Sub(d.From))))
-			nearness = max(nearness, near(w, d.From, d.To, 3)*float32(fit))
-		}
-	}
-	return nearness
-}
-
-// within reports whether e was said, or tells of a time, within three days of a wanted one. Further off, near is under a half.
-func within(e *index.Entry, wanted []dates.Mention) bool {
-	const slack = 3 * 24 * 60 * 60
-	for i := range wanted {
-		from, to := wanted[i].From.Unix()-slack, wanted[i].To.Unix()+slack
-		if said := e.Time.Unix(); from <= said && said <= to {
-			return true
-		}
-		for j := range e.Dates {
-			if from <= e.Dates[j].To.Unix() && e.Dates[j].From.Unix() <= to {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// near is 1 for a span that overlaps the wanted one. For others it starts at
-// 0.7 and fades over so many days, since people misremember dates.
-func near(wanted dates.Mention, from, to time.Time, days float64) float32 {
-	if from.Before(wanted.To) && wanted.From.Before(to) {
-		return 1
-	}
-	gap := max(wanted.From.Sub(to), from.Sub(wanted.To))
-	return float32(0.7 * math.Exp(-gap.Hours()/24/days))
 }

@@ -10,8 +10,8 @@ import (
 	"hamr/internal/memory"
 )
 
-// Replaced is a part of a message that no longer holds.
-type Replaced struct {
+// StalePart is a part of a message that no longer holds.
+type StalePart struct {
 	Span lang.Span
 	Fact *index.Entry // that was made of it: outdated, or corrected by the owner
 	// Changed is the attribute of its successor. "I am a nurse at Mercy" may lose only its employer.
@@ -19,11 +19,11 @@ type Replaced struct {
 }
 
 // Stale returns the parts of a message that no longer hold.
-func Stale(f index.Finder, message memory.ID) (stale []Replaced) {
+func Stale(f index.Finder, message memory.ID) (stale []StalePart) {
 	made, _ := index.Derived(f, message)
 	for _, fact := range made {
 		if s, _ := fact.Source(message); fact.Status == memory.Outdated || fact.Own {
-			stale = append(stale, Replaced{s.Spans[0], fact.Copy(), cmp.Or(f.Get(fact.Successor), fact).Claim.Attribute})
+			stale = append(stale, StalePart{s.Spans[0], fact.Copy(), cmp.Or(f.Get(fact.Successor), fact).Claim.Attribute})
 		}
 	}
 	return stale
@@ -54,7 +54,7 @@ func (c *Candidate) holding(spans []lang.Span, r *Request) (kept []lang.Span, no
 	if gaps == nil {
 		return spans, notes
 	}
-	elsewhere := c.matches != nil && !slices.ContainsFunc(gaps, c.Passages[c.best].Overlaps) // is what matched
+	elsewhere := c.matches != nil && !slices.ContainsFunc(gaps, c.Passages[c.best].Overlaps) // what matched still holds
 	for _, rest := range lang.Without(spans, gaps) {
 		text := rest.In(c.Text)
 		rest.Start += int32(len(text) - len(strings.TrimLeft(text, " \n.,;:!")))
@@ -69,7 +69,7 @@ func (c *Candidate) holding(spans []lang.Span, r *Request) (kept []lang.Span, no
 }
 
 // concerns reports whether the query is about what changed, as far as can be told.
-func (s Replaced) concerns(c *Candidate, r *Request, best bool) bool {
+func (s StalePart) concerns(c *Candidate, r *Request, best bool) bool {
 	if len(r.asked) > 0 {
 		return slices.Contains(r.asked, s.Changed) || slices.Contains(r.asked, s.Fact.Claim.Attribute)
 	}
@@ -78,7 +78,7 @@ func (s Replaced) concerns(c *Candidate, r *Request, best bool) bool {
 
 // hasMore reports whether the query is after something in it that has not changed,
 // as the son is in "I live in Leeds with my son, who is allergic to nuts".
-func (s Replaced) hasMore(text string, r *Request) bool {
+func (s StalePart) hasMore(text string, r *Request) bool {
 	claim := s.Fact.Claim
 	if slices.Contains(r.asked, s.Changed) { // "my job" is both employer and occupation
 		return len(r.asked) > 1 && len(wordsOf(s.Span.In(text))) > 1+len(wordsOf(claim.Value))
@@ -89,7 +89,7 @@ func (s Replaced) hasMore(text string, r *Request) bool {
 }
 
 // note says which part of a quote no longer holds.
-func (s Replaced) note(e *index.Entry, quoted []lang.Span) string {
+func (s StalePart) note(e *index.Entry, quoted []lang.Span) string {
 	clause, value := quote(e, []lang.Span{s.Span}), s.Fact.Claim.Value
 	_, rest, _ := strings.Cut(clause, value)
 	switch plain := len(wordsOf(rest)) == 0 || value == ""; {

@@ -5,13 +5,11 @@ import (
 	"strings"
 	"unicode"
 
-	"hamr/internal/index"
 	"hamr/internal/lang"
-	"hamr/internal/memory"
 )
 
 // wording is what the way in which a message is put says about it. Save for
-// the first four, the rules are English.
+// those of the first four fields, the rules are English.
 type wording struct {
 	greeting  bool // or thanks, or the like, and nothing else
 	personal  bool // it speaks of the user
@@ -81,38 +79,6 @@ func wordingOf(text string) wording {
 	return w
 }
 
-// asking reports whether a stored message only asks what memory holds. It matches
-// a later asking perfectly and answers nothing, and its reply is an echo or a guess.
-func asking(e *index.Entry) bool {
-	if e == nil || e.Role != memory.User || len(e.Passages) != 1 || !e.Asks && e.Traits[0]&lang.Self == 0 {
-		return false
-	}
-	lower := lang.Fold(e.Text)
-	if !e.Asks {
-		return len(lower) <= 100 && demanding.MatchString(lower) && (recalling.MatchString(lower) || strings.Contains(lower, "me about my "))
-	}
-	return mayRecall(lower) && recalling.MatchString(lower) || e.Traits[0]&lang.Self != 0 && lang.Detect(e.Text) != lang.English
-}
-
-// mayRecall reports whether a text has one of the words without which recalling cannot
-// match. Most questions have none, and a search would run that pattern on a hundred of them.
-func mayRecall(lower string) bool {
-	for word := range strings.FieldsFuncSeq(lower, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		switch word {
-		case "i", "we", "my", "our", "me", "myself", "remember", "recall", "happened", "last":
-			return true
-		}
-	}
-	return false
-}
-
-// shrugs reports whether a reply only says that the model does not know.
-func shrugs(reply string) bool { return len(reply) <= 400 && shrug.MatchString(reply) }
-
-var shrug = regexp.MustCompile(`^(?i)((i['’]m |i am )?(sorry|afraid|unfortunately)(, | )(but )?)?(as an ai\b|i (don['’]t|do not|can['’]t|cannot) (know|recall|remember|have (any|access|that|enough|information))|i have no (idea|record|memory|information))`)
-
-var demanding = regexp.MustCompile(`^(please )?(remind me (what|wh[eoi]|how|of)|tell me|what|when|where|who|which|how|do you)[^.!]*[.!]?$`)
-
 // inherit gives a follow-up the purpose of the message before it.
 func (w *wording) inherit(before wording) {
 	w.personal, w.recalls, w.english = w.personal || before.personal, w.recalls || before.recalls, w.english || before.english
@@ -128,73 +94,9 @@ func speaksOfSelf(text string) bool {
 	return false
 }
 
-var (
-	backward = regexp.MustCompile(`\b(he|him|his|she|her|hers|they|them|their|its)\b|\b(it|there|that|this|those|these|one) *($|[?.!,])|\b(is|was|does|did) (it|that)\b`)
-	opener   = regexp.MustCompile(`^(and|but|also|so|then|what about|how about|what else|anything else|why|tell me more|und|et|y|e|а|и)( |\?|$)`)
-)
-
-// refersBack reports whether a text has a pronoun that needs what was said before.
-func refersBack(text string) bool { return backward.MatchString(lang.Fold(text)) }
-
-// leansOn reports whether a short text reads as the rest of an earlier question.
-func leansOn(text string) bool {
-	return opener.MatchString(lang.Fold(text)) || lang.IsQuestion(text) && !wordingOf(text).personal
-}
-
-// plain returns a text without the turns of phrase that would be taken for its subject.
-func plain(text string) string {
-	if lower := lang.Fold(text); len(lower) < 200 && resuming.MatchString(lower) {
-		text = resuming.ReplaceAllString(lower, " ")
-		text = strings.ReplaceAll(text, " yet", "")
-	}
-	return aboutTalk.Replace(lookingBack.ReplaceAllString(forALiving.ReplaceAllString(courteous(text), "job"), " "))
-}
-
-// courteous turns set courtesies into one phatic word.
-func courteous(text string) string { return courtesy.ReplaceAllString(text, " thanks.") }
-
-var courtesy = regexp.MustCompile(`(?i)(^|[,.!]|\bthanks)\s*((that|it|this)( really)? (works|worked|helps|helped|did it)( now)?|(happy|merry) \w+( year)?|sleep (well|tight)|` +
-	`(have|enjoy) (a \w+|your) \w+|(that )?makes sense|(that )?sounds \w+|no (problem|worries)|never mind|take care|nice to meet you|what'?s new|long time no see|thank you for (the|your) help|thanks for (the|your) help)\s*($|[,.!?])`)
-
 // broad reports whether a question without a subject is about all of memory, and not about the turn before it.
 func (w *wording) broad(text string) bool {
 	return !refersBack(text) && (w.talk || whoAmI.MatchString(lang.Fold(text)))
 }
 
 var whoAmI = lang.Pattern(`who\s(am\si|i\sam)|about\s(me|myself)`)
-
-var forALiving = regexp.MustCompile(`(?i)\bfor a living\b`)
-
-var lookingBack = regexp.MustCompile(`(?i)\b(our|the|an?) (previous|earlier|last|past) (chat|conversation|discussion)s?\b|\b(earlier|previously|again|(bring|brought) up|in (total|order)|(walk|take) me through)\b`)
-
-// talkVerbs and talkWords are about conversing itself, and so never the subject.
-var (
-	talkVerbs = lang.Set(`talk talked talking discuss discussed discussing chat chatted chatting speak spoke spoken
-		say said tell told mention mentioned remind remember recall know ask asked
-		gesprochen besprochen geredet gesagt erzählt parlé discuté hablamos hablado dije falamos conversamos parlato
-		говорили обсуждали говорил говорила рассказывал рассказывала`)
-	talkWords = union(talkVerbs, lang.Set(`conversation conversations session sessions summary summarize summarise recap
-		ever only different various across throughout aspect aspects
-		happen happened thing things stuff sort sorts kind kinds type types anything everything something else topic topics
-		worüber haben avons parlé чём чем`))
-	// aboutTalk takes the like out of scripts without spaces.
-	aboutTalk = strings.NewReplacer("聊了", " ", "聊过", " ", "说了", " ", "说过", " ", "讨论了", " ", "谈了", " ", "話しました", " ", "話した", " ")
-)
-
-// phatic words keep a conversation going, and alone say nothing.
-var phatic = lang.Set(`hi hello hey heya hiya howdy yo sup greetings good morning afternoon evening night day today welcome
-	bye goodbye goodnight later see ya soon thanks thank thx ty cheers lot ok okay k kk alright all right sure yes yeah yep nope
-	great nice cool awesome perfect fine well wow lol haha hmm oh ah sorry got going go doing how's hows meet again back friend buddy mate everyone test u r
-	hallo guten morgen tag abend nacht danke tschüss geht's gehts geht servus moin bonjour bonsoir salut merci ça va revoir
-	hola buenos buenas días tardes noches gracias adiós tal estás qué olá oi bom boa dia tarde noite obrigado obrigada tudo bem
-	ciao buongiorno buonasera grazie stai hoi goedemorgen bedankt hej tack merhaba selam teşekkürler
-	привет здравствуй здравствуйте добрый доброе день утро вечер спасибо пока дела مرحبا شكرا
-	你好 您好 好 您 好吗 早上 早 上 上好 晚上 晚 谢谢 谢 再见 再 见 嗨 こん んに にち ちは んば ばん んは おは はよ よう あり りが がと とう
-	안녕 안 녕 녕하 하 하세 세 세요 요 สว วั ัส สด ดี`)
-
-func union(a, b map[string]bool) map[string]bool {
-	for word := range a {
-		b[word] = true
-	}
-	return b
-}
