@@ -29,7 +29,7 @@ func TestVectorSearchIsExact(t *testing.T) {
 		return []float32{float32(cos), float32(sin)}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		ix, query := New(time.UTC), direction.Draw(t, "query")
+		ix, query := newIndex(time.UTC), direction.Draw(t, "query")
 		var want []float32
 		for i, v := range rapid.SliceOfN(direction, 1, 60).Draw(t, "vectors") {
 			var vectors memory.Vectors
@@ -54,7 +54,7 @@ func TestVectorSearchIsExact(t *testing.T) {
 }
 
 func TestRareTermsCountForMore(t *testing.T) {
-	ix := New(time.UTC)
+	ix := newIndex(time.UTC)
 	ix.Put(message(1, "a cello"), memory.Vectors{})
 	for id := 2; id < 100; id++ {
 		ix.Put(message(id, "a lesson"), memory.Vectors{})
@@ -68,7 +68,7 @@ func TestRareTermsCountForMore(t *testing.T) {
 }
 
 func TestVectorsDoNotReviveAnAbandonedMessage(t *testing.T) {
-	ix, m := New(time.UTC), message(1, "a cello")
+	ix, m := newIndex(time.UTC), message(1, "a cello")
 	m.Status = memory.Abandoned
 	ix.Put(m, memory.Vectors{})
 	var vectors memory.Vectors

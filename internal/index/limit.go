@@ -45,7 +45,7 @@ func (c *Cache) take(ctx context.Context, key slotKey) *slot {
 	defer c.mu.Unlock()
 	s, hit := c.slots[key]
 	if !hit {
-		s = &slot{key: key, turn: make(chan struct{}, 1), index: New(c.zone)}
+		s = &slot{key: key, turn: make(chan struct{}, 1), index: newIndex(c.zone)}
 		c.slots[key], s.place = s, c.order.PushBack(s)
 	}
 	if s.takers, s.used = s.takers+1, time.Now(); ctx.Value(borrowing{}) != nil {

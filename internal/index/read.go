@@ -40,7 +40,7 @@ func (ix *Index) Copies(digest memory.Digest) int {
 func (ix *Index) Having(word string) (ids []memory.ID) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	for _, part := range []*Index{ix, ix.shelf} {
+	for _, part := range []*Index{ix, ix.documents} {
 		for _, list := range part.lists([]string{word}) {
 			for _, passage := range list {
 				ids = append(ids, part.entries[part.owners[passage]].ID)

@@ -42,8 +42,8 @@ func (ix *Index) Search(q Query, use func(*Search)) {
 func (ix *Index) SearchDocuments(q Query, use func(*Search)) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	if len(ix.shelf.entries) > 0 {
-		ix.shelf.search(q, use)
+	if len(ix.documents.entries) > 0 {
+		ix.documents.search(q, use)
 	}
 }
 
@@ -62,7 +62,7 @@ func (ix *Index) search(q Query, use func(*Search)) {
 		s.matchVector(q.Vector, q.Scale)
 		s.estimate(q.Vector)
 	})
-	s.lineUp()
+	s.addTerms()
 	use(s)
 }
 
@@ -86,8 +86,8 @@ func both(atOnce bool, first, second func()) {
 	second()
 }
 
-// Size is the number of the user's passages.
-func (s *Search) Size() int { return s.ix.userPassages }
+// UserPassages is the number of those that are searched.
+func (s *Search) UserPassages() int { return s.ix.userPassages }
 
 // Entries is the number of memories that are searched.
 func (s *Search) Entries() int { return len(s.ix.entries) }

@@ -11,7 +11,7 @@ import (
 func (ix *Index) Size() int64 {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
-	return ix.size() + ix.shelf.size()
+	return ix.size() + ix.documents.size()
 }
 
 func (ix *Index) size() int64 {

@@ -38,7 +38,7 @@ func TestASketchKeepsTheBestMatches(t *testing.T) {
 			addTo(unit, v, 1/memory.Length(v))
 			return unit
 		}
-		ix := New(time.UTC)
+		ix := newIndex(time.UTC)
 		for id := range sketchFrom + 500 {
 			var vectors memory.Vectors
 			vectors.Append(text())
@@ -65,7 +65,7 @@ func TestASketchKeepsTheBestMatches(t *testing.T) {
 }
 
 func TestTopGetsToThePoorestMatches(t *testing.T) {
-	ix := New(time.UTC)
+	ix := newIndex(time.UTC)
 	for id := range sketchFrom + 1 {
 		var vectors memory.Vectors
 		vectors.Append([]float32{float32(id%2*2 - 1), 0})

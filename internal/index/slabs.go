@@ -64,8 +64,8 @@ func (s *slabs) take(e *Entry) {
 
 func (ix *Index) large() bool { return len(ix.entries) >= slabsFrom }
 
-// with returns a list with one more entry. Most lists stay at one.
-func (ix *Index) with(list []*Entry, e *Entry) []*Entry {
+// appendEntry is append, but starts a large index's lists in a slab: most stay at one entry.
+func (ix *Index) appendEntry(list []*Entry, e *Entry) []*Entry {
 	if list == nil && ix.large() {
 		return ix.slabs.pointers.keep([]*Entry{e})
 	}

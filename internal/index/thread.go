@@ -86,7 +86,12 @@ func (t threader) tip() (*Entry, int) {
 		}
 		return parent, typed
 	}
-	// The client may have changed the last reply, or the last turns were not recorded.
+	return t.earlierTip(typed)
+}
+
+// earlierTip is tip where the message before the typed one is not stored: the
+// client may have changed the last reply, or the last turns were not recorded.
+func (t threader) earlierTip(typed int) (*Entry, int) {
 	first := typed // of the user's short messages in a row, none of which was answered
 	for first > max(0, typed-4) && t.Messages[first-1].Role == memory.User && len(t.Messages[first-1].Text) <= 300 {
 		first--
@@ -129,7 +134,7 @@ func (t threader) locate(end int) (*Entry, int) {
 			length, e = length+1, e.before
 		}
 		// One stock reply to two different messages is no sign of the same conversation.
-		if length == 1 && end > 1 && e != nil && !t.Resumed && !t.despite(last, end-1) {
+		if length == 1 && end > 1 && e != nil && !t.Resumed && !t.sameReply(last, end-1) {
 			continue
 		}
 		if length > longest {
@@ -149,9 +154,9 @@ func (t threader) locate(end int) (*Entry, int) {
 	return nil, longest
 }
 
-// despite reports whether the reply at a position is the stored one, though the message
+// sameReply reports whether the reply at a position is the stored one, though the message
 // before it differs: it is too long for chance, or the client has taken something off that message.
-func (t threader) despite(reply *Entry, at int) bool {
+func (t threader) sameReply(reply *Entry, at int) bool {
 	before := t.Messages[at-1].Text
 	return reply.Role == memory.Assistant && (len(t.Messages[at].Text) >= stockBytes || len(before) >= 4 && strings.Contains(reply.before.Text, before))
 }
@@ -239,7 +244,7 @@ func (t threader) align(tip *Entry, end int) []memory.ID {
 		if e == nil && i+1 < end { // a client may add the time to its newest message only
 			e = nearest(tip, func(e *Entry) bool {
 				reply := e.child(t.digests[i+1])
-				return reply != nil && (textless(e) || t.despite(reply, i+1))
+				return reply != nil && (textless(e) || t.sameReply(reply, i+1))
 			})
 		}
 		if e != nil {

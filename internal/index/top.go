@@ -7,17 +7,17 @@ import (
 )
 
 const (
-	grades  = 256 // into which scores are sorted
-	perUnit = 128 // grades
-	fair    = 44.0 / perUnit
+	grades  = 256            // into which scores are sorted
+	perUnit = 128            // grades to a score of 1
+	fair    = 44.0 / perUnit // the least prospects that are sorted at first
 )
 
 // queue has a search's entries roughly in the order of their prospects, and the newest first in each grade.
 type queue struct {
 	prospects []float32     // by entry: its score, or with a sketch one that it seldom passes
-	first     [grades]int32 // an entry's number, or -1
-	next      []int32       // by entry, likewise
-	sorted    int           // the lowest grade that is
+	first     [grades]int32 // by grade: the number of its first entry, or -1
+	next      []int32       // by entry: that of the next in its grade, or -1
+	sorted    int           // the lowest grade that has been filled
 }
 
 func score(cosine, share float32) float32 { return max(cosine, StandIn(share)) + share/2 }
@@ -37,8 +37,8 @@ func (s *Search) estimate(vector []float32) {
 	}
 }
 
-// lineUp adds those by keyword. Most prospects are poor, and are sorted only if Top gets to them.
-func (s *Search) lineUp() {
+// addTerms adds the prospects by keyword to those by meaning. Most prospects are poor, and are sorted only if Top gets to them.
+func (s *Search) addTerms() {
 	for _, i := range s.matched {
 		s.prospects[i] = score(s.prospects[i], s.fullest[i])
 	}
@@ -85,8 +85,9 @@ func (s *Search) Top(n int, keep func(*Entry) bool) []*Entry {
 			if !(scored{i, s.prospects[i]}).beats(floor) || e.abandoned || !keep(e) {
 				continue
 			}
-			if exact := (scored{i, score(s.closest(e), s.fullest[i])}); exact.beats(floor) {
-				if best = append(best, exact); len(best) > n+n/4 {
+			if exact := (scored{i, s.exactScore(i)}); exact.beats(floor) {
+				best = append(best, exact)
+				if len(best) > n+n/4 {
 					prune()
 				}
 			}
@@ -98,6 +99,14 @@ func (s *Search) Top(n int, keep func(*Entry) bool) []*Entry {
 		entries[i] = s.ix.entries[b.number]
 	}
 	return entries
+}
+
+// exactScore returns an entry's score. Without a sketch, its prospects are that already.
+func (s *Search) exactScore(entry int32) float32 {
+	if s.ix.sketch == nil {
+		return s.prospects[entry]
+	}
+	return score(s.closest(s.ix.entries[entry]), s.fullest[entry])
 }
 
 type scored struct {

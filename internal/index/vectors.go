@@ -60,7 +60,7 @@ func addTo(sum, v []float32, factor float32) {
 func (ix *Index) Embed(e *Entry, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	ix.home(&e.Memory).addVectors(ix.byID[e.ID], vectors)
+	ix.partFor(&e.Memory).addVectors(ix.byID[e.ID], vectors)
 }
 
 // Unembedded returns those of the n newest entries that have no vectors, newest first.
@@ -74,6 +74,3 @@ func (ix *Index) Unembedded(n int) (found []*Entry) {
 	}
 	return found
 }
-
-// Vectors returns those of an entry's first passages, which must not be changed.
-func (e *Entry) Vectors() memory.Vectors { return e.vectors }

@@ -95,7 +95,7 @@ type searchKey struct {
 type found struct {
 	ranking    []Candidate
 	neighbours neighbourhood
-	size       int // of the index
+	size       int // the user's passages in the index
 }
 
 // Rank finds a request's candidates, ranks them, and weighs whether any is relevant.
@@ -117,7 +117,7 @@ func (r *Request) search(ix *index.Index) found {
 	f, known := r.Searched[key]
 	if !known {
 		ix.Search(r.indexQuery(), func(s *index.Search) {
-			f.neighbours, f.size = neighboursOf(index.By(s, r.about), r), s.Size()
+			f.neighbours, f.size = neighboursOf(index.By(s, r.about), r), s.UserPassages()
 			f.ranking = measure(s, r, candidates(s, r, f.neighbours))
 		})
 		rank(f.ranking, r)
