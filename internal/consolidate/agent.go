@@ -30,14 +30,3 @@ func (d *Draft) RememberForAgent(text string) memory.ID {
 	d.settle(added)
 	return added.ID
 }
-
-// stating returns the newest facts of an attribute, in a shared space one author's. Agents' are counted apart, or enough of them would hide the user's.
-func (d *Draft) stating(author, attribute string) []*index.Entry {
-	key := index.Stating(attribute).By(author)
-	found := d.Find(key, compared)
-	if len(found) < compared || !slices.ContainsFunc(found, func(e *index.Entry) bool { return e.Agent }) {
-		return found
-	}
-	others := slices.DeleteFunc(d.Find(key, index.All), func(e *index.Entry) bool { return e.Agent })
-	return append(slices.DeleteFunc(found, func(e *index.Entry) bool { return !e.Agent }), others[max(0, len(others)-compared):]...)
-}

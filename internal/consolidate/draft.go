@@ -1,6 +1,12 @@
-// Package consolidate makes episodes, facts and topics of messages, applies the
-// owner's corrections, and works out what forgetting takes. It stores nothing:
-// it reads an index, and writes a draft of the changes.
+// Package consolidate works out how a scope's memories change. It stores nothing: a
+// [Draft] reads an index, and collects the changes as one revision (draft.go).
+//
+//   - [Draft.Consolidate] picks a message's facts (facts.go), finds which of them hold (settle.go),
+//     weighs it (importance.go), and puts it into an episode (episodes.go), which gets a summary
+//     (summary.go, keywords.go) and a topic (topics.go).
+//   - [Draft.Erase] forgets (forget.go), with all that repeats the words (chase.go).
+//   - The owner's corrections are in owner.go, an agent's facts in agent.go, what the
+//     memory model wrote in refine.go, and moves to another scope in move.go.
 package consolidate
 
 import (
@@ -158,14 +164,14 @@ func (d *Draft) Consolidate(ids []memory.ID) error {
 				return err
 			}
 			d.weigh(d.Get(id))
-			episodes[d.place(d.Get(id))] = true
+			episodes[d.joinEpisode(d.Get(id))] = true
 		}
 	}
 	delete(episodes, 0)
 	for _, id := range sorted(episodes) {
 		pace.Yield()
 		d.summarise(d.Get(id))
-		d.cluster(d.Get(id))
+		d.joinTopic(d.Get(id))
 	}
 	return nil
 }

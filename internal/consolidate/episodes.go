@@ -20,9 +20,9 @@ const (
 	sameSubject, sameWords = 0.3, 0.1
 )
 
-// place adds a message to the episode before it or starts one with it, and returns
+// joinEpisode adds a message to the episode before it or starts one with it, and returns
 // its episode, if it has one. Small talk, and questions about memory, start none.
-func (d *Draft) place(m *index.Entry) memory.ID {
+func (d *Draft) joinEpisode(m *index.Entry) memory.ID {
 	if _, own := index.Derived(d, m.ID); own != nil {
 		return own.ID
 	}
@@ -34,7 +34,7 @@ func (d *Draft) place(m *index.Entry) memory.ID {
 		before = d.Get(before.Parent)
 	}
 	if before != nil {
-		if _, last := index.Derived(d, before.ID); last != nil && last.Author == m.Author && !d.cuts(last, before, m) {
+		if _, last := index.Derived(d, before.ID); last != nil && last.Author == m.Author && !d.endsBefore(last, before, m) {
 			last.Sources = append(slices.Clip(last.Sources), m.AsSource())
 			d.put(last)
 			delete(d.centres, last.ID)
@@ -55,8 +55,8 @@ func (d *Draft) tells(m *index.Entry) bool {
 	return len(m.Passages) > 0 && m.Importance != smallTalk && !recall.Hearsay(m, d.Get(m.Parent))
 }
 
-// cuts reports whether an episode ends before a message. A reply stays with what it answers.
-func (d *Draft) cuts(episode, before, m *index.Entry) bool {
+// endsBefore reports whether an episode ends before a message. A reply stays with what it answers.
+func (d *Draft) endsBefore(episode, before, m *index.Entry) bool {
 	switch n := len(episode.Sources); {
 	case n >= maxMessages+10 || m.Time.Sub(before.Time).Abs() > longPause:
 		return true
@@ -71,11 +71,11 @@ func (d *Draft) cuts(episode, before, m *index.Entry) bool {
 			return true
 		}
 	}
-	return d.shifts(episode, members, m)
+	return d.changesSubject(episode, members, m)
 }
 
-// shifts reports whether a message turns to another subject.
-func (d *Draft) shifts(episode *index.Entry, members []*index.Entry, m *index.Entry) bool {
+// changesSubject reports whether a message turns to another subject.
+func (d *Draft) changesSubject(episode *index.Entry, members []*index.Entry, m *index.Entry) bool {
 	words := d.stems(m.Text)
 	if len(members) < 2 || len(words) < 2 || len(words) <= 4 && (recall.LeansBack(m.Text) || !lang.IsQuestion(m.Text) && answers(m, members[len(members)-1])) {
 		return false
@@ -97,19 +97,6 @@ func (d *Draft) shifts(episode *index.Entry, members []*index.Entry, m *index.En
 	return d.Scale.Of(closest)+shared/2 < sameSubject
 }
 
-// stems returns those of the words that say what the start of a text is about. The set is only lent.
-func (d *Draft) stems(text string) map[string]bool {
-	if d.stemmed[text] == nil {
-		d.stemmed[text] = map[string]bool{}
-		for _, word := range recall.Subject(lang.Clip(text, cueBytes)) {
-			if !plain[word] && !contracted(word) {
-				d.stemmed[text][lang.English.Stem(word)] = true
-			}
-		}
-	}
-	return d.stemmed[text]
-}
-
 // centre returns the mean direction of some messages, or nil if they have no vectors.
 func (d *Draft) centre(messages ...*index.Entry) (sum []float32) {
 	for _, m := range messages {
@@ -128,6 +115,7 @@ func (d *Draft) centre(messages ...*index.Entry) (sum []float32) {
 	return sum
 }
 
+// centreOf is centre for an episode, without its small talk.
 func (d *Draft) centreOf(episode *index.Entry) []float32 {
 	if _, known := d.centres[episode.ID]; !known {
 		d.centres[episode.ID] = d.centre(slices.DeleteFunc(d.live(episode.Sources), func(m *index.Entry) bool { return m.Importance == smallTalk })...)

@@ -12,9 +12,6 @@ import (
 	"hamr/internal/recall"
 )
 
-// compared is how many of an attribute's newest facts a new one is compared with.
-const compared = 100
-
 // pickFacts makes facts of what a message states, unless it has some already.
 // Those then follow it onto an abandoned branch, and back.
 func (d *Draft) pickFacts(m *index.Entry) error {
@@ -40,7 +37,7 @@ func (d *Draft) pickFacts(m *index.Entry) error {
 	said := facts.Message{Text: m.Text, Speaker: m.Name, Before: before.Text, Playing: before.Playing, Story: d.ix.Story}
 	statements, err := d.Reader.Read(said, func(spans []lang.Span) ([][]float32, error) { return d.vectorsOf(m, spans) })
 	for _, s := range statements {
-		d.state(memory.Memory{
+		d.addFact(memory.Memory{
 			Kind: memory.Fact, Text: s.Span.In(m.Text), Time: m.Time, Status: memory.Current, Role: m.Role, Name: m.Name,
 			Facets: memory.Facets{Author: m.Author, Claim: s.Claim, Sources: []memory.Source{m.AsSource(s.Span)}},
 		})
@@ -74,8 +71,8 @@ func (d *Draft) vectorsOf(m *index.Entry, spans []lang.Span) ([][]float32, error
 	return vectors, err
 }
 
-// state adds a fact, or its source to the one that it repeats.
-func (d *Draft) state(m memory.Memory) {
+// addFact adds a fact, or its source to the one that it repeats.
+func (d *Draft) addFact(m memory.Memory) {
 	stated := &index.Entry{Memory: m}
 	for _, old := range slices.Backward(d.rivals(stated)) {
 		// What is said again after a change is a change back. The owner's words are not the user's to repeat.
@@ -94,129 +91,12 @@ func (d *Draft) state(m memory.Memory) {
 	d.settle(d.add(m))
 }
 
-// rivals returns the other facts of the same speaker and subject, in the same attribute or a rival of it.
-func (d *Draft) rivals(fact *index.Entry) []*index.Entry {
-	subjects := map[string]string{"": ""}
-	subject := func(e *index.Entry) string {
-		if _, known := subjects[e.Claim.Subject]; !known {
-			subjects[e.Claim.Subject] = index.Canonical(index.By(d, fact.Author), e.Claim.Subject)
-		}
-		return subjects[e.Claim.Subject]
-	}
-	found := d.stating(fact.Author, fact.Claim.Attribute)
-	for _, attribute := range d.Ontology.Attribute(fact.Claim.Attribute).Rivals {
-		found = append(found, d.stating(fact.Author, attribute)...)
-	}
-	return slices.DeleteFunc(found, func(e *index.Entry) bool {
-		shared := d.ix.Story && fact.Claim.Subject != "" && e.Author == fact.Author // both tell of the same characters
-		return e.ID == fact.ID || !e.Recallable() || !e.SameSpeaker(&fact.Memory) && !shared || subject(e) != subject(fact)
-	})
-}
+// wordsOf returns those in which a source states its fact.
+func (d *Draft) wordsOf(s memory.Source) string { return s.Spans[0].In(d.Get(s.Message).Text) }
 
-func (d *Draft) compare(older, newer *index.Entry) facts.Relation {
-	// Of many values, one repeats or ends another only if they share a word. That spares most pairs their parsing.
-	if !d.Ontology.Attribute(older.Claim.Attribute).Single && !d.Ontology.Attribute(newer.Claim.Attribute).Single && older.Text != newer.Text {
-		shared := false
-		for stem := range d.stems(newer.Text) {
-			shared = shared || d.stems(older.Text)[stem]
-		}
-		if !shared {
-			return facts.Distinct
-		}
-	}
-	return d.Ontology.Compare(facts.Fact{Text: older.Text, Claim: older.Claim}, facts.Fact{Text: newer.Text, Claim: newer.Claim})
-}
-
-// settle puts a fact that has changed, with what follows from its sources and
-// from its rivals, and does the same for the facts that it retires or did retire.
-// The outcome does not depend on the order in which messages arrive.
-func (d *Draft) settle(fact *index.Entry) {
-	const repeatBonus = 0.05
-	said := d.live(fact.Sources)
-	fact.Importance = min(1, d.Ontology.Attribute(fact.Claim.Attribute).Importance+repeatBonus*float64(max(0, len(said)-1)))
-	if len(said) > 0 && !fact.Own {
-		fact.Time = slices.MaxFunc(said, func(a, b *index.Entry) int { return a.Time.Compare(b.Time) }).Time
-	}
-	rivals := d.rivals(fact)
-	d.succeed(fact, rivals)
-	for _, old := range rivals {
-		if old.Successor == 0 && d.replaces(fact, old) {
-			d.succeed(old, d.rivals(old))
-		}
-	}
-	d.reopen(fact.ID)
-}
-
-// reopen looks again at the facts that one has retired.
-func (d *Draft) reopen(successor memory.ID) {
-	for _, old := range d.Find(index.ReplacedBy(successor), index.All) {
-		d.succeed(old, d.rivals(old))
-	}
-}
-
-// succeed gives a fact its status, and the first of the rivals that replaces it.
-func (d *Draft) succeed(fact *index.Entry, rivals []*index.Entry) {
-	var first *index.Entry
-	for _, rival := range rivals {
-		if (first == nil || later(first, rival)) && d.replaces(rival, fact) {
-			first = rival
-		}
-	}
-	was, rejected := fact.Successor, fact.Status == memory.Rejected
-	switch fact.Status, fact.Successor = memory.Current, 0; {
-	case rejected && !fact.Marked():
-		fact.Status = memory.Rejected
-	case !fact.Own && len(d.live(fact.Sources)) == 0:
-		fact.Status = memory.Abandoned
-	case first != nil:
-		if fact.Status, fact.Successor = memory.Outdated, first.ID; was != first.ID {
-			fact.Record(memory.Event{Time: first.Time, What: "replaced", By: first.ID})
-		}
-	case fact.Retired:
-		fact.Status = memory.Outdated
-	case was != 0:
-		fact.Record(memory.Event{Time: d.Now, What: "current again"})
-	}
-	d.put(fact)
-	for _, m := range d.live(fact.Sources) {
-		d.weigh(m)
-		if _, episode := index.Derived(d, m.ID); episode != nil {
-			d.date(episode)
-		}
-	}
-}
-
-func (d *Draft) replaces(newer, older *index.Entry) bool {
-	return !newer.Agent && newer.Recallable() && later(newer, older) && newer.Time.After(older.Restored) && d.compare(older, newer) == facts.Replaces
-}
-
-// later reports whether one fact was last said after another. Two of one message are neither.
-func later(a, b *index.Entry) bool {
-	last := func(e *index.Entry) memory.ID {
-		if e.Own {
-			return e.ID
-		}
-		return slices.Max(e.Origins()[1:])
-	}
-	return cmp.Or(a.Time.Compare(b.Time), compareIDs(last(a), last(b))) > 0
-}
-
-// date marks a message or an episode as outdated if it has the words of a fact that is.
-func (d *Draft) date(e *index.Entry) {
-	if !e.Recallable() {
-		return
-	}
-	quoted := e.Sources
-	if e.Kind == memory.Message {
-		quoted = []memory.Source{e.AsSource(e.Passages...)}
-	}
-	e.Status = memory.Current
-	for _, s := range quoted {
-		for _, stale := range recall.Stale(d, s.Message) {
-			if slices.ContainsFunc(s.Spans, stale.Span.Overlaps) {
-				e.Status = memory.Outdated
-			}
-		}
-	}
-	d.put(e)
+// reclaim makes a fact's claim anew from its text alone. It keeps the attribute.
+func (d *Draft) reclaim(fact *index.Entry) {
+	attribute := fact.Claim.Attribute
+	fact.Claim = d.Ontology.Explicit(fact.Text)
+	fact.Claim.Attribute = attribute
 }

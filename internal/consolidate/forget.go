@@ -94,75 +94,6 @@ func (x *Erasure) Touched() (ids []memory.ID) {
 	return ids
 }
 
-// Chase adds the replies to what is forgotten, the later ones that repeat it, and
-// its copies on abandoned branches. Shown are the messages whose blocks quoted it.
-func (x *Erasure) Chase(shown []memory.ID) {
-	touched := x.Touched()
-	// A model has seen the words from these messages on, in their conversations.
-	seen, since := map[memory.ID]memory.ID{}, x.d.Now
-	for _, id := range slices.Backward(slices.Sorted(slices.Values(slices.Concat(touched, shown)))) {
-		if e := x.d.Get(id); e != nil && e.Kind != memory.Document {
-			if seen[e.Conversation.ID] = id; e.Time.Before(since) {
-				since = e.Time
-			}
-		}
-	}
-	exposed := func(e *index.Entry) bool { return seen[e.Conversation.ID] != 0 && e.ID > seen[e.Conversation.ID] }
-	suspects := map[memory.ID]bool{}
-	trace := recall.NewTrace(x.told, x.answered, func(word string) recall.Spread {
-		spread, ids := recall.Nowhere, x.d.ix.Having(word)
-		for _, id := range ids {
-			switch e := x.d.Get(id); {
-			case x.whole[id] || x.parts[id] != nil || !e.Recallable() || e.Agent:
-			case e.Role == memory.User:
-				return recall.Kept
-			case !exposed(e):
-				spread = recall.Replied
-			}
-		}
-		for _, id := range ids {
-			suspects[id] = true
-		}
-		return spread
-	})
-	for _, e := range x.d.ix.Where(func(e *index.Entry) bool {
-		if e.Kind != memory.Message || x.whole[e.ID] || e.Status == memory.Forgotten {
-			return false
-		}
-		if e.Role == memory.User { // what another member typed is theirs
-			return e.Status == memory.Abandoned && (e.Author == "" || slices.ContainsFunc(touched, func(id memory.ID) bool { return x.d.Get(id).Author == e.Author }))
-		}
-		return exposed(e) || suspects[e.ID] && !e.Time.Before(since)
-	}) {
-		if trace.In(e.Text, e.Role != memory.User && exposed(e)) {
-			x.whole[e.ID] = true
-		}
-	}
-	for id, spans := range x.parts { // the rest of a message may say it again
-		m := x.d.Get(id)
-		for _, rest := range lang.Without(lang.Sentences(m.Text), spans) {
-			if trace.In(rest.In(m.Text), true) {
-				x.parts[id] = append(x.parts[id], rest)
-			}
-		}
-	}
-	for _, id := range x.Touched() {
-		if x.d.Get(id).Kind == memory.Message {
-			x.takeReplies(id)
-		}
-	}
-}
-
-// takeReplies does not look at their words, since an answer can give a message away without any of its own.
-func (x *Erasure) takeReplies(id memory.ID) {
-	for _, reply := range x.d.ix.Children(id) {
-		if reply.Role == memory.Assistant && reply.Status != memory.Forgotten && !x.whole[reply.ID] {
-			x.whole[reply.ID] = true
-			x.takeReplies(reply.ID)
-		}
-	}
-}
-
 // What only joined a piece of a message to the words that are gone.
 var (
 	looseStart = regexp.MustCompile(`^[\s.,;:!…]*((and|but|so)\s+)?`)
@@ -190,40 +121,70 @@ func (x *Erasure) remainder(m *index.Entry) string {
 // Apply makes the changes, and returns the memories that go or lose words, as they were.
 func (x *Erasure) Apply() (lost []memory.Memory) {
 	d := x.d
-	messages, made := []*index.Entry{}, map[memory.ID]bool{}
-	for _, id := range x.Touched() {
-		if e := d.Get(id); e.Kind != memory.Message {
-			made[id] = true
-		} else {
-			messages = append(messages, e)
-			for _, derived := range d.Find(index.From(id), index.All) {
-				made[derived.ID] = true
-				if derived.Topic != 0 {
-					made[derived.Topic] = true
-				}
-			}
-		}
-	}
+	messages, made := x.affected()
 	was := map[memory.ID]string{}
 	for _, m := range messages {
 		lost, was[m.ID] = append(lost, m.Memory), m.Text
-		if m.Text, m.Erased = x.remainder(m), d.Now; x.whole[m.ID] || m.Text == "" {
-			m.Forget(d.Now)
-		} else {
-			m.Record(memory.Event{Time: d.Now, What: "partly forgotten"})
-		}
-		m.Passages = lang.Passages(m.Text)
-		m.Traits = make([]lang.Traits, len(m.Passages))
-		d.put(m)
+		x.cut(m)
 	}
+	lost = append(lost, x.removeMade(made, was)...)
+	for _, m := range lost {
+		d.revision.Erased = append(d.revision.Erased, m.ID)
+	}
+	d.untitle(lost)
+	d.revision.Strict = true
+	if len(lost) > 0 {
+		d.Queue(memory.Scrubbing, 0)
+	}
+	return lost
+}
+
+// affected returns the messages that lose words, and the other memories that go or were made of those.
+func (x *Erasure) affected() (messages []*index.Entry, made []memory.ID) {
+	others := map[memory.ID]bool{}
+	for _, id := range x.Touched() {
+		e := x.d.Get(id)
+		if e.Kind != memory.Message {
+			others[id] = true
+			continue
+		}
+		messages = append(messages, e)
+		for _, derived := range x.d.Find(index.From(id), index.All) {
+			others[derived.ID] = true
+			if derived.Topic != 0 {
+				others[derived.Topic] = true
+			}
+		}
+	}
+	return messages, sorted(others)
+}
+
+// cut takes the forgotten words out of a message.
+func (x *Erasure) cut(m *index.Entry) {
+	now := x.d.Now
+	m.Text, m.Erased = x.remainder(m), now
+	if x.whole[m.ID] || m.Text == "" {
+		m.Forget(now)
+	} else {
+		m.Record(memory.Event{Time: now, What: "partly forgotten"})
+	}
+	m.Passages = lang.Passages(m.Text)
+	m.Traits = make([]lang.Traits, len(m.Passages))
+	x.d.put(m)
+}
+
+// removeMade removes memories, save the facts that a message still states, and returns them
+// as they were. Was has the texts of the messages before they were cut.
+func (x *Erasure) removeMade(made []memory.ID, was map[memory.ID]string) (lost []memory.Memory) {
+	d := x.d
 	var kept, gone []*index.Entry
-	for _, id := range sorted(made) {
+	for _, id := range made {
 		e := d.Get(id)
-		if original := e.Memory; e.Kind == memory.Fact && !x.whole[id] && x.survives(e, was) {
+		if e.Kind == memory.Fact && !x.whole[id] && x.survives(e, was) {
 			kept = append(kept, e)
 			d.put(e)
 		} else {
-			lost, gone = append(lost, original), append(gone, e)
+			lost, gone = append(lost, e.Memory), append(gone, e)
 			d.set(id, nil)
 		}
 	}
@@ -232,13 +193,6 @@ func (x *Erasure) Apply() (lost []memory.Memory) {
 	}
 	for _, fact := range kept {
 		d.settle(d.Get(fact.ID))
-	}
-	for _, m := range lost {
-		d.revision.Erased = append(d.revision.Erased, m.ID)
-	}
-	d.untitle(lost)
-	if d.revision.Strict = true; len(lost) > 0 {
-		d.Queue(memory.Scrubbing, 0)
 	}
 	return lost
 }
@@ -291,13 +245,9 @@ func (x *Erasure) survives(fact *index.Entry, was map[memory.ID]string) bool {
 		return false
 	}
 	if first := sources[0]; !fact.Own {
-		// Its claim may have a name from a sentence that is gone.
-		attribute := fact.Claim.Attribute
-		fact.Text, fact.Refined = first.Spans[0].In(x.d.Get(first.Message).Text), false
-		_, changed := was[fact.Sources[0].Message]
-		if changed {
-			fact.Claim = x.d.Ontology.Explicit(fact.Text)
-			fact.Claim.Attribute = attribute
+		fact.Text, fact.Refined = x.d.wordsOf(first), false
+		if _, changed := was[fact.Sources[0].Message]; changed {
+			x.d.reclaim(fact) // its claim may have a name from a sentence that is gone
 		}
 	}
 	fact.Sources = sources

@@ -10,7 +10,7 @@ import (
 const (
 	smallTalk = 0.3
 	settling  = 0.65 // a decision, a commitment or a reference number
-	saidAgain = 0.1  // more
+	saidAgain = 0.1  // is added for a message that was sent before
 )
 
 // weigh gives a message its importance and its status.
@@ -31,5 +31,5 @@ func (d *Draft) weigh(m *index.Entry) {
 	if len(made) == 0 && m.Role == memory.User && m.Importance > smallTalk && !m.Asks && d.ix.Copies(m.Digest) > 1 {
 		m.Importance += saidAgain
 	}
-	d.date(m)
+	d.markOutdated(m)
 }

@@ -25,8 +25,8 @@ type keyword struct {
 	score   float32
 }
 
-// plain words are common in requests on any subject.
-var plain = lang.Set(`help need want wanted trying try looking look think thinking wondering know make sure get got getting go going went use using
+// generic words are common in requests on any subject.
+var generic = lang.Set(`help need want wanted trying try looking look think thinking wondering know make sure get got getting go going went use using
 	like really just also still maybe please thanks thank good great best new way ways tips ideas idea advice suggest recommend suggestions recommendations
 	give tell show write explain let let's lot bit much many time today tomorrow yesterday week recently actually currently right now well
 	one two three first last next back keep take find work works working start started planning plan decided anyway hi hello hey wow sounds
@@ -48,7 +48,7 @@ func (d *Draft) keywordsOf(messages []*index.Entry) *keywords {
 		for word := range lang.Words(text) {
 			gap, rest, _ := strings.Cut(text, word)
 			folded := lang.Fold(word)
-			telling := slices.Contains(subject, folded) && !plain[folded] && len(word) > 1 && !contracted(folded) && !named(messages, word)
+			telling := slices.Contains(subject, folded) && !generic[folded] && len(word) > 1 && !contracted(folded) && !isSpeaker(messages, word)
 			if text = rest; len(phrase) > 0 && (!telling || gap != " " && gap != "-" || len(phrase) == 3) {
 				k.phrases, phrase = append(k.phrases, phrase), nil
 			}
@@ -80,15 +80,17 @@ func (d *Draft) keywordsOf(messages []*index.Entry) *keywords {
 
 func contracted(word string) bool {
 	head, _, found := strings.Cut(word, "'")
-	return found && (lang.English.IsCommon(head) || plain[head])
+	return found && (lang.English.IsCommon(head) || generic[head])
 }
 
-// named reports whether a word is a speaker's name.
-func named(messages []*index.Entry, word string) bool {
+// isSpeaker reports whether a word is a speaker's name.
+func isSpeaker(messages []*index.Entry, word string) bool {
 	return slices.ContainsFunc(messages, func(m *index.Entry) bool { return m.Name == word })
 }
 
-func (k *keywords) of(word string) *keyword { return k.byStem[lang.English.Stem(lang.Fold(word))] }
+func (k *keywords) of(word string) *keyword { return k.byStem[stemOf(word)] }
+
+func stemOf(word string) string { return lang.English.Stem(lang.Fold(word)) }
 
 func (k *keywords) best(n int) (words []string) {
 	for _, w := range k.all[:min(n, len(k.all))] {
@@ -141,4 +143,28 @@ func (k *keywords) title() string {
 func capitalised(text string) string {
 	first, size := utf8.DecodeRuneInString(text)
 	return string(unicode.ToUpper(first)) + text[size:]
+}
+
+// stems returns those of the words that say what the start of a text is about. The set is only lent.
+func (d *Draft) stems(text string) map[string]bool {
+	if d.stemmed[text] == nil {
+		d.stemmed[text] = map[string]bool{}
+		for _, word := range recall.Subject(lang.Clip(text, cueBytes)) {
+			if !generic[word] && !contracted(word) {
+				d.stemmed[text][lang.English.Stem(word)] = true
+			}
+		}
+	}
+	return d.stemmed[text]
+}
+
+// shareWord reports whether two texts have one of those stems in common.
+func (d *Draft) shareWord(a, b string) bool {
+	others := d.stems(b)
+	for stem := range d.stems(a) {
+		if others[stem] {
+			return true
+		}
+	}
+	return false
 }

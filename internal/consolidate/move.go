@@ -1,6 +1,7 @@
 package consolidate
 
 import (
+	"maps"
 	"slices"
 
 	"hamr/internal/index"
@@ -12,7 +13,45 @@ import (
 // scope is to get, by id: of a fact that stays too, the part that these messages state.
 // Unless the whole scope goes, messages leave nodes, so that no import or resent history refills them.
 func (d *Draft) Depart(ids []memory.ID, whole bool) map[memory.ID]memory.Memory {
-	leaving := map[memory.ID]memory.Memory{}
+	leaving, shared, topics := d.divide(ids)
+	gone := slices.DeleteFunc(slices.SortedFunc(maps.Keys(leaving), compareIDs), func(id memory.ID) bool {
+		_, stays := slices.BinarySearchFunc(shared, id, compareIDs)
+		return stays
+	})
+	d.revision.Erased = slices.Concat(gone, shared)
+	for _, id := range gone {
+		if e := d.Get(id); whole || e.Kind != memory.Message {
+			d.set(id, nil)
+		} else if e.Status != memory.Forgotten {
+			e.Forget(d.Now)
+			e.Moved, e.Passages, e.Traits = true, nil, nil
+			d.put(e)
+		}
+	}
+	for _, id := range gone {
+		if leaving[id].Kind == memory.Fact {
+			d.reopen(id)
+		}
+	}
+	for _, id := range shared {
+		d.settle(d.Get(id))
+	}
+	for _, id := range topics {
+		topic := d.Get(id)
+		topic.Text, topic.Title, topic.Sources = "", "", nil // they may be of what has left
+		d.nameTopic(topic)
+		d.revision.Erased = append(d.revision.Erased, id)
+	}
+	if d.revision.Strict, d.revision.Moved = true, true; len(gone) > 0 {
+		d.Queue(memory.Scrubbing, 0)
+	}
+	return leaving
+}
+
+// divide returns all that the other scope gets with some memories, the facts among that which stay too, and the
+// topics that lose some of their episodes. Those are sorted. It leaves such a fact only the sources that stay.
+func (d *Draft) divide(ids []memory.ID) (leaving map[memory.ID]memory.Memory, shared, thinned []memory.ID) {
+	leaving = map[memory.ID]memory.Memory{}
 	made, topics := map[memory.ID]bool{}, map[memory.ID]bool{}
 	for _, id := range ids {
 		leaving[id] = d.Get(id).Memory
@@ -21,7 +60,6 @@ func (d *Draft) Depart(ids []memory.ID, whole bool) map[memory.ID]memory.Memory 
 		}
 	}
 	leaves := func(s memory.Source) bool { return leaving[s.Message].ID != 0 }
-	var shared []memory.ID
 	for _, id := range sorted(made) {
 		e := d.Get(id)
 		if e.Kind == memory.Episode || !slices.ContainsFunc(e.Sources, func(s memory.Source) bool { return !leaves(s) }) {
@@ -38,41 +76,7 @@ func (d *Draft) Depart(ids []memory.ID, whole bool) map[memory.ID]memory.Memory 
 			delete(topics, id)
 		}
 	}
-	gone := map[memory.ID]bool{}
-	for id := range leaving {
-		gone[id] = true
-	}
-	for _, id := range shared {
-		delete(gone, id)
-	}
-	d.revision.Erased = append(sorted(gone), shared...)
-	for _, id := range sorted(gone) {
-		if e := d.Get(id); whole || e.Kind != memory.Message {
-			d.set(id, nil)
-		} else if e.Status != memory.Forgotten {
-			e.Forget(d.Now)
-			e.Moved, e.Passages, e.Traits = true, nil, nil
-			d.put(e)
-		}
-	}
-	for _, id := range sorted(gone) {
-		if leaving[id].Kind == memory.Fact {
-			d.reopen(id)
-		}
-	}
-	for _, id := range shared {
-		d.settle(d.Get(id))
-	}
-	for _, id := range sorted(topics) {
-		topic := d.Get(id)
-		topic.Text, topic.Title, topic.Sources = "", "", nil // they may be of what has left
-		d.name(topic)
-		d.revision.Erased = append(d.revision.Erased, id)
-	}
-	if d.revision.Strict, d.revision.Moved = true, true; len(gone) > 0 {
-		d.Queue(memory.Scrubbing, 0)
-	}
-	return leaving
+	return leaving, shared, sorted(topics)
 }
 
 // statedBy returns a fact as only some of its sources state it.
@@ -84,9 +88,8 @@ func (d *Draft) statedBy(fact *index.Entry, keep func(memory.Source) bool) *inde
 		return said && !keep(s)
 	})
 	if first := e.Sources[0]; !e.Own && first.Message != fact.Sources[0].Message {
-		e.Text, e.Refined = first.Spans[0].In(d.Get(first.Message).Text), false
-		e.Claim = d.Ontology.Explicit(e.Text)
-		e.Claim.Attribute = fact.Claim.Attribute
+		e.Text, e.Refined = d.wordsOf(first), false
+		d.reclaim(e)
 	}
 	return e
 }

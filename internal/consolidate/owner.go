@@ -94,14 +94,11 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 
 // reword gives a fact the owner's words or, if they undo that, those of its first source again.
 func (d *Draft) reword(fact *index.Entry, text string) {
-	claim, similar := d.Ontology.Explicit(text), false
-	for stem := range d.stems(text) {
-		similar = similar || d.stems(fact.Text)[stem]
-	}
-	if claim.Attribute == "" && similar { // the classifier found it, where rules find none
+	claim := d.Ontology.Explicit(text)
+	if claim.Attribute == "" && d.shareWord(text, fact.Text) { // the classifier found it, where rules find none
 		claim.Attribute = fact.Claim.Attribute
 	}
-	quoted := len(fact.Sources) > 0 && fact.Sources[0].Spans[0].In(d.Get(fact.Sources[0].Message).Text) == text
+	quoted := len(fact.Sources) > 0 && d.wordsOf(fact.Sources[0]) == text
 	fact.Text, fact.Claim, fact.Own, fact.Agent, fact.Refined, fact.Digest = text, claim, !quoted, false, false, memory.Digest{}
 }
 

@@ -66,7 +66,7 @@ func (d *Draft) summarise(episode *index.Entry) {
 	for _, m := range telling {
 		episode.Importance = max(episode.Importance, m.Importance)
 	}
-	d.date(episode)
+	d.markOutdated(episode)
 }
 
 // passagesOf rates passages. One that is worth less than 1 is quoted only for want of any other.

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"hamr/internal/index"
-	"hamr/internal/lang"
 	"hamr/internal/memory"
 )
 
@@ -18,10 +17,10 @@ const (
 	joins, stays = 0.5, 0.35
 )
 
-// cluster puts an episode into the topic of the one most like it. Two that have none start one.
-func (d *Draft) cluster(episode *index.Entry) {
+// joinTopic puts an episode into the topic of the one most like it. Two that have none start one.
+func (d *Draft) joinTopic(episode *index.Entry) {
 	if topic := d.Get(episode.Topic); topic != nil {
-		d.name(topic)
+		d.nameTopic(topic)
 		return
 	}
 	if !episode.Recallable() || !d.makes(memory.Topic) {
@@ -64,7 +63,7 @@ func (d *Draft) cluster(episode *index.Entry) {
 	best.Topic, episode.Topic = topic.ID, topic.ID
 	d.put(best)
 	d.put(episode)
-	d.name(topic)
+	d.nameTopic(topic)
 }
 
 func (d *Draft) nearFirst(topic *index.Entry, likeness func(*index.Entry) float32) bool {
@@ -75,33 +74,33 @@ func (d *Draft) nearFirst(topic *index.Entry, likeness func(*index.Entry) float3
 	return first == nil || likeness(first) >= stays
 }
 
-// name calls a topic by the keywords that most of its latest episodes have.
-func (d *Draft) name(topic *index.Entry) {
+// nameTopic calls a topic by the keywords that most of its latest episodes have.
+func (d *Draft) nameTopic(topic *index.Entry) {
 	episodes := slices.DeleteFunc(d.Find(index.InTopic(topic.ID), nearest), func(e *index.Entry) bool { return !e.Recallable() })
 	if topic.Status = memory.Current; len(episodes) == 0 {
 		topic.Status = memory.Abandoned
 		d.put(topic)
 		return
 	}
-	stem := func(word string) string { return lang.English.Stem(lang.Fold(word)) }
+
 	var words []string
 	scores := map[string]float32{}
 	topic.Sources, topic.Importance, topic.Time = nil, 0, episodes[0].Time
 	for _, e := range episodes {
 		for rank, word := range e.Keywords {
-			if scores[stem(word)] == 0 {
+			if scores[stemOf(word)] == 0 {
 				words = append(words, word)
 			}
-			scores[stem(word)] += 1 - 0.06*float32(rank)
+			scores[stemOf(word)] += 1 - 0.06*float32(rank)
 		}
 		topic.Sources = append(topic.Sources, memory.Source{Message: e.Sources[0].Message, Names: e.Sources[0].Names})
 		if topic.Importance = max(topic.Importance, e.Importance); e.Time.After(topic.Time) {
 			topic.Time = e.Time
 		}
 	}
-	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(scores[stem(b)], scores[stem(a)]) })
+	slices.SortStableFunc(words, func(a, b string) int { return cmp.Compare(scores[stemOf(b)], scores[stemOf(a)]) })
 	n := min(1, len(words))
-	for n < min(3, len(words)) && scores[stem(words[n])] > min(1, 0.9*scores[stem(words[0])]) {
+	for n < min(3, len(words)) && scores[stemOf(words[n])] > min(1, 0.9*scores[stemOf(words[0])]) {
 		n++
 	}
 	topic.Title = capitalised(cmp.Or(strings.Join(words[:n], ", "), "chat"))
