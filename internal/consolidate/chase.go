@@ -13,8 +13,12 @@ import (
 // Chase adds the replies to what is forgotten, the later ones that repeat it, and
 // its copies on abandoned branches. Shown are the messages whose blocks quoted it.
 func (x *Erasure) Chase(shown []memory.ID) {
-	c := chase{Erasure: x, touched: x.Touched(), seen: map[memory.ID]memory.ID{}, since: x.d.Now, suspects: map[memory.ID]bool{}}
-	c.expose(slices.Concat(c.touched, shown))
+	touched := x.Touched()
+	c := chase{Erasure: x, authors: map[string]bool{"": true}, seen: map[memory.ID]memory.ID{}, since: x.d.Now, suspects: map[memory.ID]bool{}}
+	for _, id := range touched {
+		c.authors[x.d.Get(id).Author] = true
+	}
+	c.expose(slices.Concat(touched, shown))
 	trace := recall.NewTrace(x.told, x.answered, c.spread)
 	for _, e := range x.d.ix.Where(c.mayRepeat) {
 		if trace.In(e.Text, e.Role != memory.User && c.exposed(e)) {
@@ -39,7 +43,7 @@ func (x *Erasure) Chase(shown []memory.ID) {
 // chase is the search for the messages that repeat what is forgotten.
 type chase struct {
 	*Erasure
-	touched  []memory.ID             // before the search
+	authors  map[string]bool         // of what is forgotten; outside a shared space, the empty name
 	seen     map[memory.ID]memory.ID // by conversation: the message from which a model has seen the words
 	since    time.Time               // of the earliest of those
 	suspects map[memory.ID]bool      // have one of the words, which the user did not say elsewhere
@@ -82,12 +86,13 @@ func (c *chase) spread(word string) recall.Spread {
 }
 
 // mayRepeat reports whether a memory is a message whose words are to be read for the forgotten ones.
+// It runs under the index's lock.
 func (c *chase) mayRepeat(e *index.Entry) bool {
 	if e.Kind != memory.Message || c.whole[e.ID] || e.Status == memory.Forgotten {
 		return false
 	}
 	if e.Role == memory.User { // what another member typed is theirs
-		return e.Status == memory.Abandoned && (e.Author == "" || slices.ContainsFunc(c.touched, func(id memory.ID) bool { return c.d.Get(id).Author == e.Author }))
+		return e.Status == memory.Abandoned && c.authors[e.Author]
 	}
 	return c.exposed(e) || c.suspects[e.ID] && !e.Time.Before(c.since)
 }

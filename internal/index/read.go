@@ -10,6 +10,7 @@ import (
 // What follows reads an index outside a search. Entries are the caller's own copies.
 
 // Where returns the memories that keep accepts, first stored first. It looks at them all.
+// Keep runs under the index's lock, so it must not use the index, or a draft of it.
 func (ix *Index) Where(keep func(*Entry) bool) (found []*Entry) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
