@@ -4,13 +4,15 @@ import (
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // likewise
 	"github.com/mmcloughlin/avo/reg"
+
+	"hamr/internal/simd/gen/sizes"
 )
 
 func below() {
 	begin("belowAVX2", "func(dst []uint64, x []int8, limits []float32, factor float32)")
 	dst, x, limits, factor := base("dst"), base("x"), base("limits"), splat("factor")
-	loop(length("x"), block, func(i reg.Register) {
-		for j := range block / lanes {
+	loop(length("x"), sizes.Block, func(i reg.Register) {
+		for j := range sizes.Block / lanes {
 			v, limit, bits := YMM(), YMM(), GP32()
 			VPMOVSXBD(x.Idx(i, 1).Offset(lanes*j), v)
 			VCVTDQ2PS(v, v)

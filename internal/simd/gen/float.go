@@ -9,6 +9,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 
 	"hamr/internal/simd/gen/series"
+	"hamr/internal/simd/gen/sizes"
 )
 
 const (
@@ -61,8 +62,8 @@ func rotate() {
 	begin("rotateAVX2", "func(dst, x []float32) float32")
 	dst, x, peaks := base("dst"), base("x"), zeroed(2)
 	signs := []Mem{floats(1, -1), floats(1, 1, -1, -1), floats(1, 1, 1, 1, -1, -1, -1, -1)}
-	loop(length("x"), block, func(i reg.Register) {
-		vs := vectors(block/lanes, YMM)
+	loop(length("x"), sizes.Block, func(i reg.Register) {
+		vs := vectors(sizes.Block/lanes, YMM)
 		for j := range vs {
 			vs[j] = load(at(x, i, j))
 		}
@@ -83,7 +84,7 @@ func rotate() {
 			}
 		}
 		for j, v := range vs {
-			VMULPS(floats(float32(1/math.Sqrt(block))), v, v)
+			VMULPS(floats(float32(1/math.Sqrt(sizes.Block))), v, v)
 			VMOVUPS(v, at(dst, i, j))
 			VANDPS(words(magnitude), v, v)
 			VMAXPS(v, peaks[j%2], peaks[j%2])
@@ -107,7 +108,7 @@ func round() {
 		VPACKSSDW(vs[3], vs[2], vs[2])
 		VPACKSSWB(vs[2], vs[0], vs[0])
 		VPERMD(vs[0], order, vs[0])
-		VPXOR(words(zero*0x01010101), vs[0], vs[0])
+		VPXOR(words(sizes.Zero*0x01010101), vs[0], vs[0])
 		VMOVDQU(vs[0], dst.Idx(i, 1))
 	})
 	end()
@@ -119,7 +120,7 @@ func product() {
 	stride, aRow, aColumn := floatStride("stride"), floatStride("aRow"), floatStride("aColumn")
 	tiles(integer("rows"), []int{6, 4, 2, 1}, func(height int) {
 		sums, tile := zeroed(2*height), takeRows(a, aRow, height)
-		loop(n, strip, func(i reg.Register) {
+		loop(n, sizes.Strip, func(i reg.Register) {
 			left, right := load(at(b, i, 0)), load(at(b, i, 1))
 			for r := range height {
 				factor := YMM()
@@ -164,12 +165,12 @@ func softmax() {
 	begin("softmaxAVX2", "func(x []float32)")
 	x, n := base("x"), length("x")
 	peaks, sums := []reg.VecVirtual{load(x), load(x.Offset(4 * lanes))}, zeroed(2)
-	loop(n, strip, func(i reg.Register) {
+	loop(n, sizes.Strip, func(i reg.Register) {
 		for j, peak := range peaks {
 			VMAXPS(at(x, i, j), peak, peak)
 		}
 	})
-	loop(n, strip, func(i reg.Register) {
+	loop(n, sizes.Strip, func(i reg.Register) {
 		vs := vectors(2, YMM)
 		for j, v := range vs {
 			VMOVUPS(at(x, i, j), v)
@@ -183,7 +184,7 @@ func softmax() {
 	for _, sum := range sums {
 		VDIVPS(sum, load(floats(1)), sum)
 	}
-	loop(n, strip, func(i reg.Register) {
+	loop(n, sizes.Strip, func(i reg.Register) {
 		for j, reciprocal := range sums {
 			v := YMM()
 			VMULPS(at(x, i, j), reciprocal, v)

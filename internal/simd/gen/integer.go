@@ -4,6 +4,8 @@ import (
 	. "github.com/mmcloughlin/avo/build"   //nolint:revive // so that the code reads as assembly
 	. "github.com/mmcloughlin/avo/operand" //nolint:revive // likewise
 	"github.com/mmcloughlin/avo/reg"
+
+	"hamr/internal/simd/gen/sizes"
 )
 
 // An instructionSet is what sets the integer kernels of AVX2 and VNNI apart.
@@ -62,10 +64,10 @@ func dots(set instructionSet) {
 	multiply := set.multiplier()
 	tiles(length("dst"), []int{4, 1}, func(height int) {
 		sums, tile := zeroed(height), takeRows(rows, width, height)
-		loop(width, 32, func(i reg.Register) {
+		loop(width, sizes.Chunk, func(i reg.Register) {
 			q, magnitude := load(query.Idx(i, 1)), vectors(1, YMM)
 			VPABSB(q, magnitude[0])
-			for line := 0; line < 32*height; line += 64 {
+			for line := 0; line < sizes.Chunk*height; line += 64 {
 				PREFETCHT0(rows.Idx(i, uint8(height)).Offset(ahead + line))
 			}
 			for r, sum := range sums {
@@ -73,7 +75,7 @@ func dots(set instructionSet) {
 				VPSIGNB(q, v, v)
 				multiply(sum, magnitude, v)
 			}
-			tile.advance(U8(32))
+			tile.advance(U8(sizes.Chunk))
 		})
 		total, rest := sums[0], sums[2%height]
 		VPHADDD(sums[1%height], total, total)
@@ -98,11 +100,11 @@ func dots(set instructionSet) {
 // eight inputs of each row, four at a time, against their weights for every
 // output, so sums never have to be added across lanes.
 func linear(set instructionSet) {
-	const step = 8 * panel // bytes of weights
+	const step = 8 * sizes.Panel // bytes of weights
 	begin("linear"+set.name,
 		"func(dst []float32, stride int, x []uint8, xScale []float32, w []uint8, start []int32, wScale, bias []float32)")
 	size := int(set.vector().Size())
-	across := 4 * panel / size
+	across := 4 * sizes.Panel / size
 
 	rows := length("xScale")
 	pace := prefetchPace(step*set.heights[0]/set.prefetches, rows)

@@ -14,14 +14,6 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// These mirror package simd.
-const (
-	block = 64
-	strip = 16
-	panel = 32
-	zero  = 128
-)
-
 func main() {
 	for _, set := range []instructionSet{avx2, vnni} {
 		dots(set)

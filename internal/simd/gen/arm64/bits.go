@@ -1,5 +1,7 @@
 package main
 
+import "hamr/internal/simd/gen/sizes"
+
 // below narrows the results of its comparisons to bytes, keeps a different bit
 // in each of eight, and adds those up.
 func below() {
@@ -8,11 +10,11 @@ func below() {
 	places, pattern := newVector(), newRegister()
 	emit("MOVD $0x8040201008040201, %v", pattern)
 	emit("VDUP %v, V%d.D2", pattern, places)
-	loop(length("x"), block, func() {
-		results := load(vectors(block/lanes), limits, 0)
+	loop(length("x"), sizes.Block, func() {
+		results := load(vectors(sizes.Block/lanes), limits, 0)
 		each(fmul, results, factor)
 		halves, v := vectors(2), newVector()
-		for i, bytes := range load(vectors(block/vectorSize), x, 0) {
+		for i, bytes := range load(vectors(sizes.Block/vectorSize), x, 0) {
 			sxtlB(halves[0], bytes)
 			sxtl2B(halves[1], bytes)
 			for j, limit := range results[4*i:][:4] {
@@ -27,8 +29,8 @@ func below() {
 			results = pairwise(addpB, results)
 		}
 		emit("FMOVD.P %v, 8(%v)", results[0], dst)
-		advance(block, x)
-		advance(4*block, limits)
+		advance(sizes.Block, x)
+		advance(4*sizes.Block, limits)
 	})
 	end()
 }

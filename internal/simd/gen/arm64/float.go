@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"hamr/internal/simd/gen/series"
+	"hamr/internal/simd/gen/sizes"
 )
 
 // polynomial evaluates coefficients, lowest first, at each of xs. FMLA
@@ -28,9 +29,9 @@ func polynomial(xs []vector, coefficients ...float32) []vector {
 // between them. Unzipping a pair three times brings its lanes back in order.
 func rotate() {
 	begin("rotateNEON", "(dst []float32, x []float32) float32")
-	dst, x, peaks, scale := base("dst"), base("x"), zeroed(4), float(float32(1/math.Sqrt(block)))
-	loop(length("x"), block, func() {
-		vs, spare := load(vectors(block/lanes), x, 0), vectors(8)
+	dst, x, peaks, scale := base("dst"), base("x"), zeroed(4), float(float32(1/math.Sqrt(sizes.Block)))
+	loop(length("x"), sizes.Block, func() {
+		vs, spare := load(vectors(sizes.Block/lanes), x, 0), vectors(8)
 		for range 3 {
 			for j := 0; j < len(vs); j += 2 {
 				even, odd := spare[j%8], spare[j%8+1]
@@ -53,7 +54,7 @@ func rotate() {
 			fabs(v, v)
 			fmax(peaks[j%4], peaks[j%4], v)
 		}
-		advance(4*block, x, dst)
+		advance(4*sizes.Block, x, dst)
 	})
 	emit("FMOVS %v, ret+%d(FP)", reduce(fmaxp, peaks), offsets["ret"])
 	end()
@@ -61,9 +62,9 @@ func rotate() {
 
 func round() {
 	begin("roundNEON", "(dst []uint8, x []float32, factor float32)")
-	dst, x, factor, signs := base("dst"), base("x"), splat("factor"), fill(newVector(), zero*0x01010101)
-	loop(length("x"), block, func() {
-		vs := load(vectors(block/lanes), x, 0)
+	dst, x, factor, signs := base("dst"), base("x"), splat("factor"), fill(newVector(), sizes.Zero*0x01010101)
+	loop(length("x"), sizes.Block, func() {
+		vs := load(vectors(sizes.Block/lanes), x, 0)
 		each(fmul, vs, factor)
 		for _, v := range vs {
 			fcvtns(v, v)
@@ -71,22 +72,22 @@ func round() {
 		vs = pairwise(uzp1B, pairwise(uzp1H, vs))
 		each(eor, vs, signs)
 		store(vs, dst, 0)
-		advance(4*block, x)
-		advance(block, dst)
+		advance(4*sizes.Block, x)
+		advance(sizes.Block, dst)
 	})
 	end()
 }
 
 // product's taller tiles have the 16 sums or more that keep four pipelines busy.
 func product() {
-	const across = strip / lanes
+	const across = sizes.Strip / lanes
 	begin("productNEON", "(dst []float32, stride int, a []float32, aRow int, aColumn int, b []float32, rows int)")
 	dst, a, n := base("dst"), base("a"), length("b")
 	stride, aRow, aColumn := floatStride("stride"), floatStride("aRow"), floatStride("aColumn")
 	tiles(integer("rows"), []int{6, 4, 2, 1}, func(height int) {
 		sums, tile, b, column := zeroed(across*height), takeRows(a, aRow, height), base("b"), newRegister()
 		emit("MOVD ZR, %v", column)
-		loop(n, strip, func() {
+		loop(n, sizes.Strip, func() {
 			vs, factors := load(vectors(across), b, 0), vectors(4)
 			for r, row := range tile {
 				emit("FMOVS (%v)(%v), %v", row, column, factors[r%4])
@@ -95,7 +96,7 @@ func product() {
 				}
 			}
 			emit("ADD %v, %v", aColumn, column)
-			advance(4*strip, b)
+			advance(4*sizes.Strip, b)
 		})
 		for row := range slices.Chunk(sums, across) {
 			store(row, dst, 0)
@@ -127,13 +128,13 @@ func exp(xs []vector) {
 }
 
 func softmax() {
-	const across = strip / lanes
+	const across = sizes.Strip / lanes
 	begin("softmaxNEON", "(x []float32)")
 	x, n, p := base("x"), length("x"), base("x")
 	peaks, sums := load(vectors(across), x, 0), zeroed(across)
-	loop(n, strip, func() {
+	loop(n, sizes.Strip, func() {
 		each(fmax, peaks, load(vectors(across), p, 0)...)
-		advance(4*strip, p)
+		advance(4*sizes.Strip, p)
 	})
 	pass(x, n, across, func(vs []vector) {
 		each(fsub, vs, peaks...)

@@ -1,6 +1,10 @@
 package main
 
-import "slices"
+import (
+	"slices"
+
+	"hamr/internal/simd/gen/sizes"
+)
 
 // An instructionSet is what sets the integer kernels with and without SDOT apart.
 type instructionSet struct {
@@ -18,18 +22,18 @@ type instructionSet struct {
 }
 
 // group is the bytes of a panel that belong to four inputs.
-const group = 4 * panel
+const group = 4 * sizes.Panel
 
 // With SDOT, a vector of weights meets one lane of each row's inputs. The
 // tallest tile takes all 32 registers, and loads 35 for 96 multiplications.
 var dotProd = instructionSet{
 	name:        "DotProd",
 	multiplyAdd: func(sum, a, b vector) { sdot(sum, a, b) },
-	heights:     []int{3, 2, 1}, width: panel, parts: 1,
+	heights:     []int{3, 2, 1}, width: sizes.Panel, parts: 1,
 	step: func(sums [][]vector, x []vector, w register) {
 		weights := vectors(4)
 		for lane := range lanes {
-			for c := 0; c < panel/lanes; c += 2 {
+			for c := 0; c < sizes.Panel/lanes; c += 2 {
 				for i, v := range load(weights[c%4:][:2], w, lane*group+c*vectorSize) {
 					for r := range x {
 						sdotLane[lane](sums[r][c+i], v, x[r])
@@ -51,7 +55,7 @@ var neon = instructionSet{
 		smlal2(products, a, b)
 		sadalp(sum, products)
 	},
-	heights: []int{2, 1}, width: panel / 2, parts: 2,
+	heights: []int{2, 1}, width: sizes.Panel / 2, parts: 2,
 	step: func(sums [][]vector, x []vector, w register) {
 		first, second := vectors(len(x)), vectors(len(x)) // four inputs of each row, in every lane
 		forFirst, forSecond, products := vectors(2), vectors(2), vectors(2*len(x))
@@ -86,8 +90,8 @@ func dots(set instructionSet) {
 	tiles(length("dst"), []int{4, 1}, func(height int) {
 		sums, q, ahead := zeroed(2*height), clone(query), clone(rows)
 		tile := takeRows(rows, width, height)
-		loop(width, chunk, func() {
-			for line := 0; line < chunk*height; line += 64 {
+		loop(width, sizes.Chunk, func() {
+			for line := 0; line < sizes.Chunk*height; line += 64 {
 				emit("PRFM %d(%v), PLDL1KEEP", distance+line, ahead)
 			}
 			halves := load(vectors(2), q, 0)
@@ -96,8 +100,8 @@ func dots(set instructionSet) {
 					set.multiplyAdd(sums[2*r+i], v, halves[i])
 				}
 			}
-			advance(chunk, append(tile, q)...)
-			advance(chunk*height, ahead)
+			advance(sizes.Chunk, append(tile, q)...)
+			advance(sizes.Chunk*height, ahead)
 		})
 		for range 3 { // a row's eight lanes become one
 			sums = pairwise(addp, sums)
@@ -118,10 +122,10 @@ func linear(set instructionSet) {
 	emit("LSR $5, %v", inputs) // ÷ panel
 	const prefetches = 2       // in each step
 	pace := prefetchPace(vectorSize*set.width*set.heights[0]/prefetches, rows)
-	signs := fill(newVector(), zero*0x01010101)
+	signs := fill(newVector(), sizes.Zero*0x01010101)
 
 	tiles(rows, set.heights, func(height int) {
-		for first := 0; first < panel; first += set.width {
+		for first := 0; first < sizes.Panel; first += set.width {
 			scope(func() {
 				sums := slices.Collect(slices.Chunk(zeroed(height*set.width*set.parts/lanes), set.width*set.parts/lanes))
 				tile, w := takeRows(clone(x), inputs, height), base("w")

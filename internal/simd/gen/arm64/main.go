@@ -11,15 +11,6 @@ import (
 	"os"
 )
 
-// These mirror package simd.
-const (
-	block = 64
-	strip = 16
-	panel = 32
-	chunk = 32
-	zero  = 128
-)
-
 func main() {
 	for _, set := range []instructionSet{neon, dotProd} {
 		dots(set)
