@@ -20,7 +20,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from measuring.packages import ONNX, ONNX_REVISION, enter_venv
+from measuring.packages import enter_venv, onnx_session
 
 ROOT = Path(__file__).resolve().parent.parent
 TESTDATA = ROOT / "internal/bert/testdata"
@@ -34,7 +34,6 @@ REVISIONS = {
     RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     L12: "a50ef00143b4d5391434df20ae11632588ac25be",
     E5: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
-    ONNX: ONNX_REVISION,
 }
 GOLDEN = {
     DEFAULT: TESTDATA / "golden.jsonl",
@@ -140,13 +139,7 @@ class Onnx:
     """The default model in ONNX Runtime, on one thread."""
 
     def __init__(self, model: Model, file: str) -> None:
-        runtime = importlib.import_module("onnxruntime")
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self.model = model
-        self.session = runtime.InferenceSession(
-            download(ONNX, file), options, providers=["CPUExecutionProvider"]
-        )
+        self.model, self.session = model, onnx_session(file)
 
     def inputs(self, case: Case) -> dict[str, Any]:
         ids = self.model.np.array([self.model.encode(case).ids], dtype="int64")

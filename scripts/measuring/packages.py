@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import venv
+from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 PACKAGES = [
     "onnxruntime==1.32.0",
@@ -30,3 +32,17 @@ def enter_venv() -> None:
     pip = [python, "-m", "pip", "--disable-pip-version-check"]
     subprocess.run([*map(str, pip), "install", "--quiet", *PACKAGES], check=True)
     os.execv(python, [str(python), *sys.argv])
+
+
+def onnx_file(name: str) -> str:
+    """The path of one of the ONNX model's files, which is downloaded once."""
+    hub = import_module("huggingface_hub")
+    return str(hub.hf_hub_download(ONNX, name, revision=ONNX_REVISION))
+
+
+def onnx_session(name: str) -> Any:
+    """One of those files in ONNX Runtime, on one thread."""
+    runtime = import_module("onnxruntime")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return runtime.InferenceSession(onnx_file(name), options, ["CPUExecutionProvider"])

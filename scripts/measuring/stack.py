@@ -4,27 +4,17 @@ import time
 from importlib import import_module
 from typing import Any
 
-from .packages import ONNX, ONNX_REVISION
+from .packages import onnx_file, onnx_session
 
 
 class Stack:
     def __init__(self, vectors: int) -> None:
-        def download(file: str) -> Any:
-            hub = import_module("huggingface_hub")
-            return hub.hf_hub_download(ONNX, file, revision=ONNX_REVISION)
-
         self.np, tokenizers = import_module("numpy"), import_module("tokenizers")
-        tokenizer = tokenizers.Tokenizer.from_file(download("tokenizer.json"))
+        tokenizer = tokenizers.Tokenizer.from_file(onnx_file("tokenizer.json"))
         tokenizer.padding = None
         tokenizer.truncation = tokenizers.Truncation(max_length=256)
         self.tokenizer = tokenizer.compile()
-
-        runtime = import_module("onnxruntime")
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self.session = runtime.InferenceSession(
-            download("onnx/model_quantized.onnx"), options, ["CPUExecutionProvider"]
-        )
+        self.session = onnx_session("onnx/model_quantized.onnx")
 
         # A flat index reads every vector, so its time does not depend on their values.
         faiss = import_module("faiss")
