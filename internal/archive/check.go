@@ -39,15 +39,8 @@ func parse(data []byte, now time.Time) (l line, err error) {
 	if len(data) > maxFields && len(data)-len(gjson.GetBytes(data, "text").Raw) > maxFields {
 		return l, fmt.Errorf("besides its text it has more than %d MiB", maxFields>>20)
 	}
-	err = json.Unmarshal(data, &l)
-	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
-		return l, fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "a line"), strings.Fields(wrong.Value)[0])
-	} else if _, is := errors.AsType[*time.ParseError](err); is {
-		return l, errors.New("a time is not in RFC 3339, as 2026-03-01T09:30:00Z is")
-	} else if _, is := errors.AsType[*json.SyntaxError](err); is {
-		return l, fmt.Errorf("it is not JSON: %w", err)
-	} else if err != nil {
-		return l, err
+	if err := json.Unmarshal(data, &l); err != nil {
+		return l, explain(err)
 	}
 	for _, name := range append(slices.Clip(l.Identities), cmp.Or(l.User, memory.DefaultUser), cmp.Or(l.Author, memory.DefaultUser)) {
 		if _, err := memory.NewScope(name, cmp.Or(l.Space, memory.DefaultSpace)); err != nil {
@@ -84,6 +77,20 @@ func parse(data []byte, now time.Time) (l line, err error) {
 	}
 	err = cmp.Or(l.checkTimes(), l.checkSizes(), l.checkKind())
 	return l, err
+}
+
+// explain words a decoder's error for the file's owner.
+func explain(err error) error {
+	if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+		return fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "a line"), strings.Fields(wrong.Value)[0])
+	}
+	if _, is := errors.AsType[*time.ParseError](err); is {
+		return errors.New("a time is not in RFC 3339, as 2026-03-01T09:30:00Z is")
+	}
+	if _, is := errors.AsType[*json.SyntaxError](err); is {
+		return fmt.Errorf("it is not JSON: %w", err)
+	}
+	return err
 }
 
 // complete makes of a line that no export wrote a new message or an explicit fact.

@@ -1,5 +1,10 @@
-// Package archive writes a scope's memories as JSON Lines or Markdown, and restores
-// the first. docs/export.md describes the lines.
+// Package archive is hamr's own export, which docs/export.md describes.
+//
+// [Export] writes a selection as JSON Lines (jsonl.go) or, to be read by people, as Markdown
+// (markdown.go). [Restore] takes the first: it reads lines (read.go), checks each on its own
+// (check.go), and hands them to the engine in batches (restore.go), where package merge joins
+// them to what the scope has. A line of any kind is one type (line.go); notes.go and rules.go
+// have both directions for what is no memory.
 package archive
 
 import (
@@ -11,8 +16,8 @@ import (
 	"hamr/internal/memory"
 )
 
-// Version is the format's. It rises only when an older hamr would misread a file.
-const Version = 1
+// formatVersion rises only when an older hamr would misread a file.
+const formatVersion = 1
 
 // The kinds of line that are no memory.
 const (

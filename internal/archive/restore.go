@@ -98,21 +98,14 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 	if x.last = n.number; x.count > 0 {
 		x.count++
 	}
-	if n.Kind == header && n.Version > Version {
-		return cmp.Or(x.commit(ctx), fmt.Errorf("a newer hamr wrote this export (format %d; this one reads up to %d); upgrade hamr", n.Version, Version))
+	if n.Kind == header && n.Version > formatVersion {
+		return cmp.Or(x.commit(ctx), fmt.Errorf("a newer hamr wrote this export (format %d; this one reads up to %d); upgrade hamr", n.Version, formatVersion))
 	}
 	if n.damage != nil {
 		x.problem(n.number, n.damage)
 		return nil
 	}
-	scope, err := x.scopeOf(ctx, &n.line)
-	if err == nil && (scope != x.scope || statuses[n.Kind] == nil) {
-		err = x.commit(ctx)
-	}
-	if err == nil && scope != x.scope && x.into.Allow != nil {
-		err = x.into.Allow(scope, 0)
-	}
-	if x.scope = scope; err != nil {
+	if err := x.enter(ctx, &n.line); err != nil {
 		return err
 	}
 	switch n.Kind {
@@ -131,17 +124,41 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 	case user:
 		return x.user(ctx, &n)
 	case space:
-		// Several spaces may go into one, so each has a run of its own.
-		if err := x.endSpaces(ctx, !x.damaged && x.count > 0); err != nil {
-			return err
-		}
-		if err := x.e.May(ctx, scope, memory.Write); err != nil {
-			return err
-		}
-		x.runs[scope], x.spaces = x.e.Restore(scope), append(x.spaces, scope)
-		return cmp.Or(x.runs[scope].Begin(ctx, n.Story), x.members(ctx, &n))
+		return x.beginSpace(ctx, &n)
 	}
-	switch x.bytes += n.bytes; {
+	return x.queue(ctx, n)
+}
+
+// enter turns to the scope of a line. What waits is committed first, unless the line is a memory of the same scope.
+func (x *restorer) enter(ctx context.Context, l *line) error {
+	scope, err := x.scopeOf(ctx, l)
+	if err == nil && (scope != x.scope || statuses[l.Kind] == nil) {
+		err = x.commit(ctx)
+	}
+	if err == nil && scope != x.scope && x.into.Allow != nil {
+		err = x.into.Allow(scope, 0)
+	}
+	x.scope = scope
+	return err
+}
+
+// beginSpace starts a run. Several spaces may go into one scope, so each has its own.
+func (x *restorer) beginSpace(ctx context.Context, n *numbered) error {
+	if err := x.endSpaces(ctx, !x.damaged && x.count > 0); err != nil {
+		return err
+	}
+	if err := x.e.May(ctx, x.scope, memory.Write); err != nil {
+		return err
+	}
+	run := x.e.Restore(x.scope)
+	x.runs[x.scope], x.spaces = run, append(x.spaces, x.scope)
+	return cmp.Or(run.Begin(ctx, n.Story), x.members(ctx, n))
+}
+
+// queue adds a memory, a note or a rule to what waits, and commits if that is enough.
+func (x *restorer) queue(ctx context.Context, n numbered) error {
+	x.bytes += n.bytes
+	switch {
 	case n.isRule():
 		x.rules = append(x.rules, n)
 	case !n.isNote():

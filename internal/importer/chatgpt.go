@@ -69,14 +69,6 @@ func takeChatGPT(r *reading, c gjson.Result) error {
 	return nil
 }
 
-// partText is empty for an image and the like.
-func partText(part gjson.Result) string {
-	if part.IsObject() {
-		return part.Get("text").Str // what was spoken
-	}
-	return part.Str
-}
-
 var (
 	// The app draws what stands between U+E200 and U+E201. Of an entity it shows the name.
 	entityMarker = regexp.MustCompile(`\x{E200}entity\x{E202}\["[^"]*", ?"([^"]*)"[^\x{E201}]*\x{E201}`)

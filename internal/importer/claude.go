@@ -52,13 +52,6 @@ func takeClaude(r *reading, c gjson.Result) error {
 	return nil
 }
 
-func textBlock(block gjson.Result) string {
-	if kind := block.Get("type").Str; kind == "text" || kind == "output_text" || kind == "voice_note" {
-		return block.Get("text").Str
-	}
-	return ""
-}
-
 func takeClaudeMemories(r *reading, c gjson.Result) {
 	r.taken++
 	r.saveMarkdown(paragraphs(c.Get("conversations_memory"), partText), r.time(c.Get("updated_at")))

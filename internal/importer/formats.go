@@ -1,16 +1,8 @@
 package importer
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -20,8 +12,8 @@ import (
 // format is a kind of file.
 type format struct {
 	name  string
-	read  func(*reading, io.Reader) error
-	apart bool // read reads on a goroutine of its own, and shows its own progress
+	read  func(*reading, io.Reader) error // nil for one of JSON objects
+	apart bool                            // read reads on a goroutine of its own, and shows its own progress
 
 	// These are for formats of JSON objects.
 	has   func(gjson.Result) bool            // reports whether an object, or the start of one, is of this format
@@ -29,21 +21,15 @@ type format struct {
 	owned bool                               // objects may have a user_id
 }
 
-var objectFormats []*format
-
-func init() {
-	objectFormats = []*format{
-		{name: "ChatGPT", has: isChatGPT, take: takeChatGPT},
-		{name: "Claude", has: isClaude, take: takeClaude},
-		{name: "Open WebUI", has: isWebUI, take: takeWebUI, owned: true},
-		{name: "llama.cpp", has: isLlama, take: takeLlama},
-		{name: "SillyTavern", has: isTavern, take: takeTavern},
-		{name: "mem0", has: isMem0, take: takeMem0, owned: true},
-		{name: "MCP memory server", has: isGraph, take: takeGraph},
-	}
-	for _, f := range objectFormats {
-		f.read = readObjects
-	}
+// objectFormats are those of JSON objects, in the order in which they are tried.
+var objectFormats = []*format{
+	{name: "ChatGPT", has: isChatGPT, take: takeChatGPT},
+	{name: "Claude", has: isClaude, take: takeClaude},
+	{name: "Open WebUI", has: isWebUI, take: takeWebUI, owned: true},
+	{name: "llama.cpp", has: isLlama, take: takeLlama},
+	{name: "SillyTavern", has: isTavern, take: takeTavern},
+	{name: "mem0", has: isMem0, take: takeMem0, owned: true},
+	{name: "MCP memory server", has: isGraph, take: takeGraph},
 }
 
 func formatOf(object gjson.Result) *format {
@@ -108,11 +94,13 @@ func (r *reading) add(line gjson.Result) {
 	}
 }
 
+// close finishes the conversation that is open, if one is.
 func (r *reading) close() {
-	err := errLong
 	if r.finish == nil {
 		return
-	} else if r.bytes <= maxRecordBytes {
+	}
+	err := errLong
+	if r.bytes <= maxRecordBytes {
 		err = r.finish(r)
 	}
 	if err != nil {
@@ -130,137 +118,4 @@ func label(object gjson.Result) (name string) {
 		name += " (" + lang.Clip(id, 80) + ")"
 	}
 	return name
-}
-
-// first returns the first of some fields that is neither missing, null nor empty.
-func first(object gjson.Result, paths ...string) gjson.Result {
-	for _, path := range paths {
-		if v := object.Get(path); v.Type != gjson.Null && v.Raw != `""` {
-			return v
-		}
-	}
-	return gjson.Result{}
-}
-
-// has reports whether an object has all of some fields.
-func has(object gjson.Result, paths ...string) bool {
-	for _, path := range paths {
-		if !object.Get(path).Exists() {
-			return false
-		}
-	}
-	return true
-}
-
-// text returns a string, or a number as it is written.
-func text(v gjson.Result) string {
-	if v.Type == gjson.Number {
-		return v.Raw
-	}
-	return v.Str
-}
-
-// The kinds of value that want checks for.
-const anObject, aList, aText = "an object", "a list", "a text"
-
-// want fails if a value is there, and of another kind.
-func want(v gjson.Result, name, kind string) error {
-	if v.Type == gjson.Null || kind == anObject && v.IsObject() || kind == aList && v.IsArray() || kind == aText && v.Type == gjson.String {
-		return nil
-	}
-	return fmt.Errorf("%s is not %s", name, kind)
-}
-
-// need is want for a value that must be there.
-func need(v gjson.Result, name, kind string) error {
-	if v.Type == gjson.Null || v.Raw == `""` {
-		return errors.New(name + " is missing")
-	}
-	return want(v, name, kind)
-}
-
-// paragraphs joins the texts that some items of a list have.
-func paragraphs(list gjson.Result, textOf func(item gjson.Result) string) string {
-	var parts []string
-	for _, item := range list.Array() {
-		if part := textOf(item); strings.TrimSpace(part) != "" {
-			parts = append(parts, part)
-		}
-	}
-	return strings.Join(parts, "\n\n")
-}
-
-var (
-	// SillyTavern has written 2024-6-5 @14h 56m 50s 682ms, with and without the spaces and the milliseconds.
-	tavernTime  = regexp.MustCompile(`^(\d+-\d+-\d+) ?@(\d+)h ?(\d+)m ?(\d+)s.*`)
-	timeLayouts = []string{
-		"2006-01-02T15:04:05Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05", "2006-1-2 15:4:5",
-		time.DateOnly, "January 2, 2006 3:04PM", "January 2, 2006 3:04 PM",
-	}
-)
-
-// time reads a date, in the owner's zone if it names none, or a count of seconds, milliseconds
-// or less since 1970. It returns the zero time for anything else.
-func (r *reading) time(v gjson.Result) time.Time {
-	written := strings.TrimSpace(text(v))
-	if n, err := strconv.ParseFloat(written, 64); err == nil || written == "" {
-		return sinceEpoch(n)
-	}
-	written = strings.ToUpper(tavernTime.ReplaceAllString(written, "$1 $2:$3:$4"))
-	for _, layout := range timeLayouts {
-		if t, err := time.ParseInLocation(layout, written, r.engine.Now().Location()); err == nil && t.Unix() > 0 && t.Year() <= 9998 {
-			return t
-		}
-	}
-	r.note("Some times in %s could not be read. A neighbour's or the file's stands in for each.", r.file.name)
-	return time.Time{}
-}
-
-func sinceEpoch(n float64) time.Time {
-	const year5138 = 1e11
-	for _, micros := range []float64{1e6, 1e3, 1, 1e-3} {
-		if n >= 1 && n*micros < year5138*1e6 {
-			return time.UnixMicro(int64(math.Round(n * micros)))
-		}
-	}
-	return time.Time{}
-}
-
-// node is a message in a tree of edits and regenerations.
-type node struct {
-	id, parent string
-	children   gjson.Result // their ids
-	at         time.Time
-	message    gjson.Result
-}
-
-// branch returns the nodes from the root to the current one, or else to the newest leaf.
-func branch(nodes []node, current string) (path []node) {
-	byID, parents, inner := map[string]node{}, map[string]string{}, map[string]bool{}
-	for _, n := range nodes { // the children tell the parent of a node that is lost
-		for _, child := range n.children.Array() {
-			parents[text(child)] = n.id
-		}
-	}
-	for _, n := range nodes {
-		byID[n.id], parents[n.id] = n, cmp.Or(n.parent, parents[n.id])
-		inner[parents[n.id]] = true
-	}
-	if _, known := byID[current]; !known && len(nodes) > 0 {
-		newest := nodes[0]
-		for _, n := range nodes {
-			if inner[newest.id] && !inner[n.id] || inner[newest.id] == inner[n.id] && !n.at.Before(newest.at) {
-				newest = n
-			}
-		}
-		current = newest.id
-	}
-	for seen := map[string]bool{"": true}; !seen[current]; current = parents[current] {
-		n, known := byID[current]
-		if seen[current] = true; known {
-			path = append(path, n)
-		}
-	}
-	slices.Reverse(path)
-	return path
 }

@@ -1,6 +1,13 @@
 // Package importer brings in what people have kept elsewhere: other programs'
-// exports, hamr's own, and documents. It surveys all files first, and then reads
-// them a conversation at a time.
+// exports, hamr's own, and documents.
+//
+// [Run] first surveys all files, to learn their formats and sizes (survey.go, unpack.go).
+// It then reads each a conversation at a time (records.go), and queues what it finds
+// for the engine (store.go).
+//
+// Each program has a file of its name. To add one that exports JSON, write a function
+// that knows its objects and one that takes them, with the helpers in fields.go, times.go
+// and tree.go, and list the two in formats.go.
 package importer
 
 import (
@@ -9,7 +16,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -24,8 +30,8 @@ var (
 	ErrTooLarge = errors.New("too large")
 )
 
-// Formats lists what can be imported.
-const Formats = "exports of ChatGPT, Claude, Open WebUI, llama.cpp's web UI, SillyTavern, mem0, the MCP memory server, " +
+// importable lists what can be imported.
+const importable = "exports of ChatGPT, Claude, Open WebUI, llama.cpp's web UI, SillyTavern, mem0, the MCP memory server, " +
 	"the Ollama Memory Proxy and hamr, and text, Markdown, HTML and PDF documents"
 
 // Input is a file or a folder at a path, or else a stream.
@@ -45,31 +51,7 @@ type Options struct {
 	NoLinks bool
 	// Progress, if set, is called a few times a second, once the survey is done. It must not keep the report.
 	Progress func(*Report)
-	// Unpacked is the size to which any archive may unpack; 0 for 2 GiB.
-	Unpacked int64
-}
-
-// Report says what an import has done.
-type Report struct {
-	Done          int64               `json:"done" doc:"Bytes read, as unpacked"`
-	Total         int64               `json:"total" doc:"Bytes to read; 0 for a live stream"`
-	Formats       []string            `json:"formats" nullable:"false"`
-	Conversations int                 `json:"conversations" doc:"Read, whether new or not"`
-	Documents     int                 `json:"documents" doc:"Read, whether new or not"`
-	Stored        map[memory.Kind]int `json:"stored" doc:"New memories; each section of a document is one"`
-	Skipped       int                 `json:"skipped" doc:"Memories that were stored already, or have been forgotten"`
-	Damaged       int                 `json:"damaged" doc:"Conversations, lines and files that could not be read"`
-	Problems      []Problem           `json:"problems" nullable:"false" doc:"The first 1000 of those"`
-	Users         []string            `json:"users,omitempty" doc:"Other users that were written to"`
-	Notes         []string            `json:"notes,omitempty" doc:"What was left out on purpose, and what else the owner should know"`
-
-	Scopes []memory.Scope `json:"-"` // that were written to
-}
-
-// Problem is something that could not be read.
-type Problem struct {
-	Name  string `json:"name"`
-	Cause string `json:"cause"`
+	unpacked int64 // in tests, the size to which any archive may unpack
 }
 
 // Refusal is the error of an input from which nothing could be taken.
@@ -176,20 +158,17 @@ func (r *run) read(f *file) error {
 		return err
 	}
 	defer content.Close()
-	return f.format.read(&reading{run: r, file: f, types: map[string]string{}}, &meter{content, func(n int) error {
+	read := f.format.read
+	if read == nil {
+		read = readObjects
+	}
+	return read(&reading{run: r, file: f, types: map[string]string{}}, &meter{content, func(n int) error {
 		if r.bytesRead.Add(int64(n)); f.format.apart {
 			return nil
 		}
 		r.show()
 		return r.stopped()
 	}})
-}
-
-func (r *run) show() {
-	if r.Done = r.bytesRead.Load(); r.Progress != nil && time.Since(r.shown) > 250*time.Millisecond {
-		r.shown = time.Now()
-		r.Progress(&r.Report)
-	}
 }
 
 // allowed ends the run unless so many bytes may go into a scope.
@@ -206,42 +185,6 @@ func (r *run) stopped() error {
 		return r.ctx.Err()
 	}
 	return r.failure
-}
-
-func (r *run) problem(name string, cause error) {
-	const listed = 1000
-	if r.Damaged++; len(r.Problems) < listed {
-		r.Problems = append(r.Problems, Problem{name, cause.Error()})
-	}
-}
-
-func (r *run) note(format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(r.Notes, note) {
-		r.Notes = append(r.Notes, note)
-	}
-}
-
-// What is counted for a note.
-const (
-	leftPrivate = "Conversations left out because they are marked as not to be remembered"
-	leftExpired = "Saved memories left out because they have expired"
-)
-
-func (r *run) noteLeft() {
-	for _, why := range []string{leftPrivate, leftExpired} {
-		if r.left[why] > 0 {
-			r.note("%s: %d.", why, r.left[why])
-		}
-	}
-	name := func(what string, names []string) {
-		if n := len(names); n > 3 {
-			r.note("%s: %d (%s, …).", what, n, strings.Join(names[:3], ", "))
-		} else if n > 0 {
-			r.note("%s: %d (%s).", what, n, strings.Join(names, ", "))
-		}
-	}
-	name("Documents that replaced an earlier one of their name", r.replaced)
-	name("Files passed over, such as images and an export's side files", r.passed)
 }
 
 // meter tells of each read, and fails it if told to.

@@ -41,7 +41,7 @@ func newEngine(t testing.TB) *engine.Engine {
 }
 
 func bring(t *testing.T, e *engine.Engine, data []byte) (*Report, error) {
-	return Run(t.Context(), e, []Input{{Name: "file", Stream: bytes.NewReader(data), Live: true}}, Options{Scope: home, Unpacked: 1 << 20})
+	return Run(t.Context(), e, []Input{{Name: "file", Stream: bytes.NewReader(data), Live: true}}, Options{Scope: home, unpacked: 1 << 20})
 }
 
 func gzipped(data []byte) []byte {

@@ -6,15 +6,10 @@ import (
 	"io"
 
 	"hamr/internal/archive"
-	"hamr/internal/document"
 	"hamr/internal/lang"
-	"hamr/internal/memory"
 )
 
-var (
-	own       = &format{name: "hamr", read: readOwn, apart: true}
-	documents = &format{name: "documents", read: readDocument}
-)
+var own = &format{name: "hamr", read: readOwn, apart: true}
 
 func readOwn(r *reading, content io.Reader) error {
 	target := archive.Target{Scope: r.Scope, UserNamed: r.UserNamed, SpaceNamed: r.SpaceNamed, Allow: r.Allow, NoLinks: r.NoLinks}
@@ -31,46 +26,4 @@ func readOwn(r *reading, content io.Reader) error {
 		r.failure = cmp.Or(r.failure, error(&Refusal{r.file.name, err}))
 	}
 	return err
-}
-
-func readDocument(r *reading, content io.Reader) error {
-	d, err := document.Read(r.ctx, r.file.path, content)
-	if err != nil {
-		return err
-	}
-	bytes := 0
-	for _, section := range d.Sections {
-		bytes += len(section.Text)
-	}
-	if !r.allowed(r.Scope, bytes) {
-		return nil
-	}
-	result, err := r.engine.PutDocument(r.ctx, r.Scope, r.file.path, d, r.undated())
-	if r.failure = cmp.Or(r.failure, err); err != nil {
-		return nil
-	}
-	r.taken++
-	r.Documents++
-	if result.Unchanged {
-		r.count(r.Scope, nil, result.Sections)
-	} else {
-		r.count(r.Scope, map[memory.Kind]int{memory.Document: result.Sections}, 0)
-	}
-	if result.Replaced {
-		r.replaced = append(r.replaced, r.file.path)
-	}
-	return nil
-}
-
-// nameDocuments keeps documents of one run from replacing each other.
-func nameDocuments(files []*file) {
-	named := map[string]int{}
-	for _, f := range files {
-		named[f.path]++
-	}
-	for _, f := range files {
-		if named[f.path] > 1 {
-			f.path = f.name
-		}
-	}
 }

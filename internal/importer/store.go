@@ -78,14 +78,6 @@ func derivedKey(circumstances ...any) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendln(nil, circumstances...)))
 }
 
-// undated is the time of what has none: that of its file, if that is credible.
-func (r *reading) undated() time.Time {
-	if now := r.engine.Now(); r.file.modified.Year() < 2000 || r.file.modified.After(now) {
-		return now
-	}
-	return r.file.modified
-}
-
 // saved is another program's memory. Its id and its time may be missing.
 type saved struct {
 	id, owner, text string
@@ -175,30 +167,15 @@ func (r *run) flush() {
 	r.count(p.scope, map[memory.Kind]int{memory.Message: messages.Stored, memory.Fact: facts.Stored}, messages.Skipped+facts.Skipped)
 }
 
-// count adds a commit to the report.
-func (r *run) count(scope memory.Scope, stored map[memory.Kind]int, skipped int) {
-	r.Skipped += skipped
-	for kind, n := range stored {
-		if n > 0 {
-			r.Stored[kind] += n
-		}
-	}
-	if !slices.Contains(r.Scopes, scope) {
-		r.Scopes = append(r.Scopes, scope)
-	}
-	if !scope.Shared() && scope.User != r.Scope.User && !slices.Contains(r.Users, scope.User) {
-		r.Users = append(r.Users, scope.User)
-	}
-}
-
 // scopeOf says where an owner's memories go. Several owners keep their own names. A
 // single one is the importing user, unless none was named and hamr knows the owner.
 func (r *reading) scopeOf(owner string) memory.Scope {
-	key := r.file.format.name + "/" + owner
-	scope, known := r.scopes[key]
 	if owner == "" {
 		return r.Scope
-	} else if known {
+	}
+	key := r.file.format.name + "/" + owner
+	scope, known := r.scopes[key]
+	if known {
 		return scope
 	}
 	if r.Scope.Shared() {

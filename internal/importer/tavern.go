@@ -41,10 +41,12 @@ func finishTavern(r *reading) error {
 		}
 		date := line.Get("send_date")
 		m := said("", memory.Assistant, first(line, "mes.message", "mes").Str, r.time(date))
-		if m.Name = line.Get("name").Str; line.Get("is_user").Bool() {
+		m.Name = line.Get("name").Str
+		if line.Get("is_user").Bool() {
 			m.Role = memory.User
-		} else if m.Text, m.Model = r.patterns.Said(m.Text), line.Get("extra.model").Str; character == "" {
-			character = m.Name
+		} else {
+			m.Text, m.Model = r.patterns.Said(m.Text), line.Get("extra.model").Str
+			character = cmp.Or(character, m.Name)
 		}
 		// Words can be edited, and positions shift. A swipe is another reply.
 		m.Key = fmt.Sprintf("%s %.1s%d", text(date), m.Role, line.Get("swipe_id").Int())

@@ -64,7 +64,7 @@ func (r *run) expand(f *file, allowed *allowance) ([]*file, error) {
 		return nil, fmt.Errorf("%w: archives are nested more than %d deep", ErrTooLarge, maxDepth)
 	}
 	if allowed == nil {
-		limit := cmp.Or(r.Unpacked, max(maxUnpacked, maxRatio*f.size))
+		limit := cmp.Or(r.unpacked, max(maxUnpacked, maxRatio*f.size))
 		allowed = &allowance{limit, limit}
 	}
 	members, err := unpack(f, allowed)
