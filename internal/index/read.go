@@ -7,18 +7,25 @@ import (
 	"hamr/internal/memory"
 )
 
-// What follows reads an index outside a search. Entries are the caller's own copies.
+// What follows reads an index outside a search. The entries that it returns are the caller's own copies.
 
-// Where returns the memories that keep accepts, first stored first. It looks at them all.
-// Keep runs under the index's lock, so it must not use the index, or a draft of it.
-func (ix *Index) Where(keep func(*Entry) bool) (found []*Entry) {
+// Each visits all memories, in no order. It lends the index's own entries under its lock, so
+// visit must not keep one, and must not use the index or a draft of it.
+func (ix *Index) Each(visit func(*Entry)) {
 	ix.mu.RLock()
 	defer ix.mu.RUnlock()
 	for _, e := range ix.byID {
+		visit(e)
+	}
+}
+
+// Where returns the memories that keep accepts, first stored first. Keep is called as Each's visit is.
+func (ix *Index) Where(keep func(*Entry) bool) (found []*Entry) {
+	ix.Each(func(e *Entry) {
 		if keep(e) {
 			found = append(found, e.Copy())
 		}
-	}
+	})
 	slices.SortFunc(found, func(a, b *Entry) int { return cmp.Compare(a.ID, b.ID) })
 	return found
 }

@@ -26,10 +26,7 @@ func Lookup(ix *index.Index, r Request) map[memory.ID]Hit {
 	ix.Search(r.indexQuery(), l.search)
 	ix.SearchDocuments(r.indexQuery(), l.search)
 	letters := strings.ToLower(strings.TrimSpace(r.Text))
-	ix.Where(func(e *index.Entry) bool {
-		l.addLiteral(e, letters)
-		return false
-	})
+	ix.Each(func(e *index.Entry) { l.addLiteral(e, letters) })
 	return l.hits
 }
 
