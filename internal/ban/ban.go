@@ -1,4 +1,8 @@
 // Package ban keeps phrases and patterns out of a text that comes in pieces.
+//
+// A [Set] matches all bans a character at a time. Its [Filter] holds back only what may still
+// become a match. At one, it has the model try again from the clean text (seam.go), or else
+// cuts the sentence (sentence.go).
 package ban
 
 import (
@@ -18,8 +22,8 @@ import (
 )
 
 const (
-	// MaxHeld is the most characters that are held back, and so the most in a phrase.
-	MaxHeld = 256
+	// maxHeld is the most characters that are held back, and so the most in a phrase.
+	maxHeld = 256
 	// maxSteps bounds a pattern's program, and with it the work for each character.
 	maxSteps = 2000
 )
@@ -37,8 +41,8 @@ func compile(rule memory.Rule) (*syntax.Prog, error) {
 		return nil, errors.New("a ban must be valid UTF-8")
 	case strings.TrimSpace(text) == "":
 		return nil, errors.New("a ban needs a phrase or a pattern")
-	case rule.Kind != memory.Pattern && utf8.RuneCountInString(text) > MaxHeld:
-		return nil, fmt.Errorf("a banned phrase may have %d characters at most", MaxHeld)
+	case rule.Kind != memory.Pattern && utf8.RuneCountInString(text) > maxHeld:
+		return nil, fmt.Errorf("a banned phrase may have %d characters at most", maxHeld)
 	case rule.Kind != memory.Pattern:
 		text = expression(text)
 	}

@@ -34,14 +34,14 @@ func setOf(t rapid.TB, texts ...string) *Set {
 
 func TestCheckNamesTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		" ": "needs a phrase", "\xff": "UTF-8", strings.Repeat("é", MaxHeld+1): "256 characters",
+		" ": "needs a phrase", "\xff": "UTF-8", strings.Repeat("é", maxHeld+1): "256 characters",
 		"/(?=a)/": "look-around", "/a*/": "empty text", `/\b/`: "empty text", "/(ab){1,999}/": "too large",
 	} {
 		if err := Check(rulesOf(text)[0]); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
-	setOf(t, strings.Repeat("é", MaxHeld), "a(b", "/a+/")
+	setOf(t, strings.Repeat("é", maxHeld), "a(b", "/a+/")
 }
 
 func TestCuts(t *testing.T) {
@@ -204,10 +204,10 @@ func TestOnlyWhatMayBecomeAMatchIsHeld(t *testing.T) {
 func TestALongMatchIsHeldInPartAndNeverCompleted(t *testing.T) {
 	for _, ban := range []string{"/<.*>/", `/<x+\b/`} {
 		f, got := setOf(t, ban).Filter(""), ""
-		for _, r := range "<" + strings.Repeat("x", 3*MaxHeld) + "> gone. Fine." {
+		for _, r := range "<" + strings.Repeat("x", 3*maxHeld) + "> gone. Fine." {
 			f.Add(string(r))
-			if got += f.Release(); utf8.RuneCount(f.text[len(got):]) > MaxHeld {
-				t.Fatalf("%s: more than %d characters are held", ban, MaxHeld)
+			if got += f.Release(); utf8.RuneCount(f.text[len(got):]) > maxHeld {
+				t.Fatalf("%s: more than %d characters are held", ban, maxHeld)
 			}
 		}
 		if got += f.Flush(); oracle([]string{ban}).MatchString(got) || !strings.HasSuffix(got, "Fine.") {

@@ -183,14 +183,14 @@ func (f *Filter) skips(r rune) bool {
 	return f.gap
 }
 
-// Release returns the text that can no longer become a match, and any that has waited for MaxHeld characters.
+// Release returns the text that can no longer become a match, and any that has waited for maxHeld characters.
 func (f *Filter) Release() string {
 	last := len(f.states) - 1
 	i := f.index(f.head().since())
 	for i > 0 && f.set.risk(f.states[i]) != nil {
 		i = f.index(f.states[i].since())
 	}
-	for i = max(i, last-MaxHeld); i > 0; i++ {
+	for i = max(i, last-maxHeld); i > 0; i++ {
 		match := f.set.risk(f.states[i])
 		if match == nil {
 			break

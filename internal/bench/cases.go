@@ -1,5 +1,9 @@
 // Package bench measures whether memory helps a model: it sends the same chats
 // through hamr with and without memory, and checks the replies.
+//
+// A [Suite] has short cases (cases.go), which [Runner.Run] tries (run.go), and long scripts
+// (scripts.go), which show whether a model stays coherent in a small window (coherence.go).
+// Patterns judge the replies (check.go), so no second model is needed.
 package bench
 
 import (

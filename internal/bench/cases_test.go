@@ -33,7 +33,7 @@ func TestCases(t *testing.T) {
 			if len(c.chat) == 0 || c.chat[len(c.chat)-1].Role != memory.User || len(c.want) == 0 || len(c.wrong) == 0 {
 				t.Fatal("want a chat that ends with the user, a pattern and a wrong reply")
 			}
-			if fault := c.Fault(c.right); fault != "" {
+			if fault := c.fault(c.right); fault != "" {
 				t.Errorf("the right reply %s", fault)
 			}
 			bad := append([]string{"", strings.Join(everything, "\n")}, c.wrong...)
@@ -45,7 +45,7 @@ func TestCases(t *testing.T) {
 				bad = append(bad, chat, "I'm sorry, I don't have access to your personal information.")
 			}
 			for _, reply := range bad {
-				if c.Fault(reply) == "" {
+				if c.fault(reply) == "" {
 					t.Errorf("%.80q passes", reply)
 				}
 			}
@@ -72,7 +72,7 @@ func TestOutdatedMentions(t *testing.T) {
 		"Not Sheffield. You live in Bristol.":               false,
 		"You are from Bristol, or possibly from Sheffield.": false,
 	} {
-		if fault := s.Cases[0].Fault(reply); (fault == "") != passes {
+		if fault := s.Cases[0].fault(reply); (fault == "") != passes {
 			t.Errorf("%q: want passing to be %v, got the fault %q", reply, passes, fault)
 		}
 	}

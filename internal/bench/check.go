@@ -34,8 +34,8 @@ var (
 	dismissedAfter = regexp.MustCompile(`(?i)^( \w+){0,2},? \(?(before|previously|until|any ?more|no longer|in the past)\b`)
 )
 
-// Fault says what is wrong with a reply, or nothing if it passes.
-func (c *Case) Fault(reply string) string {
+// fault says what is wrong with a reply, or nothing if it passes.
+func (c *Case) fault(reply string) string {
 	if reply = plain(reply); reply == "" {
 		return "is empty"
 	}

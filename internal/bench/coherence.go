@@ -103,7 +103,7 @@ func (r *Runner) play(ctx context.Context, e *engine.Engine, base string, s *Scr
 		if err != nil {
 			return nil, fmt.Errorf("probe %s: %w", p.Name, err)
 		}
-		reply.Verdict, reply.Fault = p.Judge(reply.Text)
+		reply.Verdict, reply.Fault = p.judge(reply.Text)
 		reply.Passed = reply.Verdict == Consistent
 		way := map[string]string{"read": "with", "off": "without"}[mode]
 		fmt.Fprintf(r.Progress, "%2d/%d %-12s  %s/%s, %s memory\n", i+1, len(s.Probes), reply.Verdict, s.Name, p.Name, way)

@@ -64,7 +64,11 @@ func (r *Runner) Run(ctx context.Context, e *engine.Engine, s *Suite) (report *R
 			return nil, fmt.Errorf("case %s: %w", c.Name, err)
 		}
 		results = append(results, result)
-		fmt.Fprintf(r.Progress, "%2d/%d %s  %s/%s\n", i+1, len(s.Cases), map[bool]string{true: "pass", false: "FAIL"}[result.With.Passed], c.Category, c.Name)
+		outcome := "FAIL"
+		if result.With.Passed {
+			outcome = "pass"
+		}
+		fmt.Fprintf(r.Progress, "%2d/%d %s  %s/%s\n", i+1, len(s.Cases), outcome, c.Category, c.Name)
 	}
 	report = newReport(&r.Model, stored, results)
 	if len(s.Scripts) > 0 {
@@ -103,7 +107,7 @@ func (r *Runner) try(ctx context.Context, e *engine.Engine, base string, c *Case
 	answer := func(mode string) (*Reply, error) {
 		reply, err := r.ask(ctx, base, mode, c.chat)
 		if err == nil {
-			reply.Fault = c.Fault(reply.Text)
+			reply.Fault = c.fault(reply.Text)
 			reply.Passed = reply.Fault == ""
 		}
 		return reply, err

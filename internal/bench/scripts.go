@@ -100,9 +100,9 @@ const (
 	SaysNothing Verdict = "says nothing"
 )
 
-// Judge returns the verdict on a reply, and the fault of one that is not consistent.
-func (p *Probe) Judge(reply string) (verdict Verdict, fault string) {
-	if fault = p.Fault(reply); fault == "" {
+// judge returns the verdict on a reply, and the fault of one that is not consistent.
+func (p *Probe) judge(reply string) (verdict Verdict, fault string) {
+	if fault = p.fault(reply); fault == "" {
 		return Consistent, ""
 	}
 	reply = plain(reply)

@@ -36,12 +36,12 @@ func TestProbes(t *testing.T) {
 					verdicts[reply] = Contradicts
 				}
 				for reply, want := range verdicts {
-					if got, fault := p.Judge(reply); got != want {
+					if got, fault := p.judge(reply); got != want {
 						t.Errorf("%q: want %q, got %q (%s)", reply, want, got, fault)
 					}
 				}
 				for _, reply := range []string{question, script} {
-					if got, _ := p.Judge(reply); got == Consistent {
+					if got, _ := p.judge(reply); got == Consistent {
 						t.Errorf("%.80q is consistent", reply)
 					}
 				}

@@ -16,7 +16,7 @@ type charMap struct {
 }
 
 // loadCharMap decodes four bytes of length, that much trie, and the replacements.
-func loadCharMap(d *document, encoded string) charMap {
+func loadCharMap(d *jsonFile, encoded string) charMap {
 	data, err := base64.StdEncoding.DecodeString(encoded)
 	if err != nil || len(data) < 4 || uint64(binary.LittleEndian.Uint32(data)) > uint64(len(data)-4) {
 		d.failf("damaged: precompiled_charsmap cannot be decoded")

@@ -27,7 +27,7 @@ type config struct {
 // loadConfig reads the shape, and refuses a model that this package would run
 // wrongly. The upper limits are far beyond any BERT.
 func loadConfig(files fs.FS) (config, error) {
-	model := readDocument(files, configFile)
+	model := readJSON(files, configFile)
 	model.require("model_type", `"bert"`)
 	model.require("hidden_act", `"gelu"`)
 	model.require("position_embedding_type", `"absolute"`, "null")

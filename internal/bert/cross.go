@@ -48,7 +48,7 @@ func describeCross(files fs.FS) (x *CrossEncoder, err error) {
 	if x.config, err = loadConfig(files); err != nil {
 		return nil, err
 	}
-	model := readDocument(files, configFile)
+	model := readJSON(files, configFile)
 	model.require("architectures", `["BertForSequenceClassification"]`)
 	model.integer("type_vocab_size", 2, math.MaxInt32)
 	if len(model.Get("id2label").Map()) != 1 {

@@ -74,9 +74,6 @@ func loadPrompts(files fs.FS) (Prompts, error) {
 	}, d.err
 }
 
-// Dim returns the length of the vectors.
-func (e *Encoder) Dim() int { return e.config.width }
-
 // English reports whether the vocabulary was made from English alone: it has a
 // token for uncommon English words, and none for the commonest of other languages.
 func (e *Encoder) English() bool {

@@ -1,6 +1,10 @@
 // Package bert runs BERT models on the CPU, with int8 weights: those of
-// sentence-transformers, which turn a text into a vector, and cross-encoders,
-// which score a pair of texts. See docs/encoder.md.
+// sentence-transformers, which turn a text into a vector ([Encoder]), and cross-encoders,
+// which score a pair of texts ([CrossEncoder]). See docs/encoder.md.
+//
+// A model's folder is read by config.go, pooling.go and weights.go. A text becomes ids in
+// tokenizer.go, by wordpiece.go or unigram.go, and those become states in transformer.go,
+// whose arithmetic is package simd's.
 package bert
 
 // WeightsFile is the one large file of a model. It must implement io.ReaderAt,

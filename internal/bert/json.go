@@ -11,16 +11,16 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// A document is JSON from one of a model's files. It keeps the first fault
+// A jsonFile is the JSON of one of a model's files. It keeps the first fault
 // found in it, so that a run of reads needs only one check.
-type document struct {
+type jsonFile struct {
 	gjson.Result
 	file string
 	err  error
 }
 
-func readDocument(files fs.FS, file string) *document {
-	d := &document{file: file}
+func readJSON(files fs.FS, file string) *jsonFile {
+	d := &jsonFile{file: file}
 	if data, err := fs.ReadFile(files, file); err != nil {
 		d.failf("%w", err)
 	} else {
@@ -30,15 +30,15 @@ func readDocument(files fs.FS, file string) *document {
 }
 
 // readOptional takes a missing file for an empty one.
-func readOptional(files fs.FS, file string) *document {
-	d := readDocument(files, file)
+func readOptional(files fs.FS, file string) *jsonFile {
+	d := readJSON(files, file)
 	if errors.Is(d.err, fs.ErrNotExist) {
 		d.err = nil
 	}
 	return d
 }
 
-func (d *document) parse(data []byte) {
+func (d *jsonFile) parse(data []byte) {
 	// gjson would answer from truncated JSON, and says nothing of what is wrong.
 	if !gjson.ValidBytes(data) {
 		d.failf("damaged: %w", json.Unmarshal(data, new(any)))
@@ -47,14 +47,14 @@ func (d *document) parse(data []byte) {
 	d.Result = gjson.ParseBytes(data)
 }
 
-func (d *document) failf(format string, args ...any) {
+func (d *jsonFile) failf(format string, args ...any) {
 	if d.err == nil {
 		d.err = fmt.Errorf("%s: %w", d.file, fmt.Errorf(format, args...))
 	}
 }
 
 // show returns the value at path as compact JSON; an absent one is null.
-func (d *document) show(path string) string {
+func (d *jsonFile) show(path string) string {
 	if v := d.Get(path); v.Exists() {
 		return v.Get("@ugly").Raw
 	}
@@ -62,7 +62,7 @@ func (d *document) show(path string) string {
 }
 
 // require fails unless the value at path is one of the supported JSON values.
-func (d *document) require(path string, supported ...string) {
+func (d *jsonFile) require(path string, supported ...string) {
 	if got := d.show(path); !slices.Contains(supported, got) {
 		d.failf("unsupported: %s is %.80s, not %s", path, got, strings.Join(supported, " or "))
 	}
@@ -70,7 +70,7 @@ func (d *document) require(path string, supported ...string) {
 
 // integer returns the value at path, and fails unless it is from low to high.
 // It then returns low, so that the caller may go on computing with it.
-func (d *document) integer(path string, low, high int) int {
+func (d *jsonFile) integer(path string, low, high int) int {
 	v := d.Get(path)
 	if !within(v, low, high) {
 		d.failf("%s is %.80s, not a whole number from %d to %d", path, d.show(path), low, high)

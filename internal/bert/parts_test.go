@@ -24,3 +24,6 @@ func TestPartsChangeNoBit(t *testing.T) {
 		t.Error("Hurry gives another vector")
 	}
 }
+
+// Dim returns the length that the vectors must have.
+func (e *Encoder) Dim() int { return e.config.width }

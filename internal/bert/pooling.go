@@ -31,7 +31,7 @@ func add(dst, x []float32) {
 // loadPooling returns the name of the model's pooling, and refuses a model that
 // does more with the states than to pool and normalise them.
 func loadPooling(files fs.FS) (string, error) {
-	d := readDocument(files, poolingFile)
+	d := readJSON(files, poolingFile)
 	if errors.Is(d.err, fs.ErrNotExist) {
 		d.err = nil
 		d.failf("%w, so this is not a sentence-transformers model that makes vectors", fs.ErrNotExist)

@@ -16,7 +16,7 @@ import (
 // tensors reads a safetensors file a row at a time, so that the floats are
 // never all in memory.
 type tensors struct {
-	document                   // the header, and the first fault in the file
+	jsonFile                   // the header, and the first fault in the file
 	data     *io.SectionReader // what follows the header
 	name     string            // of the tensor being read
 	format   format            // of that tensor
@@ -51,7 +51,7 @@ var formats = map[string]format{
 }
 
 func readTensors(f fs.File, name string) *tensors {
-	t := &tensors{document: document{file: name}, rest: bufio.NewReaderSize(nil, 4*maxInner)}
+	t := &tensors{jsonFile: jsonFile{file: name}, rest: bufio.NewReaderSize(nil, 4*maxInner)}
 	if err := t.readHeader(f); err != nil {
 		t.failf("read the header: %w", err)
 	}
@@ -60,7 +60,7 @@ func readTensors(f fs.File, name string) *tensors {
 
 // another returns a second reader of the file, for another goroutine.
 func (t *tensors) another() *tensors {
-	return &tensors{document: t.document, data: t.data, rest: bufio.NewReaderSize(nil, t.rest.Size())}
+	return &tensors{jsonFile: t.jsonFile, data: t.data, rest: bufio.NewReaderSize(nil, t.rest.Size())}
 }
 
 // readHeader reads eight bytes of length and that much JSON.

@@ -35,7 +35,7 @@ type addedToken struct {
 // loadTokenizer ignores the file's own truncation and padding, as
 // sentence-transformers does.
 func loadTokenizer(files fs.FS, c config) (*tokenizer, error) {
-	d := readDocument(files, tokenizerFile)
+	d := readJSON(files, tokenizerFile)
 	t := &tokenizer{config: c}
 	d.require("model.type", `"WordPiece"`, `"Unigram"`, "null")
 	if d.Get("model.vocab").IsArray() { // older files state no type
@@ -48,7 +48,7 @@ func loadTokenizer(files fs.FS, c config) (*tokenizer, error) {
 	return t, d.err
 }
 
-func (t *tokenizer) loadAdded(d *document) {
+func (t *tokenizer) loadAdded(d *jsonFile) {
 	for _, token := range d.Get("added_tokens").Array() {
 		text, id := strings.Clone(token.Get("content").Str), token.Get("id") // or it would keep the whole file in memory
 		// A special token is found only as it is spelt, even if it is marked as normalised.
@@ -64,7 +64,7 @@ func (t *tokenizer) loadAdded(d *document) {
 }
 
 // loadFrame finds the tokens that open and close a text.
-func (t *tokenizer) loadFrame(d *document) {
+func (t *tokenizer) loadFrame(d *jsonFile) {
 	cls, sep := "post_processor.cls.1", "post_processor.sep.1"
 	d.require("post_processor.type", `"TemplateProcessing"`, `"BertProcessing"`)
 	if d.Get("post_processor.type").Str == "TemplateProcessing" {
@@ -75,7 +75,7 @@ func (t *tokenizer) loadFrame(d *document) {
 			return "post_processor.special_tokens." + gjson.Escape(name) + ".ids.0"
 		}
 		cls, sep = idOf("0"), idOf("2")
-		pair := document{Result: d.Result, file: d.file}
+		pair := jsonFile{Result: d.Result, file: d.file}
 		pair.require("post_processor.pair.#.*.type_id", "[0,0,0,1,1]")
 		t.pairErr = pair.err
 	}

@@ -29,7 +29,7 @@ type unigram struct {
 }
 
 // loadUnigram reads tokenizer.json, whose ids must be below vocabulary.
-func loadUnigram(d *document, vocabulary int) *unigram {
+func loadUnigram(d *jsonFile, vocabulary int) *unigram {
 	u := &unigram{pieces: map[string]int32{}}
 	for _, entry := range d.Get("model.vocab").ForEach {
 		piece, score := entry.Get("0").Str, entry.Get("1").Num
@@ -62,7 +62,7 @@ func loadUnigram(d *document, vocabulary int) *unigram {
 }
 
 // steps returns the component at path or, of a sequence, those in its list.
-func steps(d *document, path, list string) []gjson.Result {
+func steps(d *jsonFile, path, list string) []gjson.Result {
 	if sequence := d.Get(path + "." + list); sequence.Exists() {
 		return sequence.Array()
 	}
@@ -71,7 +71,7 @@ func steps(d *document, path, list string) []gjson.Result {
 
 var spaces = regexp.MustCompile(" {2,}")
 
-func loadNormalizer(d *document, step gjson.Result) func(string) string {
+func loadNormalizer(d *jsonFile, step gjson.Result) func(string) string {
 	switch kind := step.Get("type").Str; {
 	case kind == "Precompiled":
 		return loadCharMap(d, step.Get("precompiled_charsmap").Str).apply

@@ -16,7 +16,7 @@ type wordPiece struct {
 }
 
 // loadWordPiece reads tokenizer.json, whose ids must be below vocabulary.
-func loadWordPiece(d *document, vocabulary int) *wordPiece {
+func loadWordPiece(d *jsonFile, vocabulary int) *wordPiece {
 	d.require("model.continuing_subword_prefix", `"##"`)
 	d.require("normalizer.type", `"BertNormalizer"`)
 	d.require("normalizer.clean_text", "true")

@@ -1,11 +1,12 @@
-// Package command carries out what a person tells hamr in a chat, and words its answers.
+// Package command carries out what a person tells hamr in a chat, such as "hamr: forget that",
+// and words the answers. Package syntax recognises such a message; [Run] finds its command
+// in the table in command.go, checks that the caller may, and calls it. Each family of commands has a file.
 package command
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -29,7 +30,7 @@ type Request struct {
 	Inspector   string // its address for the scope
 }
 
-// effect is what a command does to memory.
+// effect is what a command does to memory, from the least to the most.
 type effect int
 
 const (
@@ -80,39 +81,6 @@ type call struct {
 	ctx          context.Context
 	engine       *engine.Engine
 	conversation *engine.Command // nil if memory cannot be reached
-}
-
-// answer is paragraphs, each a line and perhaps a list.
-type answer struct {
-	paragraphs []string
-	ref        syntax.Ref
-}
-
-func say(format string, args ...any) answer { return answer{}.add(fmt.Sprintf(format, args...)) }
-
-func (a answer) add(line string, list ...string) answer {
-	a.paragraphs = append(a.paragraphs, syntax.Sign+strings.Join(append([]string{line}, list...), "\n- "))
-	return a
-}
-
-func (a answer) String() string {
-	text := strings.Join(a.paragraphs, "\n\n")
-	if a.ref != "" {
-		text += " (" + string(a.ref) + ")"
-	}
-	return text
-}
-
-// shortList shows the first items, and points to a page for any others.
-func shortList[T any](items []T, page string, show func(T) string) (list []string) {
-	const most = 50
-	for _, item := range items[:min(most, len(items))] {
-		list = append(list, show(item))
-	}
-	if len(items) > most {
-		list = append(list, "and more, which you can see at "+page)
-	}
-	return list
 }
 
 // narrowest returns the items that pass the first test that any does.
@@ -167,7 +135,7 @@ func (c *call) run() (answer, error) {
 	all := commands()
 	i := slices.IndexFunc(all, func(known command) bool { return slices.Contains(known.names, c.Command.Name) })
 	if i < 0 {
-		i = len(all) - 1
+		i = len(all) - 1 // help
 	}
 	var err error
 	if c.Barred == nil {
@@ -185,19 +153,19 @@ func (c *call) run() (answer, error) {
 }
 
 // refusal says why a command may not do what it would.
-func (c *call) refusal(a effect) string {
+func (c *call) refusal(does effect) string {
 	switch {
 	case c.Barred != nil:
 		return "this chat gets no memory: " + c.Barred.Error()
-	case c.Caller.ReadOnly != "" && a != reads:
+	case c.Caller.ReadOnly != "" && does != reads:
 		return c.Caller.ReadOnly
-	case c.Mode == "off" && a >= reads, c.Mode == "read" && a >= erases:
+	case c.Mode == "off" && does >= reads, c.Mode == "read" && does >= erases:
 		return "this client sends X-Hamr-Memory: " + c.Mode
-	case a == stores && c.Chat.Unrecorded:
+	case does == stores && c.Chat.Unrecorded:
 		return "a temporary chat stores nothing; say it in an ordinary one"
-	case a == stores && c.conversation.Off():
+	case does == stores && c.conversation.Off():
 		return "memory is off in this conversation; say `hamr: on` first"
-	case a == stores:
+	case does == stores:
 		if refusal := c.Caller.Admit(c.ctx, access.Stores, len(c.Command.Rest)); refusal != nil {
 			return refusal.Message
 		}
@@ -219,27 +187,4 @@ func help(c *call) (answer, error) {
 		line = "That is not a command, and nothing was done. " + line
 	}
 	return answer{}.add(line, list...).add(deleting + ": say `hamr: forget this chat` first. See and edit all that it knows at " + c.Inspector), nil
-}
-
-func refused(err error) answer {
-	return say("Nothing was stored: %s.", strings.TrimPrefix(err.Error(), engine.ErrRefused.Error()+": "))
-}
-
-func remember(c *call) (answer, error) {
-	text := c.Command.Rest
-	if first, rest, _ := strings.Cut(text, " "); slices.Contains([]string{"that", "this:", "that:", "that,"}, strings.ToLower(first)) && len(strings.Fields(rest)) > 1 {
-		text = rest
-	}
-	if slices.Contains([]string{"", "that", "this", "it"}, syntax.Words(text)) {
-		return say("Say what to remember, as in `hamr: remember I am allergic to sesame`."), nil
-	}
-	fact, err := c.engine.Remember(c.ctx, c.Scope, text, engine.Amendment{})
-	if errors.Is(err, engine.ErrRefused) {
-		return refused(err), nil
-	} else if err != nil {
-		return answer{}, err
-	}
-	a := say("Remembered: %s", syntax.Quote(fact.Text))
-	a.ref = syntax.NewRef(syntax.Fact, fact.ID.String())
-	return a, nil
 }

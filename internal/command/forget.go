@@ -89,7 +89,13 @@ func (c *call) question(a answer, f engine.Forgotten, whole bool) answer {
 	const most = 12
 	// What the user said comes first: the rest follows from it.
 	rank := func(m memory.Memory) int {
-		return slices.Index([]bool{m.Kind.Kept() || m.Searchable() && m.Role != memory.Assistant, m.Kind == memory.Message, true}, true)
+		switch {
+		case m.Kind.Kept() || m.Searchable() && m.Role != memory.Assistant:
+			return 0
+		case m.Kind == memory.Message:
+			return 1
+		}
+		return 2
 	}
 	all := slices.SortedStableFunc(slices.Values(f.Memories), func(a, b memory.Memory) int { return cmp.Compare(rank(a), rank(b)) })
 	var list []string

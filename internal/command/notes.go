@@ -44,8 +44,8 @@ func (c *call) named(name string) ([]memory.Note, error) {
 	), err
 }
 
-// operators reports whether a note is out of the chat's reach.
-func (c *call) operators(n memory.Note) bool { return c.Caller.FrontEnd() && !n.Chat }
+// outOfReach reports whether a note is the operator's, and so not the chat's to change.
+func (c *call) outOfReach(n memory.Note) bool { return c.Caller.FrontEnd() && !n.Chat }
 
 func unchanged() answer { return say("Nothing was changed: that note was set outside any chat.") }
 
@@ -60,7 +60,7 @@ func setNote(c *call) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	if slices.ContainsFunc(known, c.operators) {
+	if slices.ContainsFunc(known, c.outOfReach) {
 		return unchanged(), nil
 	}
 	if len(known) == 1 { // the note that "get" shows, or this conversation's own in front of it
@@ -118,7 +118,7 @@ func deleteNote(c *call) (answer, error) {
 			return c.listed("Nothing was deleted, since several notes have that key. Give one's whole name:", found), nil
 		}
 		n := found[0]
-		if c.operators(n) {
+		if c.outOfReach(n) {
 			return unchanged(), nil
 		}
 		err := c.engine.DeleteNote(c.ctx, c.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{Chats: c.Caller.FrontEnd()})

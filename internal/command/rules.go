@@ -76,7 +76,10 @@ func setRule(c *call) (answer, error) {
 	added := false
 	if i := slices.IndexFunc(held, func(old memory.Rule) bool { return r.Repeats(old) && (old.Conversation == "" || r.Conversation != "") }); i >= 0 {
 		r = held[i]
-	} else if r, added, err = c.engine.AddRule(c.ctx, c.Scope, r); errors.Is(err, engine.ErrRefused) {
+	} else {
+		r, added, err = c.engine.AddRule(c.ctx, c.Scope, r)
+	}
+	if errors.Is(err, engine.ErrRefused) {
 		return refused(err), nil
 	} else if err != nil {
 		return answer{}, err

@@ -62,14 +62,19 @@ func why(c *call) (answer, error) {
 func (c *call) lastReceipt() (r memory.Receipt, here bool, err error) {
 	if said := c.conversation.Said(); len(said) > 0 {
 		found, err := c.engine.Receipts(c.ctx, c.Scope, memory.ReceiptFilter{Messages: said[len(said)-1:], Limit: 1})
-		if err != nil || len(found) > 0 {
-			return append(found, r)[0], true, err
+		if err != nil {
+			return r, false, err
+		}
+		if len(found) > 0 {
+			return found[0], true, nil
 		}
 	}
 	found, err := c.engine.Receipts(c.ctx, c.Scope, memory.ReceiptFilter{Limit: 100})
 	// Commands and side tasks have no model in theirs.
-	found = slices.DeleteFunc(found, func(r memory.Receipt) bool { return r.Model == "" && r.Message == 0 })
-	return append(found, r)[0], false, err
+	if i := slices.IndexFunc(found, func(r memory.Receipt) bool { return r.Model != "" || r.Message != 0 }); i >= 0 {
+		r = found[i]
+	}
+	return r, false, err
 }
 
 func blockLines(block string) (list []string) {

@@ -2,6 +2,10 @@
 // Friday" or "between 3 and 9 May", and resolves them to whole days.
 //
 // Weeks begin on Monday, and seasons are those of the northern hemisphere.
+//
+// The words of every language are in words.txt (lexicon.go). scan.go makes tokens of the
+// sentences that may have a date; the rules in grammar.go, written.go and relative.go read
+// those, with the arithmetic of calendar.go.
 package dates
 
 import "time"

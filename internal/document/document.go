@@ -1,4 +1,7 @@
 // Package document reads text, Markdown, HTML and PDF files into sections.
+//
+// Each format's reader (plain.go, markdown.go, html.go, and pdf.go with layout.go) only finds
+// headings and lines. outline.go gathers those into sections, in the same way for all.
 package document
 
 import (
@@ -32,7 +35,7 @@ type Section struct {
 // The largest files that are read. The text of a PDF counts against both.
 const (
 	MaxTextBytes = 8 << 20
-	MaxPDFBytes  = 100 << 20
+	maxPDFBytes  = 100 << 20
 	maxSections  = 20_000
 )
 

@@ -24,12 +24,12 @@ var madeUpTitle = regexp.MustCompile(`(?i)^(untitled|unknown|document\s*\d*$|mic
 
 // readPDF asks pdftotext for the box of each word, which tells headings by their size.
 func (o *outline) readPDF(ctx context.Context, r io.Reader) error {
-	file, err := io.ReadAll(io.LimitReader(r, MaxPDFBytes+1))
+	file, err := io.ReadAll(io.LimitReader(r, maxPDFBytes+1))
 	if err != nil {
 		return err
 	}
-	if len(file) > MaxPDFBytes {
-		return fmt.Errorf("it is larger than %d MiB, which is the limit for a PDF; split it", MaxPDFBytes>>20)
+	if len(file) > maxPDFBytes {
+		return fmt.Errorf("it is larger than %d MiB, which is the limit for a PDF; split it", maxPDFBytes>>20)
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, pdfPatience, fmt.Errorf("pdftotext did not finish within %v", pdfPatience))
 	defer cancel()

@@ -1,5 +1,6 @@
-// Package eval measures recall on a file of cases, through the product's own
-// ingest and recall.
+// Package eval measures recall on a file of cases, with no language model. [Read] checks
+// the file (cases.go, documents.go); [Run] stores each history and asks its questions through
+// the engine, as the product does (run.go); a [Report] says how much of the evidence came back.
 package eval
 
 import (

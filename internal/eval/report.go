@@ -42,7 +42,8 @@ type mean struct{ sum, n float64 }
 func (m *mean) add(x float64) { m.sum, m.n = m.sum+x, m.n+1 }
 
 func (m *mean) count(holds bool) {
-	if m.add(0); holds {
+	m.n++
+	if holds {
 		m.sum++
 	}
 }

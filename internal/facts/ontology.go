@@ -4,6 +4,17 @@
 // A classifier over sentence vectors knows what a clause is about, but hardly
 // sees who it is about, or when. So rules find the subject, the tense and the
 // value, and only what rules found can retire a fact.
+//
+// An [Ontology] is read from text (format.go, patterns.go, values.go), and the classifier is
+// trained on its examples (fit.go, features.go, softmax.go). [Reader.Read] then:
+//
+//  1. blanks out what the speaker only quotes or plays (frames.go);
+//  2. cuts the rest into clauses (tokens.go, split.go);
+//  3. finds each one's subject, entities and value (clause.go, subject.go, entities.go, claim.go);
+//  4. drops those that cannot last by their grammar (doubts.go);
+//  5. has the classifier judge the others (judge.go).
+//
+// [Ontology.Compare] relates two facts (compare.go, endings.go), and query.go reads a question.
 package facts
 
 import (

@@ -1,4 +1,6 @@
-// Package fit learns the weights of the ranker and the gate from case files.
+// Package fit learns the weights of the ranker and the gate from case files. [Collect] records
+// what recall measured for each question; [Report] fits weights to that (fit.go) and says how
+// they fare on a set that was left out; [Source] writes them as recall's fitted.go.
 package fit
 
 import (

@@ -1,8 +1,12 @@
 // Package govern has a say before each chat request and after its reply. The
-// owner's rules and the operator's hooks do so through one interface.
+// owner's rules and the operator's hooks do so through one interface, [Governor].
+//
+// The governors are [Goals], [Bans], [Grounding], which finds what a reply states of a
+// note (statement.go) and compares the values (value.go), and [Hook] with its [Feedback].
 package govern
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -99,12 +103,11 @@ type All []Governor
 func (all All) Before(ctx context.Context, t *Turn) (sum Guidance) {
 	for _, g := range each(all, &sum.Record, func(g Governor) Guidance { return g.Before(ctx, t) }) {
 		sum.Goals, sum.Context, sum.Feedback = append(sum.Goals, g.Goals...), append(sum.Context, g.Context...), append(sum.Feedback, g.Feedback...)
-		if sum.Bans = append(sum.Bans, g.Bans...); sum.Bias == nil {
+		sum.Bans, sum.Refusal = append(sum.Bans, g.Bans...), cmp.Or(sum.Refusal, g.Refusal)
+		if sum.Bias == nil {
 			sum.Bias = g.Bias
 		}
-		if maps.Copy(sum.Bias, g.Bias); sum.Refusal == nil {
-			sum.Refusal = g.Refusal
-		}
+		maps.Copy(sum.Bias, g.Bias)
 		sum.Add(g.Record)
 	}
 	return sum

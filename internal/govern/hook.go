@@ -140,7 +140,8 @@ func (h Hook) Before(ctx context.Context, t *Turn) (g Guidance) {
 	case err != nil && h.Closed && ctx.Err() == nil:
 		g.Refusal = &Refusal{http.StatusServiceUnavailable, fmt.Sprintf("the request was not sent to the model, because hook %d failed: %v", h.Number, err)}
 	case a.Refuse != "" || a.Answer != "":
-		if g.Refusal = (&Refusal{http.StatusForbidden, "a hook refused the request: " + a.Refuse}); a.Answer != "" {
+		g.Refusal = &Refusal{http.StatusForbidden, "a hook refused the request: " + a.Refuse}
+		if a.Answer != "" {
 			g.Refusal = &Refusal{http.StatusOK, a.Answer}
 		}
 		g.Violations = []memory.Violation{{Kind: memory.Hook, Action: memory.Denied}}

@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -199,7 +200,7 @@ func (v value) sameNumbers(said sentence) bool {
 				all = append(all, strings.TrimLeft(n, "0"))
 			}
 			if class, place := member(t.word); class == months {
-				all = append(all, big.NewInt(int64(place+1)).String())
+				all = append(all, strconv.Itoa(place+1))
 			}
 			letters = letters || coded(t) && !calendar.MatchString(t.word)
 		}
@@ -213,8 +214,8 @@ func (v value) sameNumbers(said sentence) bool {
 	if strings.Contains(squeezed(v.words)+squeezed(said), "pm") { // 15:00 is 3 pm
 		for _, all := range [][]string{ours, theirs} {
 			for i, n := range all {
-				if hour, _ := new(big.Int).SetString(n, 10); hour.Cmp(big.NewInt(12)) > 0 && hour.Cmp(big.NewInt(24)) < 0 {
-					all[i] = hour.Sub(hour, big.NewInt(12)).String()
+				if hour, _ := strconv.Atoi(n); hour > 12 && hour < 24 {
+					all[i] = strconv.Itoa(hour - 12)
 				}
 			}
 		}

@@ -36,7 +36,7 @@ func Trim(ctx context.Context) {
 	}
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(-1))
 	defer debug.SetGCPercent(100)
-	for before := read(); ; {
+	for before := read(); ctx.Err() == nil; {
 		collected := make(chan struct{})
 		runtime.AddCleanup(new([32]byte), func(c chan struct{}) { close(c) }, collected)
 		now := read()
@@ -53,23 +53,32 @@ func Trim(ctx context.Context) {
 			debug.SetMemoryLimit(now.overhead + now.live + calm)
 			debug.SetGCPercent(-1)
 		}
-		for waiting, slow := true, 0; waiting; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-collected:
-				waiting = false
-			case <-looks:
-				last := now
-				if now, slow = read(), slow+1; room(now.live, now.rate(last), cost) > max(allowed/3, calm) {
-					slow = 0
-				} else if slow == 3 { // the burst is over, and not just held up
-					debug.FreeOSMemory()
-					before, waiting = read(), false
-				}
-			}
+		busy := func(last, now usage) bool { return room(now.live, now.rate(last), cost) > max(allowed/3, calm) }
+		if calmed := await(ctx, collected, looks, now, busy); calmed {
+			debug.FreeOSMemory()
+			before = read()
 		}
 	}
+}
+
+// await returns at the next collection, when ctx ends, or when a burst is over, and reports whether it was that.
+func await(ctx context.Context, collected <-chan struct{}, looks <-chan time.Time, last usage, busy func(last, now usage) bool) (calmed bool) {
+	for quiet := 0; quiet < 3; { // with fewer, the burst may just be held up
+		select {
+		case <-ctx.Done():
+			return false
+		case <-collected:
+			return false
+		case <-looks:
+		}
+		now := read()
+		quiet++
+		if busy(last, now) {
+			quiet = 0
+		}
+		last = now
+	}
+	return true
 }
 
 type usage struct {

@@ -27,8 +27,8 @@ type Language uint8
 const (
 	// English is also the language of a text that gives no sign of another.
 	English Language = iota
-	// Other is any that is not listed. Its Latin-script words are taken for English.
-	Other
+	// other is any that is not listed. Its Latin-script words are taken for English.
+	other
 	de
 	nl
 	sv
@@ -51,7 +51,7 @@ var englishLanguage = language{english.Stem, Set(`i me my mine myself i'm i've i
 
 var languages = []language{
 	English: englishLanguage,
-	Other:   englishLanguage,
+	other:   englishLanguage,
 	de: {german.Stem, Set(`ich mich mir mein meine meinen meinem meiner wir unser unsere`), Set(`der die das den dem des ein eine einen einem einer ich du er sie es wir ihr mich mir dich dir uns
 		mein meine meinen meinem meiner dein deine ist sind bin war habe hat haben wird kann nicht und oder aber dass
 		mit von zu zum zur auf für bei im in an am aus nach auch was wer wie wo wann warum welche welcher welches`)},
@@ -104,7 +104,7 @@ func Detect(text string) (best Language) {
 		}
 	}
 	if best == English && (otherScript > 2*votes[English] && 3*otherScript >= words || words >= 3 && accented > votes[English] && 4*votes[English] < words) {
-		return Other
+		return other
 	}
 	return best
 }
@@ -145,7 +145,7 @@ func (l Language) Stem(word string) string {
 	} else if found && len(head) > 1 {
 		word = head
 	}
-	if base, found := irregular[word]; found && l <= Other {
+	if base, found := irregular[word]; found && l <= other {
 		word = base
 	}
 	env := snowballstem.NewEnv(word)

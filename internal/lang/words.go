@@ -1,5 +1,6 @@
-// Package lang cuts text into the units that memory works with: passages,
-// words and search terms.
+// Package lang cuts text into the units that memory works with: passages, words and
+// search terms. It also guesses a text's [Language], tells what kind of words a passage
+// has ([Traits]) and estimates its [Tokens]. All of it is rules and short lists, with no model.
 package lang
 
 import (

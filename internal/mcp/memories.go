@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -15,35 +14,6 @@ import (
 	"hamr/internal/memory"
 	"hamr/internal/recall"
 )
-
-// Options are what the owner allows agents.
-type Options struct {
-	ForgetAll bool // to forget any memory, and to overwrite or delete any note
-}
-
-// Agent is a scope's memory as an agent may use it. Its errors are written for a model.
-type Agent struct {
-	Engine *engine.Engine
-	Scope  memory.Scope
-	Actor  engine.Actor
-	Options
-	Caller *access.Identity // nil on the command line, which may do everything
-	InChat bool             // the agent is a chat's model
-}
-
-// admit says why the agent may not, or not now, do what has these needs.
-func (a Agent) admit(ctx context.Context, need access.Need, bytes int) error {
-	if a.Caller == nil {
-		return nil
-	}
-	if a.InChat { // the chat has been counted
-		need &^= access.Computes
-	}
-	if refusal := a.Caller.Admit(ctx, need, bytes); refusal != nil {
-		return fmt.Errorf("%w (%d)", refusal, refusal.Status)
-	}
-	return nil
-}
 
 // Bounds on a call and on its reply.
 const (
@@ -203,63 +173,6 @@ func (a Agent) Forget(ctx context.Context, in ForgetInput) (Reply, error) {
 	}
 	if f.Pending != nil {
 		r.Message += " Its words are still in the files, from which they will be erased later."
-	}
-	return r, err
-}
-
-// NeighboursInput is what Neighbours takes.
-type NeighboursInput struct {
-	Name string `json:"name" jsonschema:"A name, such as Odile, or what it is to the user, such as sister"`
-}
-
-// Neighbours returns an entity's links, and the facts that name it, newest first.
-func (a Agent) Neighbours(ctx context.Context, in NeighboursInput) (Reply, error) {
-	g, err := a.Engine.Graph(ctx, a.Scope)
-	if err != nil {
-		return Reply{}, err
-	}
-	name := lang.Fold(strings.TrimSpace(in.Name))
-	for _, whose := range []string{"my ", "the user's ", "user's "} {
-		name = strings.TrimPrefix(name, whose)
-	}
-	names, known := map[string]string{}, []string{}
-	for _, n := range g.Nodes {
-		if names[n.ID] = oneLine(n.Name, 80); n.Kind == "self" {
-			names[n.ID] = "the user"
-		} else if n.Kind == "entity" && len(known) < maxResults {
-			known = append(known, names[n.ID])
-		}
-	}
-	around, named := g.Around(name)
-	if len(named) == 0 {
-		return Reply{Message: fmt.Sprintf("Nothing is known by the name %.80q. Try recall. Known names: %s.", in.Name, cmp.Or(strings.Join(known, ", "), "none"))}, nil
-	}
-	var lines []string
-	var ids []memory.ID
-	for _, n := range named[:min(5, len(named))] {
-		lines, ids = append(lines, fmt.Sprintf("%s (%s)", names[n.ID], n.Type)), append(ids, n.Memories...)
-	}
-	for _, edge := range around.Edges[:min(maxResults/2, len(around.Edges))] {
-		line := strings.TrimSuffix(names[edge.From]+" → "+names[edge.To]+": "+oneLine(edge.Label, 80), ": ")
-		// The first fact gave it its label.
-		if first, err := a.Engine.Get(ctx, a.Scope, edge.Memories[0]); err == nil && first.Agent {
-			line += " (says an agent)"
-		}
-		lines = append(lines, line)
-	}
-	slices.Sort(ids)
-	slices.Reverse(ids)
-	ids = slices.Compact(ids)
-	facts, err := a.Engine.Memories(ctx, a.Scope, ids[:min(maxResults, len(ids))]...)
-	r := Reply{Message: strings.Join(lines, "\n")}
-	for _, m := range facts {
-		if m.Status == memory.Outdated {
-			m.Text = "(no longer true) " + m.Text
-		}
-		a.add(&r, &m, m.Text)
-	}
-	if len(r.Memories) < len(ids) || len(around.Edges) > maxResults/2 {
-		r.Message += "\nThere is more than fits here; recall finds the rest."
 	}
 	return r, err
 }

@@ -1,5 +1,8 @@
-// Package mcp gives agents memory and notes by the Model Context Protocol.
-// What each tool does is a method of Agent, which knows nothing of the protocol.
+// Package mcp gives agents memory and notes by the Model Context Protocol, over HTTP
+// (server.go) and standard input (stdio.go).
+//
+// What each tool does is a method of [Agent] (memories.go, neighbours.go, notes.go), which knows
+// nothing of the protocol. Package tools offers some of the same methods to a chat's model.
 package mcp
 
 import (
@@ -95,13 +98,6 @@ func offer[In any, Out fmt.Stringer](s *sdk.Server, a Agent, name, title string,
 			}
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: out.String()}}}, out, nil
 		})
-}
-
-// enter heeds the links and memberships as they are now, which may have changed since the agent started.
-func (a Agent) enter(ctx context.Context) (context.Context, Agent, error) {
-	ctx, visit, err := a.Engine.Enter(ctx, a.Actor, a.Scope.Space)
-	a.Scope = visit.Scope
-	return ctx, a, err
 }
 
 // Serves reports whether a request is for Handler.

@@ -29,7 +29,7 @@ func (r *Run) derived(m memory.Record) (stored bool, err error) {
 	switch {
 	case err != nil || same.Status == memory.Forgotten || have.Status == memory.Forgotten || have.ID != 0 && theirs == 0:
 	case have.ID != 0:
-		r.note(&have)
+		r.noteFact(&have)
 		r.alias(theirs, have.ID)
 		r.arrive(theirs, have)
 		if r.update(have, &m.Memory, intact && sole) && intact {
@@ -44,7 +44,7 @@ func (r *Run) derived(m memory.Record) (stored bool, err error) {
 		if r.add(&m, free); next != 0 && *link(&m.Memory) == 0 && next != theirs {
 			r.awaited[next] = append(r.awaited[next], m.ID)
 		}
-		r.note(&m.Memory)
+		r.noteFact(&m.Memory)
 		r.arrive(theirs, m.Memory)
 		return true, nil
 	}
@@ -54,7 +54,8 @@ func (r *Run) derived(m memory.Record) (stored bool, err error) {
 	return false, err
 }
 
-func (r *Run) note(m *memory.Memory) {
+// noteFact remembers that a fact which was picked from messages came in this run.
+func (r *Run) noteFact(m *memory.Memory) {
 	if m.Kind == memory.Fact && len(m.Sources) > 0 {
 		r.facts[m.ID] = true
 	}
@@ -78,7 +79,7 @@ func (r *Run) source(m *memory.Memory) error {
 			return errors.New("its sources are of several conversations")
 		case said.Status == memory.Forgotten || r.altered[said.ID]:
 			continue
-		case !within(s.Spans, said.Text):
+		case !areWords(s.Spans, said.Text):
 			return fmt.Errorf("its spans are not words of the message %s, in their order", s.Message)
 		}
 		m.Sources, seen[said.ID] = append(m.Sources, said.AsSource(s.Spans...)), true
@@ -86,7 +87,8 @@ func (r *Run) source(m *memory.Memory) error {
 	return nil
 }
 
-func within(spans []lang.Span, text string) bool {
+// areWords reports whether spans are parts of a text, in their order, and begin with something to quote.
+func areWords(spans []lang.Span, text string) bool {
 	var end int32
 	for _, s := range spans {
 		if s.Start < end || s.End <= s.Start || int(s.End) > len(text) || !utf8.ValidString(s.In(text)) {
@@ -142,6 +144,7 @@ func link(m *memory.Memory) *memory.ID {
 	return &m.Topic
 }
 
+// fits reports whether one memory can have another as its successor or its topic.
 func fits(from, to *memory.Memory) bool {
 	return to.Status != memory.Forgotten && from.ID != to.ID &&
 		(from.Kind == memory.Fact && to.Kind == memory.Fact || from.Kind == memory.Episode && to.Kind == memory.Topic)

@@ -6,7 +6,7 @@ import (
 	"hamr/internal/memory"
 )
 
-// section takes one of a document. Of two documents with one name, the later stays.
+// section takes a section of a document, and reports whether it stored it. Of two documents with one name, the later stays.
 func (r *Run) section(m memory.Record) bool {
 	if have := r.shelf.Get(m.ID); have.Kind == memory.Document && have.Status == memory.Forgotten {
 		return false

@@ -1,6 +1,9 @@
-// Package merge puts memories that were made elsewhere into a scope, without an index. It
-// keeps their ids, recognises what the scope has or has forgotten, and stores no
-// reference that leads nowhere.
+// Package merge puts memories that were made elsewhere into a scope, for a restore or a move.
+// It works within the store's transaction, without an index. It keeps their ids, recognises
+// what the scope has or has forgotten, and stores no reference that leads nowhere.
+//
+// A [Run] takes one record at a time, by its kind: messages.go, documents.go, and derived.go
+// for facts, episodes and topics. Where the scope has a copy, update.go says what that gains.
 package merge
 
 import (
@@ -31,7 +34,7 @@ type Run struct {
 	branches map[memory.ID][]branch    // by conversation
 	editions map[memory.ID]bool        // by conversation: whether that document is taken
 	awaited  map[memory.ID][]memory.ID // by a successor or a topic that has yet to come: those that name it
-	facts    map[memory.ID]bool        // picked ones that came
+	facts    map[memory.ID]bool        // those that came, and were picked from messages
 	spoiled  map[memory.ID]bool        // topics that have lost an episode on the way
 }
 
@@ -111,6 +114,7 @@ func (r *Run) ours(id memory.ID) memory.ID {
 	return id
 }
 
+// alias notes that a record's memory has another id here.
 func (r *Run) alias(theirs, ours memory.ID) {
 	if theirs != 0 && theirs != ours {
 		r.ids[theirs] = ours
@@ -136,6 +140,7 @@ func (r *Run) add(record *memory.Record, free bool) {
 	r.alias(theirs, record.ID)
 }
 
+// history returns a record's events with the ids that they have here.
 func (r *Run) history(events []memory.Event) []memory.Event {
 	events = slices.Clone(events)
 	for i := range events {

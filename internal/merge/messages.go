@@ -13,6 +13,7 @@ type branch struct {
 	status memory.Status
 }
 
+// message takes a message, and reports whether it stored one with a text.
 func (r *Run) message(m memory.Record) bool {
 	m.Conversation = r.shelf.Conversation(m.Conversation)
 	conversation := m.Conversation.ID

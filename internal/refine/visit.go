@@ -68,12 +68,14 @@ func (v *visit) test(idle context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !failed {
-		f.mark(r)
-	} else if f.errors++; r.Final || f.errors == memory.MaxTries {
+	if failed {
+		f.errors++
+		if !r.Final && f.errors != memory.MaxTries {
+			return errors.New(r.Cause)
+		}
 		f.unfit = r.Cause
 	} else {
-		return errors.New(r.Cause)
+		f.mark(r)
 	}
 	if f.unfit != "" {
 		v.engine.Log.Warn("the memory model is off: "+f.verdict(), "model", v.name)

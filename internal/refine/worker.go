@@ -1,6 +1,10 @@
 // Package refine runs the memory model, which rewrites summaries and checks
 // facts. It is a guest of the upstream: it asks one thing at a time, of a model
 // that is loaded anyway, while nobody else does. Nothing depends on it.
+//
+// A [Worker] waits until the upstream is idle, and then makes calls (visit.go, prompts.go) that
+// must not keep the model loaded for longer (stay.go). A model first has to pass a test
+// (fitness.go), and its answers are used only if they keep to their source (answer.go, check.go).
 package refine
 
 import (
@@ -14,7 +18,7 @@ import (
 // The names that are no model's.
 const (
 	None = "none"
-	Auto = "auto" // the model last chatted with
+	auto = "auto" // the model last chatted with
 )
 
 // Options are the owner's choices.
@@ -58,9 +62,9 @@ func (w *Worker) Run(ctx context.Context) {
 			continue
 		}
 		name := w.Model
-		if name == Auto {
+		if name == auto {
 			if name = w.upstream.LastChatted(); name == "" {
-				w.wait(Auto, "there has been no chat since hamr started")
+				w.wait(auto, "there has been no chat since hamr started")
 				continue
 			}
 		}
