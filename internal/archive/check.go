@@ -68,7 +68,8 @@ func parse(data []byte, now time.Time) (l line, err error) {
 	}
 	l.Status, l.Importance = cmp.Or(l.Status, memory.Current), cmp.Or(l.Importance, new(memory.DefaultImportance))
 	if l.Status == memory.Forgotten {
-		if l.Text, l.Erased = new(""), cmp.Or(l.Erased, l.Time); l.Erased.Unix() <= 0 {
+		l.Text, l.Erased = new(""), cmp.Or(l.Erased, l.Time)
+		if l.Erased.Unix() <= 0 {
 			l.Erased = now
 		}
 	}
@@ -121,7 +122,8 @@ func (l *line) checkTimes() error {
 		times = append(times, &l.History[i].Time)
 	}
 	for _, t := range times {
-		if *t = t.UTC().Truncate(time.Microsecond); !t.IsZero() && (t.Year() < 999 || t.Year() > 9998) {
+		*t = t.UTC().Truncate(time.Microsecond)
+		if !t.IsZero() && (t.Year() < 999 || t.Year() > 9998) {
 			return errors.New("a time is outside the years 1000 to 9998")
 		}
 	}

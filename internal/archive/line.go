@@ -106,7 +106,8 @@ func (i id) MarshalText() ([]byte, error) { return []byte(memory.ID(i).String())
 
 func (i *id) UnmarshalText(text []byte) error {
 	parsed, err := memory.ParseID(string(text))
-	if *i = id(parsed); err != nil {
+	*i = id(parsed)
+	if err != nil {
 		return fmt.Errorf("%.40q is not one of hamr's ids", text)
 	}
 	return nil
@@ -156,7 +157,8 @@ func (l *line) record() memory.Record {
 			r.Conversation = memory.Conversation{ID: ours}
 		}
 	case memory.Document:
-		if r.Title, r.Name = l.Title, l.Name; l.Status != memory.Forgotten {
+		r.Title, r.Name = l.Title, l.Name
+		if l.Status != memory.Forgotten {
 			r.Conversation.Key = l.Conversation
 		}
 	case memory.Fact:

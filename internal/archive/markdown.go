@@ -140,7 +140,8 @@ func (m *markdown) marks(r *memory.Record) (notes []string) {
 // conversation begins one, under the title of its first episode or else its first words, and reports whether it did.
 func (m *markdown) conversation(r *memory.Record) (begun bool) {
 	title := cmp.Or(r.Title, lang.Clip(r.Text, 60))
-	if begun = m.under("Conversations", r.Conversation.ID.String(), strings.TrimSpace(m.format(r.Time, time.DateOnly)+" "+inline(title))); begun {
+	begun = m.under("Conversations", r.Conversation.ID.String(), strings.TrimSpace(m.format(r.Time, time.DateOnly)+" "+inline(title)))
+	if begun {
 		m.block("Conversation " + inline(r.AsSource().Names.Conversation))
 	}
 	return begun

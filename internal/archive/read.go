@@ -19,7 +19,8 @@ func Is(head []byte) bool {
 	others := 0
 	for data := range bytes.Lines(head) {
 		// One line may be damaged. More make it prose, and a bracket one JSON value over many lines.
-		switch data = bytes.TrimSpace(data); {
+		data = bytes.TrimSpace(data)
+		switch {
 		case len(data) == 0:
 			continue
 		case data[0] == '[' || string(data) == "{" || data[0] != '{' && (others > 0 || data[0] == '#' || data[0] == '`'):
@@ -60,7 +61,8 @@ func read(ctx context.Context, r io.Reader, now func() time.Time, out chan<- num
 		for data, err = data[:0], bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 			var part []byte
 			part, err = buffered.ReadSlice('\n')
-			if size += len(part); size <= maxLine {
+			size += len(part)
+			if size <= maxLine {
 				data = append(data, part...)
 			}
 		}

@@ -57,7 +57,8 @@ func Restore(ctx context.Context, e *engine.Engine, into Target, r io.Reader, ea
 			if !more {
 				return cmp.Or(ctx.Err(), x.commit(ctx), x.unfinished())
 			}
-			if err = x.take(ctx, n); x.waiting() == 1 {
+			err = x.take(ctx, n)
+			if x.waiting() == 1 {
 				due = time.After(linger)
 			}
 		case <-due:
@@ -95,7 +96,8 @@ func (x *restorer) take(ctx context.Context, n numbered) error {
 	if n.failure != nil {
 		return cmp.Or(x.commit(ctx), fmt.Errorf("read line %d: %w", n.number, n.failure))
 	}
-	if x.last = n.number; x.count > 0 {
+	x.last = n.number
+	if x.count > 0 {
 		x.count++
 	}
 	if n.Kind == header && n.Version > formatVersion {
@@ -195,7 +197,8 @@ func (x *restorer) scopeOf(ctx context.Context, l *line) (memory.Scope, error) {
 	if !x.into.SpaceNamed {
 		scope.Space = cmp.Or(l.Space, scope.Space)
 	}
-	if scope.User = cmp.Or(scope.User, engine.ActorOf(ctx).User); scope.Shared() {
+	scope.User = cmp.Or(scope.User, engine.ActorOf(ctx).User)
+	if scope.Shared() {
 		if x.several && l.User != "" && l.Kind != user {
 			return scope, fmt.Errorf("%w: the export has several users' own memories, which do not go into %s", memory.ErrForbidden, scope.Space)
 		}

@@ -144,7 +144,8 @@ func (f *Filter) drop() {
 // breakOff ends the text, with a mark if some of the cut sentence is in it.
 func (f *Filter) breakOff() {
 	broken := strings.TrimSpace(string(f.text[min(f.cut.start, len(f.text)):])) != ""
-	if f.trim(); broken {
+	f.trim()
+	if broken {
 		f.offer(mark)
 	}
 }
@@ -165,7 +166,8 @@ func (f *Filter) lineIsBlank() bool {
 func (f *Filter) offer(character string) {
 	r, _ := utf8.DecodeRuneInString(character)
 	before := f.head()
-	if f.push(r); f.set.matchBefore(before, r) != nil || f.set.risk(f.head()) != nil {
+	f.push(r)
+	if f.set.matchBefore(before, r) != nil || f.set.risk(f.head()) != nil {
 		f.rewind(before.at)
 	}
 }

@@ -17,7 +17,8 @@ type seam struct {
 // cross takes a piece of that reply, and returns what is new once it can tell.
 func (f *Filter) cross(piece string, last bool) string {
 	s := f.seam
-	if s.heard += piece; !last && strings.HasPrefix(s.prefill, s.heard) {
+	s.heard += piece
+	if !last && strings.HasPrefix(s.prefill, s.heard) {
 		return ""
 	}
 	f.seam = nil
@@ -39,7 +40,8 @@ func (f *Filter) cross(piece string, last bool) string {
 	case rest == "":
 		f.breakOff()
 	case known > 0, !repeated && spaced && unicode.IsUpper(first): // a model that goes on begins with the space
-		if f.breakOff(); !unicode.IsSpace(f.head().last) {
+		f.breakOff()
+		if !unicode.IsSpace(f.head().last) {
 			f.offer(" ")
 		}
 	case first == ' ' && spaced: // the text has its space, or its indentation, already

@@ -140,7 +140,8 @@ func trimmed(chat []message) []message {
 	cost := func(m message) int { return lang.PromptTokens(m.Content) + framing }
 	room, first := promptRoom-probeRoom-cost(chat[0]), len(chat)-1
 	for i := first - 1; i > 0; i-- {
-		if room -= cost(chat[i]); room >= 0 && chat[i].Role == memory.User {
+		room -= cost(chat[i])
+		if room >= 0 && chat[i].Role == memory.User {
 			first = i
 		}
 	}
@@ -155,7 +156,8 @@ func (c *Coherence) print(out io.Writer, model string) {
 		row := func(way string, t Tally) {
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", s.Script, way, share(t.Consistent, s.Probes), share(t.Contradicts, s.Probes), share(t.SaysNothing, s.Probes))
 		}
-		if row("with", s.With); s.Without != (Tally{}) {
+		row("with", s.With)
+		if s.Without != (Tally{}) {
 			row("without", s.Without)
 		}
 	}

@@ -117,7 +117,8 @@ func (r *Runner) try(ctx context.Context, e *engine.Engine, base string, c *Case
 	if err != nil {
 		return result, err
 	}
-	if result, err = newResult(ctx, e, scope, c, with); err == nil && !r.MemoryOnly {
+	result, err = newResult(ctx, e, scope, c, with)
+	if err == nil && !r.MemoryOnly {
 		result.Without, err = answer("off")
 	}
 	return result, err

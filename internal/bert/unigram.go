@@ -91,7 +91,8 @@ func (u *unigram) appendIDs(ids []int32, text string, enough int) []int32 {
 		text = normalize(text)
 	}
 	for word := range u.words(text) {
-		if ids = u.appendPieces(ids, word); len(ids) >= enough {
+		ids = u.appendPieces(ids, word)
+		if len(ids) >= enough {
 			break
 		}
 	}
@@ -137,7 +138,8 @@ func (u *unigram) appendPieces(ids []int32, word string) []int32 {
 			} else if to > from+1 {
 				continue
 			}
-			if score += start.score; score > covers[to].score {
+			score += start.score
+			if score > covers[to].score {
 				covers[to] = cover{covers[to].end, score, from, id}
 			}
 		}

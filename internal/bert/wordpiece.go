@@ -54,7 +54,8 @@ func loadWordPiece(d *jsonFile, vocabulary int) *wordPiece {
 
 func (w *wordPiece) appendIDs(ids []int32, text string, enough int) []int32 {
 	for word := range w.words(text) {
-		if ids = w.appendPieces(ids, word); len(ids) >= enough {
+		ids = w.appendPieces(ids, word)
+		if len(ids) >= enough {
 			break
 		}
 	}

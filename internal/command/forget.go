@@ -63,7 +63,8 @@ func (c *call) forgetChat() (answer, error) {
 
 // sparing keeps from a selection what the operator set. The owner may take a conversation's rules with it.
 func (c *call) sparing(s engine.Selection, whole bool) engine.Selection {
-	if s.SparesNotes = c.Caller.FrontEnd(); !whole || !c.Caller.Admin() {
+	s.SparesNotes = c.Caller.FrontEnd()
+	if !whole || !c.Caller.Admin() {
 		s.Spares = func(r memory.Rule) bool { return !r.Chat }
 	}
 	return s
@@ -73,7 +74,8 @@ func (c *call) sparing(s engine.Selection, whole bool) engine.Selection {
 func (c *call) ask(s engine.Selection, whole bool, otherwise string) (answer, error) {
 	var f engine.Forgotten
 	var err error
-	if s = c.sparing(s, whole); s.Valid() {
+	s = c.sparing(s, whole)
+	if s.Valid() {
 		f, err = c.engine.Forget(c.ctx, c.Scope, s, true)
 	}
 	if errors.Is(err, memory.ErrNotFound) { // the note or the rule of the last answer has gone
@@ -178,7 +180,8 @@ func confirm(c *call) (answer, error) {
 	case c.stale(q) || !q.Showed(f):
 		return c.question(say("Nothing is erased yet: the question is old, or memory has changed since."), f, q.Whole), nil
 	}
-	if f, err = c.engine.Forget(c.ctx, c.Scope, q.Selection, false); err == nil && q.Whole {
+	f, err = c.engine.Forget(c.ctx, c.Scope, q.Selection, false)
+	if err == nil && q.Whole {
 		err = c.conversation.Hide(c.ctx)
 	}
 	a := say("Forgot %s. Your client keeps its own copy of each chat, which the model still sees there; delete that in the client.", memory.InWords(memory.Tally(f.Memories)))

@@ -64,11 +64,13 @@ func setNote(c *call) (answer, error) {
 		return unchanged(), nil
 	}
 	if len(known) == 1 { // the note that "get" shows, or this conversation's own in front of it
-		if n.Namespace, n.Key = known[0].Namespace, known[0].Key; c.Chat.Conversation == "" && c.conversation.Set(known[0].ID) {
+		n.Namespace, n.Key = known[0].Namespace, known[0].Key
+		if c.Chat.Conversation == "" && c.conversation.Set(known[0].ID) {
 			n.Conversation = known[0].Conversation
 		}
 	}
-	if n, err = c.engine.SetNote(c.ctx, c.Scope, n, memory.NoteCondition{Chats: c.Caller.FrontEnd()}); errors.Is(err, memory.ErrPrecondition) {
+	n, err = c.engine.SetNote(c.ctx, c.Scope, n, memory.NoteCondition{Chats: c.Caller.FrontEnd()})
+	if errors.Is(err, memory.ErrPrecondition) {
 		return unchanged(), nil
 	} else if errors.Is(err, engine.ErrRefused) {
 		return refused(err), nil

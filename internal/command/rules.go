@@ -41,7 +41,8 @@ func splitKind(text string) (memory.RuleKind, string) {
 // ruleText takes off what a person puts around a rule's words. Within quotation marks, all stays.
 func ruleText(kind memory.RuleKind, typed string) string {
 	if kind == memory.Ban {
-		if typed = theWord.ReplaceAllString(typed, "$1"); strings.Count(typed, ".") == 1 && len(typed) > 1 {
+		typed = theWord.ReplaceAllString(typed, "$1")
+		if strings.Count(typed, ".") == 1 && len(typed) > 1 {
 			typed = strings.TrimSuffix(typed, ".")
 		}
 	}

@@ -16,7 +16,8 @@ import (
 // Those then follow it onto an abandoned branch, and back.
 func (d *Draft) pickFacts(m *index.Entry) error {
 	before := cmp.Or(d.Get(m.Parent), new(index.Entry))
-	if m.Playing = before.Playing; m.Role == memory.User && !d.ix.Story {
+	m.Playing = before.Playing
+	if m.Role == memory.User && !d.ix.Story {
 		starts, ends := facts.Plays(m.Text)
 		m.Playing = starts || m.Playing && !ends
 	}

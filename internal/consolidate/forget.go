@@ -38,7 +38,8 @@ func (x *Erasure) take(e *index.Entry) {
 	if e == nil || e.Status == memory.Forgotten || x.whole[e.ID] && !e.Own {
 		return
 	}
-	switch x.whole[e.ID] = true; e.Kind {
+	x.whole[e.ID] = true
+	switch e.Kind {
 	case memory.Message:
 		if e.Voice {
 			x.told = append(x.told, e.Text)

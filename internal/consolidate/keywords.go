@@ -49,7 +49,8 @@ func (d *Draft) keywordsOf(messages []*index.Entry) *keywords {
 			gap, rest, _ := strings.Cut(text, word)
 			folded := lang.Fold(word)
 			telling := slices.Contains(subject, folded) && !generic[folded] && len(word) > 1 && !contracted(folded) && !isSpeaker(messages, word)
-			if text = rest; len(phrase) > 0 && (!telling || gap != " " && gap != "-" || len(phrase) == 3) {
+			text = rest
+			if len(phrase) > 0 && (!telling || gap != " " && gap != "-" || len(phrase) == 3) {
 				k.phrases, phrase = append(k.phrases, phrase), nil
 			}
 			if !telling {
@@ -70,7 +71,8 @@ func (d *Draft) keywordsOf(messages []*index.Entry) *keywords {
 		k.phrases = append(k.phrases, phrase)
 	}
 	for w, n := range uses {
-		if w.score *= float32(math.Pow(n, 0.7)); unicode.IsDigit(rune(w.written[0])) || strings.HasSuffix(w.written, "ly") && w.written != "family" {
+		w.score *= float32(math.Pow(n, 0.7))
+		if unicode.IsDigit(rune(w.written[0])) || strings.HasSuffix(w.written, "ly") && w.written != "family" {
 			w.score /= 2
 		}
 	}
@@ -126,7 +128,8 @@ func (k *keywords) title() string {
 			for _, word := range phrase {
 				score += k.of(word).score
 			}
-			if score /= float32(math.Pow(float64(len(phrase)), 0.6)); score > most && !slices.ContainsFunc(phrase, func(word string) bool { return used[k.of(word)] }) {
+			score /= float32(math.Pow(float64(len(phrase)), 0.6))
+			if score > most && !slices.ContainsFunc(phrase, func(word string) bool { return used[k.of(word)] }) {
 				best, most = phrase, score
 			}
 		}

@@ -42,7 +42,8 @@ func (d *Draft) Depart(ids []memory.ID, whole bool) map[memory.ID]memory.Memory 
 		d.nameTopic(topic)
 		d.revision.Erased = append(d.revision.Erased, id)
 	}
-	if d.revision.Strict, d.revision.Moved = true, true; len(gone) > 0 {
+	d.revision.Strict, d.revision.Moved = true, true
+	if len(gone) > 0 {
 		d.Queue(memory.Scrubbing, 0)
 	}
 	return leaving

@@ -79,14 +79,16 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 		record(either(e.Expires.IsZero(), "set not to expire", "set to expire"))
 	}
 	if a.Status != nil && *a.Status != e.Status {
-		if e.Retired, e.Successor = *a.Status == memory.Outdated, 0; e.Retired {
+		e.Retired, e.Successor = *a.Status == memory.Outdated, 0
+		if e.Retired {
 			e.Restored = time.Time{} // what had replaced it does so again
 		} else {
 			e.Restored = d.Now
 		}
 		record(either(e.Retired, "retired", "restored"))
 	}
-	if d.put(e); e.Kind == memory.Fact {
+	d.put(e)
+	if e.Kind == memory.Fact {
 		d.settle(e)
 	}
 	return nil
@@ -131,7 +133,8 @@ func (d *Draft) SetStory(story bool) {
 func (d *Draft) Reassign(from, to string) {
 	for _, e := range d.ix.Where(func(e *index.Entry) bool { return e.Author == from }) {
 		e.Author = to
-		if d.put(e); e.Kind == memory.Fact {
+		d.put(e)
+		if e.Kind == memory.Fact {
 			d.Queue(memory.Consolidating, e.ID)
 		}
 	}

@@ -64,7 +64,8 @@ func (d *Draft) Refine(id memory.ID, read Excerpt, r Refinement) {
 	}
 	e := d.Get(id)
 	if r.Cause != "" {
-		if e.Setback = (memory.Setback{Tries: e.Setback.Tries + 1, Cause: r.Cause}); r.Final {
+		e.Setback = (memory.Setback{Tries: e.Setback.Tries + 1, Cause: r.Cause})
+		if r.Final {
 			e.Setback.Tries = memory.MaxTries
 		}
 		d.put(e)

@@ -49,13 +49,15 @@ func (d *Draft) setSuccessor(fact *index.Entry, rivals []*index.Entry) {
 		}
 	}
 	was, rejected := fact.Successor, fact.Status == memory.Rejected
-	switch fact.Status, fact.Successor = memory.Current, 0; {
+	fact.Status, fact.Successor = memory.Current, 0
+	switch {
 	case rejected && !fact.Marked():
 		fact.Status = memory.Rejected
 	case !fact.Own && len(d.live(fact.Sources)) == 0:
 		fact.Status = memory.Abandoned
 	case first != nil:
-		if fact.Status, fact.Successor = memory.Outdated, first.ID; was != first.ID {
+		fact.Status, fact.Successor = memory.Outdated, first.ID
+		if was != first.ID {
 			fact.Record(memory.Event{Time: first.Time, What: "replaced", By: first.ID})
 		}
 	case fact.Retired:

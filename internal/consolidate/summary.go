@@ -58,7 +58,8 @@ func (d *Draft) summarise(episode *index.Entry) {
 	if !same {
 		episode.Setback = memory.Setback{}
 	}
-	if episode.Refined = episode.Refined && same; !episode.Refined {
+	episode.Refined = episode.Refined && same
+	if !episode.Refined {
 		episode.Text, episode.Title = strings.Join(sentences, "\n"), words.title()
 	}
 	episode.Sources, episode.Keywords = sources, words.best(8)

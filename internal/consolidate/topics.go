@@ -30,7 +30,8 @@ func (d *Draft) joinTopic(episode *index.Entry) {
 	shared := map[memory.ID]int{}
 	for _, word := range episode.Keywords {
 		for _, other := range d.Find(index.About(word).By(episode.Author), nearest) {
-			if shared[other.ID]++; shared[other.ID] == 1 && other.ID != episode.ID && other.Author == episode.Author && other.Recallable() {
+			shared[other.ID]++
+			if shared[other.ID] == 1 && other.ID != episode.ID && other.Author == episode.Author && other.Recallable() {
 				others = append(others, other)
 			}
 		}
@@ -77,7 +78,8 @@ func (d *Draft) nearFirst(topic *index.Entry, likeness func(*index.Entry) float3
 // nameTopic calls a topic by the keywords that most of its latest episodes have.
 func (d *Draft) nameTopic(topic *index.Entry) {
 	episodes := slices.DeleteFunc(d.Find(index.InTopic(topic.ID), nearest), func(e *index.Entry) bool { return !e.Recallable() })
-	if topic.Status = memory.Current; len(episodes) == 0 {
+	topic.Status = memory.Current
+	if len(episodes) == 0 {
 		topic.Status = memory.Abandoned
 		d.put(topic)
 		return
@@ -94,7 +96,8 @@ func (d *Draft) nameTopic(topic *index.Entry) {
 			scores[stemOf(word)] += 1 - 0.06*float32(rank)
 		}
 		topic.Sources = append(topic.Sources, memory.Source{Message: e.Sources[0].Message, Names: e.Sources[0].Names})
-		if topic.Importance = max(topic.Importance, e.Importance); e.Time.After(topic.Time) {
+		topic.Importance = max(topic.Importance, e.Importance)
+		if e.Time.After(topic.Time) {
 			topic.Time = e.Time
 		}
 	}

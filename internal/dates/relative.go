@@ -50,7 +50,8 @@ func (p *parser) ranked(modifier, end int) bool {
 // weekday reads "Friday", "last weekend", "Friday next week" and the like.
 func (p *parser) weekday(i int, v view) (span, int) {
 	if w, j := p.nearby(i); j > 0 && w.days() == 7 {
-		if j = p.skip(j, on|of); p.is(j, weekday|tally) && !p.is(j, vague) {
+		j = p.skip(j, on|of)
+		if p.is(j, weekday|tally) && !p.is(j, vague) {
 			return p.at(j).inWeek(w.from), j + 1
 		}
 	}

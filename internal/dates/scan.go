@@ -76,7 +76,8 @@ func sentence(text string, from int) (end int, anchored bool) {
 			continue
 		}
 		start, next, h := piece(text, end, hashSeed)
-		if end = next; start == end {
+		end = next
+		if start == end {
 			break
 		}
 		c := text[start]
@@ -111,7 +112,8 @@ func tokenize(tokens []token, text string, i int) []token {
 		t := token{meaning: entry.meaning, start: start, end: end}
 		for entry.continues && end < len(text) {
 			_, end, h = piece(text, end, h*hashPrime)
-			if entry = lexicon[h]; entry.class != 0 {
+			entry = lexicon[h]
+			if entry.class != 0 {
 				t.meaning, t.end = entry.meaning, end
 			}
 		}
@@ -158,7 +160,8 @@ func inContext(tokens []token, seen class) []token {
 		}
 		if t.class&(past|future) != 0 || t.class&question != 0 && lean == 0 {
 			first := lean == 0
-			if lean = -1; t.class&future != 0 {
+			lean = -1
+			if t.class&future != 0 {
 				lean = 1
 			}
 			for j := 0; first && j < i; j++ {

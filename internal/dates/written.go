@@ -103,7 +103,8 @@ func (p *parser) written(i int, v view) (span, int) {
 		return span{}, 0
 	}
 	s := t.unit.inYear(y.from.Year(), t.n, d)
-	if s.fixed = y.fixed; y.days() == 0 {
+	s.fixed = y.fixed
+	if y.days() == 0 {
 		if n := p.direction(modifier); modifier >= 0 {
 			v = view{p.today, n, n != 0}
 		}
@@ -175,7 +176,8 @@ func (p *parser) figures(i int, v view) (span, int) {
 		y = p.today.Year() + 20 - (p.today.Year()+20-y)%100
 	}
 	s := month.inYear(y, m, d)
-	if s.fixed = true; y == 0 && mark == "/" && text != "24/7" && p.is(i-1, on|since|due) {
+	s.fixed = true
+	if y == 0 && mark == "/" && text != "24/7" && p.is(i-1, on|since|due) {
 		s = v.pick(func(cycle int) span { return month.inYear(v.from.Year()+cycle, m, d) })
 	} else if y < 1900 || y > 2199 {
 		return span{}, 0

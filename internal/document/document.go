@@ -76,7 +76,8 @@ func formatOf(name string, head []byte) format {
 		return pdf
 	}
 	head, _ = lang.Decode(head) // it may end within a character, and Read names a wrong encoding
-	switch head = bytes.TrimSpace(head); {
+	head = bytes.TrimSpace(head)
+	switch {
 	case binary(head) || isJSON(head):
 		return unknown
 	case htmlStart.Match(head):

@@ -116,7 +116,8 @@ func (w *walker) children(n *html.Node) {
 	}
 	for child := range n.ChildNodes() {
 		if is(child, "li") {
-			if w.flush(); is(n, "ol") {
+			w.flush()
+			if is(n, "ol") {
 				w.marker, number = strconv.Itoa(number)+". ", number+1
 			} else {
 				w.marker = "- "

@@ -50,7 +50,8 @@ func (l *layout) read(r io.Reader) error {
 		case kind == html.ErrorToken:
 			return z.Err()
 		case kind == html.StartTagToken:
-			if open = t; t.Data == "page" {
+			open = t
+			if t.Data == "page" {
 				line.page, height = line.page+1, measure("height")
 			} else if t.Data == "block" {
 				line.block++
@@ -58,11 +59,13 @@ func (l *layout) read(r io.Reader) error {
 		case kind == html.TextToken && open.Data == "title":
 			l.title = strings.ToValidUTF8(t.Data, "")
 		case kind == html.TextToken && open.Data == "word":
-			if words, size = append(words, t.Data), size+len(t.Data)+1; len(t.Data) > longest {
+			words, size = append(words, t.Data), size+len(t.Data)+1
+			if len(t.Data) > longest {
 				longest, line.size, line.top = len(t.Data), math.Round(measure("ymax")-measure("ymin")), measure("ymin")/height
 			}
 		case kind == html.EndTagToken:
-			if open.Data = ""; t.Data == "line" {
+			open.Data = ""
+			if t.Data == "line" {
 				if line.text = oneLine(ligatures.Replace(strings.ToValidUTF8(strings.Join(words, " "), ""))); line.text != "" {
 					l.lines = append(l.lines, line)
 				}
@@ -92,10 +95,12 @@ func (l *layout) dropMargins() {
 	}
 	sizes, pages, cells, listed := map[float64]int{}, map[place]int{}, map[row]int{}, map[row]bool{}
 	for _, p := range l.lines {
-		if cells[row{p.page, p.top}]++; contents.MatchString(p.text) {
+		cells[row{p.page, p.top}]++
+		if contents.MatchString(p.text) {
 			listed[row{p.page, p.top}] = true
 		}
-		if sizes[p.size] += len(p.text); p.top < margin || p.top > 1-margin {
+		sizes[p.size] += len(p.text)
+		if p.top < margin || p.top > 1-margin {
 			pages[placeOf(p)]++
 		}
 	}
@@ -173,7 +178,8 @@ func rejoin(lines []string, words map[string]bool) (whole []string) {
 				if words[a+b] || !words[a+"-"+b] && !compounding[a] && !strings.ContainsAny(a, "-0123456789") {
 					whole[last] = strings.TrimSuffix(whole[last], "-")
 				}
-				if whole[last], line = whole[last]+tail, rest; rest == "" {
+				whole[last], line = whole[last]+tail, rest
+				if rest == "" {
 					continue
 				}
 			}

@@ -49,7 +49,8 @@ func wordy(text string) bool {
 
 // label returns a title or a heading as it is cited. It is cut between words, since half a secret would not be redacted.
 func label(text string) string {
-	if text = strings.Trim(oneLine(text), "¶ "); len(text) > maxLabelBytes {
+	text = strings.Trim(oneLine(text), "¶ ")
+	if len(text) > maxLabelBytes {
 		text = lang.Clip(text, cutPoint(text, maxLabelBytes)) + "…"
 	}
 	return text
@@ -72,7 +73,8 @@ func (o *outline) heading(level int, text string) {
 }
 
 func (o *outline) line(text string) {
-	if text = strings.TrimRight(strings.TrimLeft(clean(text), "\n"), " \t\n"); wordy(text) {
+	text = strings.TrimRight(strings.TrimLeft(clean(text), "\n"), " \t\n")
+	if wordy(text) {
 		o.parts, o.size = append(o.parts, part{0, text}), o.size+len(text)
 	}
 }
@@ -92,7 +94,8 @@ func (o *outline) document() Document {
 		var lines []string
 		if heading := parts[0]; heading.level > 0 {
 			open = append(slices.DeleteFunc(open, func(p part) bool { return p.level >= heading.level }), heading)
-			if parts = parts[1:]; len(parts) == 0 || parts[0].level > 0 && parts[0].level <= heading.level {
+			parts = parts[1:]
+			if len(parts) == 0 || parts[0].level > 0 && parts[0].level <= heading.level {
 				lines = []string{heading.text} // nothing else would keep its words
 			}
 		}
@@ -123,7 +126,8 @@ func (s Section) Split() (parts []Section) {
 		even := left / (1 + left/maxSectionBytes)
 		for ; n < len(passages) && passages[n].End-start <= maxSectionBytes; n++ {
 			if size := passages[n-1].End - start; size >= even/2 && strings.Contains(s.Text[passages[n-1].End:passages[n].Start], "\n") {
-				if atLine = n; size >= even {
+				atLine = n
+				if size >= even {
 					break
 				}
 			}

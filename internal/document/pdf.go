@@ -84,7 +84,8 @@ func pdftotext(ctx context.Context, file []byte, read func(io.Reader) error, opt
 	if unreadable != nil {
 		_ = cmd.Process.Kill() // it may have ended
 	}
-	switch err = cmd.Wait(); {
+	err = cmd.Wait()
+	switch {
 	case ctx.Err() != nil || unreadable != nil || err == nil:
 		return cmp.Or(context.Cause(ctx), unreadable)
 	case strings.Contains(string(complaint), "password") || strings.Contains(string(complaint), "Permission"):

@@ -70,7 +70,8 @@ func Read(path string) (histories []History, err error) {
 	}
 	n := 0
 	for line := range bytes.Lines(data) {
-		if n++; len(bytes.TrimSpace(line)) == 0 {
+		n++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		h, err := parse(line, filepath.Dir(path))
@@ -183,7 +184,8 @@ func (h *History) threads(now time.Time) (threads []memory.Thread) {
 		thread := memory.Thread{Conversation: memory.Conversation{Key: c.ID}}
 		for _, given := range c.Messages {
 			if m := memory.NewMessage(given.Role, *given.Content, given.Time); m.Role.Remembered() {
-				if m.Key, m.Name = given.ID, given.Name; m.Time.IsZero() {
+				m.Key, m.Name = given.ID, given.Name
+				if m.Time.IsZero() {
 					m.Time = now
 				}
 				thread.Messages = append(thread.Messages, m)

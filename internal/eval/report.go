@@ -78,7 +78,8 @@ func (s *Scores) add(h *History, q Question, a answer) {
 	if s.Categories[category] == nil {
 		s.Categories[category] = new(Tally)
 	}
-	if s.Categories[category].add(h, q, a); len(q.Evidence) > 0 {
+	s.Categories[category].add(h, q, a)
+	if len(q.Evidence) > 0 {
 		s.All.add(h, q, a)
 	}
 }
@@ -188,7 +189,8 @@ func (r *Report) Print(out io.Writer) {
 		}
 	}
 	rows := func(name string, of func(*Scores) *Tally) {
-		if row(name, of(r.Hamr)); r.Baseline != nil {
+		row(name, of(r.Hamr))
+		if r.Baseline != nil {
 			row("  plain method", of(r.Baseline))
 		}
 	}

@@ -155,7 +155,8 @@ func (p *plainMethod) ask(ctx context.Context, q Question) (a answer, err error)
 	var lines []string
 	for n, i := range order[:min(top, len(order))] {
 		m := &p.messages[i]
-		if a.ranked = append(a.ranked, m.Key); n < 5 && cosines[i] >= 0.3 {
+		a.ranked = append(a.ranked, m.Key)
+		if n < 5 && cosines[i] >= 0.3 {
 			a.injected, lines = append(a.injected, m.Key), append(lines, m.Speaker()+": "+m.Text)
 			a.cites = a.cites || m.Kind == memory.Document
 		}

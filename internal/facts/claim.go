@@ -35,7 +35,8 @@ func (c *clause) read(attributes []*attribute, guessing bool) (best reading) {
 				if !starts[i] && (!p.floating || p.effect == guesses && c.voice == owned && !kinds[ts.at(i-1)] && p.steps[0].slot != slotKnown) { // not "my office moved to Leeds"
 					continue
 				}
-				if m.value, m.topic = nil, nil; m.run(p.steps, i) && (i <= head || !c.o.shifts(ts[max(head, 0):i])) && c.admits(a, p, m.value) {
+				m.value, m.topic = nil, nil
+				if m.run(p.steps, i) && (i <= head || !c.o.shifts(ts[max(head, 0):i])) && c.admits(a, p, m.value) {
 					best = reading{a, p.effect, m.value, m.topic, ts[m.end:], weight}
 				}
 			}

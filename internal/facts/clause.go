@@ -68,7 +68,8 @@ func (c *clause) parse() {
 	// What lasts may be in the lead: "as a nurse I stand all day", "since moving to Oban I sail".
 	since := plain.voice == implied && arrivals[c.ts.at(plain.verb)] != ""
 	if (since || plain.voice == apposed && !isPast(c.ts.at(c.verb))) && c.voice == first && c.attribute == nil && c.effect == says {
-		if plain.parsePredicate(); since || plain.value != nil {
+		plain.parsePredicate()
+		if since || plain.value != nil {
 			*c = plain
 		}
 	}

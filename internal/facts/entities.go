@@ -148,7 +148,8 @@ func (c *clause) apposition(i int) (name string, end int) {
 // nameEnd returns where the capitalised name that starts at i ends.
 func (c *clause) nameEnd(i int) int {
 	for start := i; i < len(c.ts) && i-start < 3 && isProper(c.ts[i]); {
-		if i++; honorifics[c.ts.at(i-1)] && c.ts.at(i) == "." {
+		i++
+		if honorifics[c.ts.at(i-1)] && c.ts.at(i) == "." {
 			i++
 		}
 	}
@@ -271,7 +272,8 @@ func (c *clause) introduced(i int, all []memory.Entity) (e memory.Entity, end in
 	}
 	for alias, verbs := range map[string]phrases{"spouse": marries, "partner": dates} {
 		if start := verbs.at(c.ts, i); start >= 0 {
-			if end = c.nameEnd(start); end == start && c.careless && c.mayBeName(start) {
+			end = c.nameEnd(start)
+			if end == start && c.careless && c.mayBeName(start) {
 				end++
 			}
 			if end > start {

@@ -66,7 +66,8 @@ func (o *Ontology) learn(ctx context.Context, examples []example, vectors [][]fl
 	seen := map[string]int{}
 	for i, e := range examples {
 		c := o.whole(e.text)
-		if c.story = e.story; e.story {
+		c.story = e.story
+		if e.story {
 			c = c.with(c.ts)
 		}
 		if e.attribute != "" && (c.narrates() || !isPast(c.mainVerb())) { // "I went vegan" does not vouch for "went"
@@ -74,7 +75,8 @@ func (o *Ontology) learn(ctx context.Context, examples []example, vectors [][]fl
 		}
 		features[i] = c.features()
 		for _, f := range features[i] {
-			if seen[f]++; seen[f] == 2 { // a feature of one example only memorises it
+			seen[f]++
+			if seen[f] == 2 { // a feature of one example only memorises it
 				m.Features[f] = len(m.Features)
 			}
 		}

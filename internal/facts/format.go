@@ -23,7 +23,8 @@ func (o *Ontology) add(text string) error {
 	})
 	for i, line := range lineEnd.Split(strings.TrimPrefix(text, "\ufeff"), -1) {
 		var err error
-		switch line = uncommented(strings.TrimSpace(line)); {
+		line = uncommented(strings.TrimSpace(line))
+		switch {
 		case line == "" || line[0] == '#':
 		case line[0] == '[':
 			current, err = o.open(line)
@@ -99,11 +100,13 @@ func (o *Ontology) relationSection(name string) section {
 		case "type":
 			r.entity, err = o.entityType(value)
 		case "pronoun":
-			if r.pronoun = strings.ToLower(value); r.pronoun != "he" && r.pronoun != "she" {
+			r.pronoun = strings.ToLower(value)
+			if r.pronoun != "he" && r.pronoun != "she" {
 				err = fmt.Errorf("pronoun is he or she, not %q", value)
 			}
 		case "count":
-			if r.count = count(slices.Index([]string{"many", "few", "one"}, strings.ToLower(value))); r.count < 0 {
+			r.count = count(slices.Index([]string{"many", "few", "one"}, strings.ToLower(value)))
+			if r.count < 0 {
 				err = fmt.Errorf("count is one, few or many, not %q", value)
 			}
 		default:
@@ -126,7 +129,8 @@ func (o *Ontology) attributeSection(name string) section {
 		case "core":
 			a.Core, err = yes(value)
 		case "importance":
-			if a.Importance, err = strconv.ParseFloat(value, 64); err != nil || !(a.Importance >= 0.55 && a.Importance <= 0.95) {
+			a.Importance, err = strconv.ParseFloat(value, 64)
+			if err != nil || !(a.Importance >= 0.55 && a.Importance <= 0.95) {
 				err = fmt.Errorf("importance is a number from 0.55 to 0.95, not %q", value)
 			}
 		case "type":
@@ -190,14 +194,16 @@ func (o *Ontology) addRivals(a *attribute, names []string) error {
 }
 
 func (o *Ontology) entityType(name string) (string, error) {
-	if name = lang.Fold(name); !slices.Contains(o.types, name) {
+	name = lang.Fold(name)
+	if !slices.Contains(o.types, name) {
 		return "", fmt.Errorf("no type %q; declare it above with [type %s]", name, name)
 	}
 	return name, nil
 }
 
 func yes(value string) (bool, error) {
-	if value = strings.ToLower(value); value != "yes" && value != "no" {
+	value = strings.ToLower(value)
+	if value != "yes" && value != "no" {
 		return false, fmt.Errorf("expected yes or no, not %q", value)
 	}
 	return value == "yes", nil

@@ -128,7 +128,8 @@ func (r *Reader) runnersUp(x input) (all []*attribute) {
 func (m *model) kind(x input, patterned *attribute) (name string, backed bool) {
 	p := m.Kind.predict(x)
 	best := slices.Max(p)
-	if name = catchAll; best >= standsOut {
+	name = catchAll
+	if best >= standsOut {
 		name = m.Attributes[slices.Index(p, best)]
 	}
 	if patterned == nil {

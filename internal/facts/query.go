@@ -36,7 +36,8 @@ func (o *Ontology) Mentions(query string) (keys []string) {
 				keys = append(keys, k)
 			}
 		}
-		if owners, i = nil, end; c.ts.at(end) == "'s" {
+		owners, i = nil, end
+		if c.ts.at(end) == "'s" {
 			owners, i = found[:min(len(found), 4)], end+1
 		}
 	}

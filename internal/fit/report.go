@@ -38,7 +38,8 @@ func (s Set) figures(w recall.Weights) map[string]float64 {
 	for _, q := range s.questions {
 		evidence, share := q.under(w.Rank)
 		metric := "gate opens: " + q.kind()
-		if counts[metric]++; dot(evidence[:], widened(w.Gate[:])) > 0 {
+		counts[metric]++
+		if dot(evidence[:], widened(w.Gate[:])) > 0 {
 			sums[metric]++
 		}
 		if q.wanted > 0 && !q.small {

@@ -36,7 +36,8 @@ type Goals struct {
 func (Goals) Before(_ context.Context, t *Turn) (g Guidance) {
 	goals := t.rules(memory.Goal)
 	for _, goal := range goals {
-		if g.Goals = append(g.Goals, Line{goal.Text, []memory.ID{goal.ID}}); t.strayed(goals) >= sustained {
+		g.Goals = append(g.Goals, Line{goal.Text, []memory.ID{goal.ID}})
+		if t.strayed(goals) >= sustained {
 			g.Feedback = append(g.Feedback, Line{"Reminder: it strayed from the goal. Return to this: " + goal.Text, []memory.ID{goal.ID}})
 		}
 	}
@@ -60,13 +61,15 @@ func (g Goals) After(ctx context.Context, t *Turn, reply Reply) (r Review) {
 	ctx, cancel := context.WithTimeout(ctx, driftPatience)
 	defer cancel()
 	nearest, drift, err := g.drift(ctx, goals, reply.Text)
-	switch r.Next.Goal = goals[len(goals)-1].ID; {
+	r.Next.Goal = goals[len(goals)-1].ID
+	switch {
 	case err != nil:
 		r.Errs = []error{fmt.Errorf("measure a reply's drift: %w", err)}
 	case nearest == nil:
 		r.Next.Strayed = min(t.strayed(goals), sustained-1) // or every "OK" would bring the reminder again
 	case drift > strayDrift:
-		if r.Next.Strayed = t.strayed(goals) + 1; r.Next.Strayed >= sustained {
+		r.Next.Strayed = t.strayed(goals) + 1
+		if r.Next.Strayed >= sustained {
 			r.Violations = []memory.Violation{{Kind: memory.Goal, Rule: nearest.ID, Action: memory.Reminded}}
 		}
 		fallthrough

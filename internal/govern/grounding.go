@@ -59,7 +59,8 @@ func rightValues(n Note, all []Note) (values []string) {
 		if !strings.EqualFold(other.Key, n.Key) {
 			continue
 		}
-		if values = append(values, other.Value); other.Was != "" {
+		values = append(values, other.Value)
+		if other.Was != "" {
 			values = append(values, other.Was)
 		}
 	}

@@ -72,7 +72,8 @@ func eventOf(name string, t *Turn) event {
 		Model: t.Model, Recorded: !t.Unrecorded, System: t.System, Messages: []message{},
 	}
 	for _, m := range t.Messages {
-		if e.Messages = append(e.Messages, message{m.Role, m.Text}); m.Role == memory.User {
+		e.Messages = append(e.Messages, message{m.Role, m.Text})
+		if m.Role == memory.User {
 			e.Message = m.Text
 		}
 	}
@@ -109,7 +110,8 @@ func (a *answer) check() error {
 		name string
 		text *string
 	}{{"context", &a.Context}, {"refuse", &a.Refuse}, {"answer", &a.Answer}, {"violation", &a.Violation}, {"feedback", &a.Feedback}} {
-		if *field.text = strings.TrimSpace(*field.text); len(*field.text) > maxTextBytes || strings.ContainsFunc(*field.text, control) {
+		*field.text = strings.TrimSpace(*field.text)
+		if len(*field.text) > maxTextBytes || strings.ContainsFunc(*field.text, control) {
 			return fmt.Errorf("its %q is longer than %d bytes, or has a control character", field.name, maxTextBytes)
 		}
 	}
@@ -197,7 +199,8 @@ func (h Hook) call(ctx context.Context, e event, record *Record) (answer, error)
 		}
 		call.Error, record.Errs = err.Error(), append(record.Errs, fmt.Errorf("hook %d at %s, %s the reply: %w", h.Number, h, e.Event, err))
 	}
-	if record.Hooks = append(record.Hooks, call); err != nil {
+	record.Hooks = append(record.Hooks, call)
+	if err != nil {
 		return answer{}, err
 	}
 	return a, nil
@@ -223,7 +226,8 @@ func (h Hook) post(ctx context.Context, e event) (a answer, err error) {
 	if response.StatusCode/100 != 2 {
 		return a, fmt.Errorf("it answered with status %d", response.StatusCode)
 	}
-	switch body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1)); {
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
+	switch {
 	case err != nil:
 		return a, errors.New("its answer broke off")
 	case len(body) > maxAnswerBytes:

@@ -126,7 +126,8 @@ func (t text) misstates(n *memory.Note, right []string) bool {
 			if slices.ContainsFunc(values, func(v value) bool { return v.agrees(said.value, s) }) {
 				wrong = false // the last word counts: a story may tell how it came to be
 			} else if stored.differs(said) && (!said.label || !form) {
-				if wrong = true; said.label {
+				wrong = true
+				if said.label {
 					labels[said.value[0].word] = true
 				}
 			}

@@ -37,7 +37,8 @@ func valueOf(text string) (v value) {
 	all := tokens(strings.TrimRight(text, ". "))
 	v.words = slices.DeleteFunc(slices.Clone(all), func(t token) bool { return !t.isWord() || articles[t.word] && len(all) > 1 })
 	var used int
-	switch v.amount, v.unit, used = all.number(); {
+	v.amount, v.unit, used = all.number()
+	switch {
 	case len(v.words) == 0 || len(v.words) > longest:
 	case len(v.unit) == 1 && unicode.IsUpper(rune(all[0].raw[len(all[0].raw)-1])): // seat 14C
 		v.kind = code
@@ -107,14 +108,16 @@ func (s sentence) number() (n *big.Rat, unit string, used int) {
 			used++
 		}
 		ones := slices.Index(numerals[:10], s.at(used+1))
-		if n = big.NewRat(int64(20+10*i+max(ones, 0)), 1); ones > 0 {
+		n = big.NewRat(int64(20+10*i+max(ones, 0)), 1)
+		if ones > 0 {
 			used++
 		}
 	}
 	if n == nil {
 		return nil, "", 0
 	}
-	if used++; scales[unit] > 0 {
+	used++
+	if scales[unit] > 0 {
 		n, unit = n.Mul(n, big.NewRat(scales[unit], 1)), ""
 	}
 	for ; scales[s.at(used)] > 0; used++ {

@@ -23,7 +23,8 @@ func readDocument(r *reading, content io.Reader) error {
 		return nil
 	}
 	result, err := r.engine.PutDocument(r.ctx, r.Scope, r.file.path, d, r.undated())
-	if r.failure = cmp.Or(r.failure, err); err != nil {
+	r.failure = cmp.Or(r.failure, err)
+	if err != nil {
 		return nil
 	}
 	r.taken++

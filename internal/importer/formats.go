@@ -89,7 +89,8 @@ func (r *reading) begin(header gjson.Result, finish func(*reading) error) {
 }
 
 func (r *reading) add(line gjson.Result) {
-	if r.bytes += len(line.Raw); r.bytes <= maxRecordBytes {
+	r.bytes += len(line.Raw)
+	if r.bytes <= maxRecordBytes {
 		r.lines = append(r.lines, line)
 	}
 }

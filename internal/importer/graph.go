@@ -31,7 +31,8 @@ func takeGraph(r *reading, line gjson.Result) error {
 	if err := cmp.Or(need(line.Get("name"), "its name", aText), want(observations, "its observations", aList)); err != nil {
 		return err
 	}
-	if r.taken++; !has(observations, "0") && subject.Name != "" && kind != "" {
+	r.taken++
+	if !has(observations, "0") && subject.Name != "" && kind != "" {
 		r.saveAbout(subject, ": ", spaced(kind), memory.Entity{})
 	}
 	for _, observation := range observations.Array() {

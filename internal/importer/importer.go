@@ -132,7 +132,8 @@ func (r *run) readAll(files []*file) error {
 			r.Formats = append(r.Formats, f.format.name)
 		}
 		err := r.read(f)
-		if r.flush(); r.stopped() != nil {
+		r.flush()
+		if r.stopped() != nil {
 			return nil
 		}
 		if err != nil && len(files) == 1 && r.taken == taken {
@@ -163,7 +164,8 @@ func (r *run) read(f *file) error {
 		read = readObjects
 	}
 	return read(&reading{run: r, file: f, types: map[string]string{}}, &meter{content, func(n int) error {
-		if r.bytesRead.Add(int64(n)); f.format.apart {
+		r.bytesRead.Add(int64(n))
+		if f.format.apart {
 			return nil
 		}
 		r.show()

@@ -109,7 +109,8 @@ func (s *splitter) records() iter.Seq[record] {
 			switch {
 			case c == '{':
 				rec.Result, rec.damage = s.object()
-				if s.stray = s.stray || rec.damage != nil; !inner && !yield(rec) {
+				s.stray = s.stray || rec.damage != nil
+				if !inner && !yield(rec) {
 					return
 				}
 				continue
@@ -119,7 +120,8 @@ func (s *splitter) records() iter.Seq[record] {
 			case c == ']':
 				inList, s.stray = false, true
 			default:
-				if s.stray, rec.damage = true, errNotObject; !yield(rec) {
+				s.stray, rec.damage = true, errNotObject
+				if !yield(rec) {
 					return
 				}
 			}
@@ -143,7 +145,8 @@ func (s *splitter) object() (gjson.Result, error) {
 		}
 		var n int
 		n, done, err = shape.follow(s.buffer[s.at+length:])
-		if length += n; length > maxRecordBytes || head != "" {
+		length += n
+		if length > maxRecordBytes || head != "" {
 			if head == "" {
 				head = string(s.buffer[s.at:][:headBytes])
 			}
@@ -162,7 +165,8 @@ func (s *splitter) object() (gjson.Result, error) {
 	case !utf8.Valid(data):
 		err = errNotUTF8
 	default:
-		if s.skip(length); length > maxRecordBytes/8 { // so much room is seldom needed again
+		s.skip(length)
+		if length > maxRecordBytes/8 { // so much room is seldom needed again
 			s.buffer, s.at = slices.Clone(s.buffer[s.at:]), 0
 		}
 		return gjson.ParseBytes(data), nil
@@ -195,14 +199,16 @@ func (s *shape) follow(data []byte) (n int, done bool, err error) {
 			if len(s.open) > 0 && s.open[len(s.open)-1] == '{' && s.last != ':' {
 				return i, false, errBroken
 			}
-			if s.open, s.last = append(s.open, c), c; len(s.open) > memory.MaxNesting {
+			s.open, s.last = append(s.open, c), c
+			if len(s.open) > memory.MaxNesting {
 				return i, false, errDeep
 			}
 		case c == '}' || c == ']':
 			if s.open[len(s.open)-1]+2 != c { // in ASCII, each closing bracket is two after its opening one
 				return i, false, errBroken
 			}
-			if s.open, s.last = s.open[:len(s.open)-1], c; len(s.open) == 0 {
+			s.open, s.last = s.open[:len(s.open)-1], c
+			if len(s.open) == 0 {
 				return i + 1, true, nil
 			}
 		default:

@@ -33,7 +33,8 @@ type Problem struct {
 }
 
 func (r *run) show() {
-	if r.Done = r.bytesRead.Load(); r.Progress != nil && time.Since(r.shown) > 250*time.Millisecond {
+	r.Done = r.bytesRead.Load()
+	if r.Progress != nil && time.Since(r.shown) > 250*time.Millisecond {
 		r.shown = time.Now()
 		r.Progress(&r.Report)
 	}
@@ -41,7 +42,8 @@ func (r *run) show() {
 
 func (r *run) problem(name string, cause error) {
 	const listed = 1000
-	if r.Damaged++; len(r.Problems) < listed {
+	r.Damaged++
+	if len(r.Problems) < listed {
 		r.Problems = append(r.Problems, Problem{name, cause.Error()})
 	}
 }

@@ -38,7 +38,8 @@ const maxKeyBytes, maxTitleBytes, maxNameBytes = 1024, 200, 128
 // keep queues those of a conversation's messages that are the user's or the assistant's own words.
 func (r *reading) keep(c conversation) {
 	r.taken++
-	if r.Conversations++; c.forgets {
+	r.Conversations++
+	if c.forgets {
 		r.note("A chat has \"hamr: forget\" in it. That holds only in the memory where it was said; in another, forget the same again.")
 	}
 	at, thread := c.began, memory.Thread{}
@@ -51,13 +52,15 @@ func (r *reading) keep(c conversation) {
 		if !m.Role.Remembered() && !slices.Contains(otherRoles, m.Role) && m.Text != "" {
 			r.problem(fmt.Sprintf("%s, conversation %.80s, message %.80s", r.file.name, c.id, m.Key), fmt.Errorf("its speaker, %.40q, is unknown", m.Role))
 		}
-		if m.Text = strings.TrimSpace(m.Text); !m.Role.Remembered() || m.Text == "" && m.Status != memory.Forgotten {
+		m.Text = strings.TrimSpace(m.Text)
+		if !m.Role.Remembered() || m.Text == "" && m.Status != memory.Forgotten {
 			continue
 		}
 		if c.id == "" {
 			c.id = derivedKey(m.Text, m.Key, at.UnixMicro(), c.title)
 		}
-		if m.Key = lang.Clip(m.Key, maxKeyBytes); m.Key == "" || keys[m.Key] {
+		m.Key = lang.Clip(m.Key, maxKeyBytes)
+		if m.Key == "" || keys[m.Key] {
 			m.Key = fmt.Sprintf("%s#%d", m.Key, i+1)
 		}
 		if m.Text != "" {
@@ -67,7 +70,8 @@ func (r *reading) keep(c conversation) {
 		m.Name, m.Model = lang.Clip(m.Name, maxNameBytes), lang.Clip(m.Model, maxNameBytes)
 		keys[m.Key], thread.Messages = true, append(thread.Messages, m)
 	}
-	if thread.Conversation.Key = lang.Clip(c.id, maxKeyBytes); len(thread.Messages) > 0 {
+	thread.Conversation.Key = lang.Clip(c.id, maxKeyBytes)
+	if len(thread.Messages) > 0 {
 		p := r.queue(c.owner, len(thread.Messages))
 		p.threads = append(p.threads, thread)
 	}
@@ -108,10 +112,12 @@ func (r *reading) save(s saved) {
 			r.seen = map[[2]string]bool{}
 		}
 		// An id may be kept through an edit. A byte of the words' hash mostly tells, and gives nothing away.
-		if fact.Text = strings.Clone(fact.Text); s.id != "" {
+		fact.Text = strings.Clone(fact.Text)
+		if s.id != "" {
 			fact.Key = derivedKey(s.id, i, s.at.UnixMicro()) + derivedKey(fact.Text)[:2]
 		}
-		if r.seen[[2]string{s.owner, fact.Text}] = true; s.claim != nil {
+		r.seen[[2]string{s.owner, fact.Text}] = true
+		if s.claim != nil {
 			fact.Claim = *s.claim
 		} else {
 			fact.Claim = r.engine.Ontology.Explicit(theUser.ReplaceAllString(fact.Text, "User"))
@@ -148,7 +154,8 @@ func (r *run) full() bool {
 
 func (r *run) flush() {
 	p := r.pending
-	if r.pending = (pending{since: r.Done}); p.count == 0 || r.stopped() != nil {
+	r.pending = (pending{since: r.Done})
+	if p.count == 0 || r.stopped() != nil {
 		return
 	}
 	bytes := 0
@@ -187,14 +194,16 @@ func (r *reading) scopeOf(owner string) memory.Scope {
 	named := memory.Scope{User: access.NameFor(owner), Space: r.Scope.Space}
 	theirs, err := r.engine.Resolve(r.ctx, named)
 	r.failure = cmp.Or(r.failure, err)
-	switch scope = r.Scope; {
+	scope = r.Scope
+	switch {
 	case len(r.owners[r.file.format]) > 1:
 		scope = theirs
 		r.allowed(scope, 0)
 		r.note("The export of %s has several users. Each one's memories went to the user of that name.", r.file.format.name)
 	case !r.UserNamed:
 		users, err := r.engine.Users(r.ctx)
-		if r.failure = cmp.Or(r.failure, err); slices.ContainsFunc(users, func(u *engine.User) bool { return u.Name == theirs.User }) {
+		r.failure = cmp.Or(r.failure, err)
+		if slices.ContainsFunc(users, func(u *engine.User) bool { return u.Name == theirs.User }) {
 			scope = theirs
 		}
 	}

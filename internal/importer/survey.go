@@ -96,7 +96,8 @@ var sideFile = regexp.MustCompile(`(?i)^(chat\.html|(readme|licen[cs]e)(\.\w+)?|
 
 func isSideFile(name string, exports map[string]bool) bool {
 	for dir := name; dir != path.Dir(dir); {
-		if dir = path.Dir(dir); exports[dir] && sideFile.MatchString(strings.TrimPrefix(name, dir+"/")) {
+		dir = path.Dir(dir)
+		if exports[dir] && sideFile.MatchString(strings.TrimPrefix(name, dir+"/")) {
 			return true
 		}
 	}
@@ -146,13 +147,15 @@ func (r *run) listFolder(dir string) (files []*file, err error) {
 		// With its folder's name, one README.md does not replace another.
 		f := &file{name: path.Join(filepath.ToSlash(dir), name), path: path.Join(filepath.Base(absolute), name)}
 		info, failed := os.Stat(filepath.Join(dir, name))
-		switch f.err = cmp.Or(err, failed); {
+		f.err = cmp.Or(err, failed)
+		switch {
 		case clutter.MatchString(name):
 		case f.err != nil:
 			files = append(files, f)
 		case info.Mode().IsRegular():
 			found, err := r.expand(onDisk(f, filepath.Join(dir, name), info), nil)
-			if files = append(files, found...); err != nil {
+			files = append(files, found...)
+			if err != nil {
 				f.err, files = err, append(files, f)
 			}
 		}
@@ -244,7 +247,8 @@ func (r *run) identifyObjects(f *file) (found *format, err error) {
 	const tries = 1000
 	s, n := newSplitter(&meter{content, func(int) error { return r.stopped() }}), 0
 	for rec := range s.records() {
-		if n++; found == nil {
+		n++
+		if found == nil {
 			found = formatOf(rec.Result)
 		}
 		if found == nil && n == tries || found != nil && !found.owned {

@@ -60,11 +60,13 @@ func finishTavern(r *reading) error {
 	}
 	// A character greets every chat alike, so the user's opening tells them apart.
 	opening := out.messages[max(0, slices.IndexFunc(out.messages, func(m memory.Memory) bool { return m.Role == memory.User }))]
-	if out.id = derivedKey(opening.Text, opening.Key, character); character != "" {
+	out.id = derivedKey(opening.Text, opening.Key, character)
+	if character != "" {
 		out.title = "Chat with " + character
 	}
 	story, err := r.engine.Story(r.ctx, r.Scope)
-	if r.failure = cmp.Or(r.failure, err); !story {
+	r.failure = cmp.Or(r.failure, err)
+	if !story {
 		// Role-play, from which no facts are picked, passes from a message to the next. A node with no text begins it.
 		out.messages = slices.Insert(out.messages, 0, said("setting", memory.Assistant, "", out.began))
 		out.messages[0].Status = memory.Forgotten

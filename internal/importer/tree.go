@@ -39,7 +39,8 @@ func branch(nodes []node, current string) (path []node) {
 	}
 	for seen := map[string]bool{"": true}; !seen[current]; current = parents[current] {
 		n, known := byID[current]
-		if seen[current] = true; known {
+		seen[current] = true
+		if known {
 			path = append(path, n)
 		}
 	}

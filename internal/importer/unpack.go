@@ -45,7 +45,8 @@ func (r *run) expand(f *file, allowed *allowance) ([]*file, error) {
 		return nil, err
 	}
 	head, err := io.ReadAll(io.LimitReader(content, headBytes))
-	if content.Close(); cmp.Or(r.stopped(), err) != nil {
+	content.Close()
+	if cmp.Or(r.stopped(), err) != nil {
 		return nil, cmp.Or(r.stopped(), err)
 	}
 	var unpack func(*file, *allowance) ([]*file, error)
@@ -72,7 +73,8 @@ func (r *run) expand(f *file, allowed *allowance) ([]*file, error) {
 	for i := 0; i < len(members) && err == nil; i++ {
 		members[i].depth = f.depth + 1
 		found, failed := r.expand(members[i], allowed)
-		if files = append(files, found...); errors.Is(failed, ErrTooLarge) || r.stopped() != nil {
+		files = append(files, found...)
+		if errors.Is(failed, ErrTooLarge) || r.stopped() != nil {
 			err = failed
 		} else if failed != nil {
 			members[i].err, files = failed, append(files, members[i])

@@ -26,7 +26,8 @@ func takeWebUI(r *reading, c gjson.Result) error {
 		nodes = append(nodes, node{id.Str, text(m.Get("parentId")), m.Get("childrenIds"), r.time(m.Get("timestamp")), m})
 		return true
 	})
-	if nodes = branch(nodes, text(history.Get("currentId"))); len(nodes) == 0 {
+	nodes = branch(nodes, text(history.Get("currentId")))
+	if len(nodes) == 0 {
 		for i, m := range list.Array() {
 			nodes = append(nodes, node{id: cmp.Or(text(m.Get("id")), "#"+strconv.Itoa(i+1)), at: r.time(m.Get("timestamp")), message: m})
 		}

@@ -89,7 +89,8 @@ func (c *Cache) Get(ctx context.Context, scope memory.Scope, embedder string, pa
 			return r.index, r.err
 		case <-tick.C:
 			last := seen
-			if seen = s.done.Load(); seen == last && seen == s.begun.Load() {
+			seen = s.done.Load()
+			if seen == last && seen == s.begun.Load() {
 				return nil, fmt.Errorf("the database did not answer within %v", patience)
 			}
 		case <-ctx.Done():

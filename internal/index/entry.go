@@ -49,7 +49,8 @@ func (ix *Index) analyse(e *Entry) {
 		return
 	}
 	e.Passages, e.Asks, e.language = lang.Passages(e.Text), lang.OnlyAsks(e.Text), lang.Detect(e.Text)
-	if e.Voice = e.Kind != memory.Document && (e.Role == memory.User || ix.Story); e.Voice {
+	e.Voice = e.Kind != memory.Document && (e.Role == memory.User || ix.Story)
+	if e.Voice {
 		e.Dates = dates.Find(e.Text, e.Time.In(ix.zone))
 	}
 	e.Traits = make([]lang.Traits, len(e.Passages))

@@ -140,13 +140,15 @@ func (ix *Index) intern(s string) string {
 func (ix *Index) add(e *Entry) {
 	e.number, e.before, e.firstPassage = int32(len(ix.entries)), ix.byID[e.Parent], int32(len(ix.owners))
 	if e.before != nil {
-		if e.before.children = ix.appendEntry(e.before.children, e); e.Conversation == e.before.Conversation {
+		e.before.children = ix.appendEntry(e.before.children, e)
+		if e.Conversation == e.before.Conversation {
 			e.Conversation.Key = e.before.Conversation.Key // one copy is enough
 		}
 	} else if key := e.Conversation.Key; key != "" {
 		ix.roots[key] = append(ix.roots[key], e)
 	}
-	if ix.entries, ix.byID[e.ID] = append(ix.entries, e), e; e.Kind == memory.Message {
+	ix.entries, ix.byID[e.ID] = append(ix.entries, e), e
+	if e.Kind == memory.Message {
 		ix.byDigest[e.Digest] = ix.appendEntry(ix.byDigest[e.Digest], e)
 	}
 

@@ -42,15 +42,18 @@ func (s *Search) matchTerms(terms []Term) {
 			for _, p := range list {
 				owner := ix.owners[p]
 				had := s.byEntry[owner]
-				if s.byPassage[p] |= bit; had == 0 {
+				s.byPassage[p] |= bit
+				if had == 0 {
 					s.matched = append(s.matched, owner)
 				}
-				if s.byEntry[owner] |= bit; had&bit == 0 {
+				s.byEntry[owner] |= bit
+				if had&bit == 0 {
 					entries++
 				}
 			}
 		}
-		if s.shares[i] = term.Weight * ix.rarity(entries); entries == 0 {
+		s.shares[i] = term.Weight * ix.rarity(entries)
+		if entries == 0 {
 			s.shares[i] *= ix.missed(term.Words[0])
 		}
 		total += s.shares[i]

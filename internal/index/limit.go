@@ -48,10 +48,12 @@ func (c *Cache) take(ctx context.Context, key slotKey) *slot {
 		s = &slot{key: key, turn: make(chan struct{}, 1), index: newIndex(c.zone)}
 		c.slots[key], s.place = s, c.order.PushBack(s)
 	}
-	if s.takers, s.used = s.takers+1, time.Now(); ctx.Value(borrowing{}) != nil {
+	s.takers, s.used = s.takers+1, time.Now()
+	if ctx.Value(borrowing{}) != nil {
 		return s
 	}
-	if s.wanted = true; hit {
+	s.wanted = true
+	if hit {
 		c.stats.Hits++
 	} else {
 		c.stats.Misses++
@@ -66,7 +68,8 @@ func (c *Cache) take(ctx context.Context, key slotKey) *slot {
 func (c *Cache) release(s *slot) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.takers--; c.slots[s.key] != s {
+	s.takers--
+	if c.slots[s.key] != s {
 		return
 	}
 	size := s.measured.Load()
@@ -86,7 +89,8 @@ func (c *Cache) release(s *slot) {
 	}
 	for place := c.order.Back(); place != nil && excess > 0; {
 		old := place.Value.(*slot)
-		switch place = place.Prev(); {
+		place = place.Prev()
+		switch {
 		case old == c.large:
 		case old.takers == 0:
 			excess -= old.size
@@ -101,7 +105,8 @@ func (c *Cache) release(s *slot) {
 func (c *Cache) remove(s *slot) {
 	delete(c.slots, s.key)
 	c.order.Remove(s.place)
-	if c.stats.Bytes -= s.size; c.large == s {
+	c.stats.Bytes -= s.size
+	if c.large == s {
 		c.large = nil
 	}
 }

@@ -53,7 +53,8 @@ func (ix *Index) post(text string, language lang.Language) (traits lang.Traits) 
 			w = ix.word(raw, language)
 			words[raw] = w
 		}
-		if traits |= w.traits; w.term < 0 {
+		traits |= w.traits
+		if w.term < 0 {
 			continue
 		}
 		if list := ix.postings[w.term]; len(list) == 0 || list[len(list)-1] != passage {

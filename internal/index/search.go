@@ -53,7 +53,8 @@ func (ix *Index) search(q Query, use func(*Search)) {
 		s = searches.Get().(*Search)
 	}
 	defer func() {
-		if s.ix = nil; !ix.large() || !ix.spare.CompareAndSwap(nil, s) {
+		s.ix = nil
+		if !ix.large() || !ix.spare.CompareAndSwap(nil, s) {
 			searches.Put(s)
 		}
 	}()

@@ -24,7 +24,8 @@ func (c *Cache) update(s *slot) (err error) {
 	position, err := c.follow(s)
 	if first && err == nil { // a first reading is not told of a change that it has overtaken
 		var story bool
-		if story, err = c.store.Story(c.ctx, s.key.scope); err == nil && story != s.index.Story {
+		story, err = c.store.Story(c.ctx, s.key.scope)
+		if err == nil && story != s.index.Story {
 			err = memory.ErrPruned
 		}
 	}
@@ -58,7 +59,8 @@ func (c *Cache) follow(s *slot) (position int64, err error) {
 		var entries slab[Entry]
 		fetched := 0
 		position, err = c.store.Follow(c.ctx, s.key.scope, after, s.key.embedder, func(m memory.Memory, v memory.Vectors) {
-			if fetched++; after == 0 && fetched > slabsFrom {
+			fetched++
+			if after == 0 && fetched > slabsFrom {
 				yield(row{&entries.keep([]Entry{{Memory: m}})[0], v})
 			} else {
 				yield(row{&Entry{Memory: m}, v})

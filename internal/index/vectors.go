@@ -35,7 +35,8 @@ func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
 	}
 	e.vectors, e.length = vectors, max(memory.Length(s.one), math.SmallestNonzeroFloat32)
 	s.rows += rows
-	if addTo(s.all, s.one, 1); e.Voice {
+	addTo(s.all, s.one, 1)
+	if e.Voice {
 		s.users++
 		addTo(s.user, s.one, 1/e.length)
 	}

@@ -20,7 +20,8 @@ func Decode(file []byte) ([]byte, error) {
 	file = bytes.TrimPrefix(file, []byte("\ufeff"))
 	n := 0
 	for line := range bytes.Lines(file) {
-		if n++; !utf8.Valid(line) {
+		n++
+		if !utf8.Valid(line) {
 			return file, fmt.Errorf("line %d is not UTF-8", n)
 		}
 	}

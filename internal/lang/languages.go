@@ -86,7 +86,8 @@ func Detect(text string) (best Language) {
 		for _, l := range speakers[Fold(word)] {
 			votes[l]++
 		}
-		if words++; isASCII(word) {
+		words++
+		if isASCII(word) {
 			if plain && votes[English] >= 3+slices.Max(votes[de:]) { // the rest would hardly change it
 				return English
 			}

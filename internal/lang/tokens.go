@@ -32,7 +32,8 @@ func Tokens(text string) int {
 func PromptTokens(text string) int {
 	words, numbers := 0, 0
 	for word := range strings.FieldsSeq(text) {
-		if words++; '0' <= word[0] && word[0] <= '9' {
+		words++
+		if '0' <= word[0] && word[0] <= '9' {
 			numbers++ // the space before a digit is often a token of its own
 		}
 	}

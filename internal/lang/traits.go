@@ -96,7 +96,8 @@ func Implied(passage string) (words string) {
 			if i < 0 {
 				break
 			}
-			if rest = rest[i:]; givesName.MatchString(rest) {
+			rest = rest[i:]
+			if givesName.MatchString(rest) {
 				words += " name"
 			}
 			if givesJob.MatchString(rest) {

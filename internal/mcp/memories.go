@@ -68,7 +68,8 @@ func (a Agent) add(r *Reply, m *memory.Memory, text string) {
 
 // oneLine also keeps a text from passing for further lines of a reply.
 func oneLine(text string, bytes int) string {
-	if text = lang.OneLine(text); len(text) > bytes {
+	text = lang.OneLine(text)
+	if len(text) > bytes {
 		return lang.Clip(text, bytes) + "…"
 	}
 	return text
@@ -97,7 +98,8 @@ func (a Agent) Recall(ctx context.Context, in RecallInput) (Reply, error) {
 	r, limit := Reply{Message: "Relevant memories, best first:"}, cmp.Or(in.Limit, 10)
 	add := func(c recall.Candidate, text string) {
 		n := len(r.Memories)
-		if a.add(&r, &c.Memory, text); c.Beside && len(r.Memories) > n {
+		a.add(&r, &c.Memory, text)
+		if c.Beside && len(r.Memories) > n {
 			r.Memories[n].Space = c.Space
 		}
 	}
@@ -113,7 +115,8 @@ func (a Agent) Recall(ctx context.Context, in RecallInput) (Reply, error) {
 		}
 	}
 	if relevant == 0 {
-		if r.Message = "Nothing relevant is remembered."; len(r.Memories) > 0 {
+		r.Message = "Nothing relevant is remembered."
+		if len(r.Memories) > 0 {
 			r.Message += " The user has pinned these for every conversation:"
 		}
 	}

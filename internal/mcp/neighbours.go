@@ -28,7 +28,8 @@ func (a Agent) Neighbours(ctx context.Context, in NeighboursInput) (Reply, error
 	}
 	names, known := map[string]string{}, []string{}
 	for _, n := range g.Nodes {
-		if names[n.ID] = oneLine(n.Name, 80); n.Kind == "self" {
+		names[n.ID] = oneLine(n.Name, 80)
+		if n.Kind == "self" {
 			names[n.ID] = "the user"
 		} else if n.Kind == "entity" && len(known) < maxResults {
 			known = append(known, names[n.ID])

@@ -41,14 +41,16 @@ func (r *Run) derived(m memory.Record) (stored bool, err error) {
 	default:
 		next := *link(&m.Memory)
 		*link(&m.Memory) = r.linked(&m.Memory)
-		if r.add(&m, free); next != 0 && *link(&m.Memory) == 0 && next != theirs {
+		r.add(&m, free)
+		if next != 0 && *link(&m.Memory) == 0 && next != theirs {
 			r.awaited[next] = append(r.awaited[next], m.ID)
 		}
 		r.noteFact(&m.Memory)
 		r.arrive(theirs, m.Memory)
 		return true, nil
 	}
-	if r.shelf.Unsettle(ids...); m.Topic != 0 {
+	r.shelf.Unsettle(ids...)
+	if m.Topic != 0 {
 		r.spoiled[m.Topic] = true
 	}
 	return false, err

@@ -51,7 +51,8 @@ const lease = 30 * time.Second
 
 // On gives the run its next transaction.
 func (r *Run) On(shelf memory.Shelf, now time.Time) {
-	if r.shelf, r.now = shelf, now; r.whole {
+	r.shelf, r.now = shelf, now
+	if r.whole {
 		shelf.Hold(lease)
 	}
 }
@@ -59,7 +60,8 @@ func (r *Run) On(shelf memory.Shelf, now time.Time) {
 // Begin announces a whole export of a scope, which may be a story. An empty scope takes that mark.
 func (r *Run) Begin(story bool) {
 	r.whole, r.export, r.merging = true, 0, r.shelf.Newest(memory.Fact, 0).ID != 0
-	if r.shelf.Hold(lease); story && !r.merging && r.shelf.Newest(memory.Message, 0).ID == 0 {
+	r.shelf.Hold(lease)
+	if story && !r.merging && r.shelf.Newest(memory.Message, 0).ID == 0 {
 		r.shelf.Revise(&memory.Revision{Story: &story})
 	}
 	r.recast = story != r.shelf.Story()
@@ -128,7 +130,8 @@ const MaxID = 1 << 53
 func (r *Run) add(record *memory.Record, free bool) {
 	theirs := record.ID
 	if theirs != 0 && (!free || theirs <= record.Parent || theirs > MaxID) {
-		if record.ID = 0; record.Key == "" && record.Kind == memory.Message {
+		record.ID = 0
+		if record.Key == "" && record.Kind == memory.Message {
 			record.Key = theirs.String() // sources go on naming it so
 		}
 	}

@@ -32,7 +32,8 @@ func (r *Run) message(m memory.Record) bool {
 		m.Parent = r.shelf.Newest(memory.Message, conversation).ID
 	}
 	theirs := m.ID
-	if r.add(&m, free); r.altered[theirs] {
+	r.add(&m, free)
+	if r.altered[theirs] {
 		r.altered[m.ID] = true
 	}
 	r.last[conversation] = m.ID
@@ -53,14 +54,16 @@ func (r *Run) find(m *memory.Memory) (have memory.Memory, free bool) {
 	if same.Kind == memory.Message && same.Conversation.ID == m.Conversation.ID && same.Time.Equal(m.Time) && same.Role == m.Role {
 		return same, false
 	}
-	if m.Parent = r.ours(m.Parent); m.Parent != 0 && m.Parent != last {
+	m.Parent = r.ours(m.Parent)
+	if m.Parent != 0 && m.Parent != last {
 		if parent := r.shelf.Get(m.Parent); parent.Kind != memory.Message || parent.Conversation.ID != m.Conversation.ID {
 			m.Parent = last // its line was damaged
 		}
 	}
 	probe := *m
 	probe.Key = cmp.Or(m.Key, m.ID.String())
-	if have = r.shelf.Like(&probe, 0); have.ID == 0 && m.Key == "" {
+	have = r.shelf.Like(&probe, 0)
+	if have.ID == 0 && m.Key == "" {
 		probe.Key, probe.Time = "", time.Time{}
 		have = r.shelf.Like(&probe, m.Parent)
 	}

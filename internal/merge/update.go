@@ -35,12 +35,14 @@ func (r *Run) update(have memory.Memory, m *memory.Memory, sound bool) (covers b
 		}
 	}
 	if next := *link(m); next != 0 && *link(&have) == 0 && sound && covers && (m.Kind == memory.Episode || have.Status == memory.Outdated && !have.Retired) {
-		if *link(&have) = r.linked(m); *link(&have) == 0 && r.shelf.Get(r.ours(next)).ID == 0 { // an earlier run broke off before that came
+		*link(&have) = r.linked(m)
+		if *link(&have) == 0 && r.shelf.Get(r.ours(next)).ID == 0 { // an earlier run broke off before that came
 			r.awaited[next] = append(r.awaited[next], have.ID)
 		}
 	}
 	if !reflect.DeepEqual(was, have) {
-		if revision.Put = []memory.Memory{have}; have.Kind == memory.Fact {
+		revision.Put = []memory.Memory{have}
+		if have.Kind == memory.Fact {
 			revision.Queued = consolidating(have.ID)
 		}
 		r.shelf.Revise(&revision)

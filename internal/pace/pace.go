@@ -30,13 +30,15 @@ type gate struct {
 func (g *gate) close() (open func()) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.hurrying++; g.hurrying == 1 {
+	g.hurrying++
+	if g.hurrying == 1 {
 		g.since, g.opened = time.Now(), make(chan struct{})
 	}
 	return func() {
 		g.mu.Lock()
 		defer g.mu.Unlock()
-		if g.hurrying--; g.hurrying == 0 {
+		g.hurrying--
+		if g.hurrying == 0 {
 			close(g.opened)
 		}
 	}

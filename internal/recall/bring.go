@@ -128,7 +128,8 @@ func (b bringer) quote(e *index.Entry, reason string, spans []lang.Span) {
 
 // lead brings a fact, and ranks it ahead of a score.
 func (b bringer) lead(fact *index.Entry, reason string, score float64) {
-	if b.bring(fact, reason); fact == nil || b.past {
+	b.bring(fact, reason)
+	if fact == nil || b.past {
 		return
 	}
 	for _, id := range fact.Origins() {

@@ -20,7 +20,8 @@ func (p *packer) cite(c *Candidate) {
 		}
 		quotes = [][]lang.Span{c.spansWithin(bytes), c.passagesWithin(leadingBytes / 2), c.passagesWithin(0)}
 	}
-	if c.Verdict = memory.OverBudget; p.full() {
+	c.Verdict = memory.OverBudget
+	if p.full() {
 		return
 	}
 	for _, spans := range quotes {

@@ -29,7 +29,8 @@ func (result *Result) withDerived(r *Request) {
 			result.Candidates = append(result.Candidates, Candidate{Entry: e, Verdict: memory.Covered})
 		}
 		c := &result.Candidates[i]
-		if c.Score = max(c.Score, of.Score*share*derivedShare[e.Kind]); injected {
+		c.Score = max(c.Score, of.Score*share*derivedShare[e.Kind])
+		if injected {
 			c.Verdict = memory.Injected
 		}
 	}

@@ -22,7 +22,8 @@ func sections(s *index.Search, r *Request) (found []Candidate) {
 		m.passages(&c)
 		// With the fitted weights, a section then scores about as a message that matches as well.
 		c.Signals = Signals{sigMeaning: 2*c.cosine + s.Whole(e), sigPassage: c.Signals[sigPassage], sigTerms: s.Share(s.Terms(e))}
-		if c.Entry, c.Relevance = e.Copy(), weigh(c.Signals[:], Fitted.Rank[:]); r.sees(e, e.Passages[c.best]) {
+		c.Entry, c.Relevance = e.Copy(), weigh(c.Signals[:], Fitted.Rank[:])
+		if r.sees(e, e.Passages[c.best]) {
 			c.Verdict = memory.Visible
 		}
 		found = append(found, c)
@@ -37,7 +38,8 @@ func (result *Result) rankDocuments(r *Request) {
 		return
 	}
 	result.ix.SearchDocuments(r.indexQuery(), func(s *index.Search) {
-		if result.sections = sections(s, r); len(result.sections) > 0 && !r.idle {
+		result.sections = sections(s, r)
+		if len(result.sections) > 0 && !r.idle {
 			best := slices.MaxFunc(result.sections, func(a, b Candidate) int { return cmp.Compare(a.Relevance, b.Relevance) })
 			result.documentGate = weighDocument(&best, result.Candidates, r, s.Entries())
 		}

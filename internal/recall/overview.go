@@ -51,7 +51,8 @@ func (b bringer) around(episode *index.Entry) []*index.Entry {
 func (b bringer) cover() {
 	for i := range b.Candidates {
 		if c := &b.Candidates[i]; c.relevant && (c.episode != nil || len(c.facts) > 0) {
-			if c.relevant = false; c.Reason == "" {
+			c.relevant = false
+			if c.Reason == "" {
 				c.Verdict = memory.Covered
 			}
 		}
@@ -112,7 +113,8 @@ func Profile(ix *index.Index, author string, ontology *facts.Ontology, now time.
 	each := map[string]int{} // so that twenty likings leave room for one address
 	for _, fact := range all {
 		key := fact.Claim.Subject + "\x00" + fact.Claim.Attribute
-		if each[key]++; len(core) < most && !fact.Agent && (fact.Own || each[key] <= 3 && ontology.Attribute(fact.Claim.Attribute).Core && (fact.Claim.Subject == "" || ix.Story)) {
+		each[key]++
+		if len(core) < most && !fact.Agent && (fact.Own || each[key] <= 3 && ontology.Attribute(fact.Claim.Attribute).Core && (fact.Claim.Subject == "" || ix.Story)) {
 			core = append(core, fact)
 		} else {
 			rest = append(rest, fact)
@@ -149,7 +151,8 @@ func (b bringer) sumUp(passed []int) {
 	turn, taken := map[int]int{}, map[memory.ID]int{}
 	for _, i := range passed {
 		c := &b.Candidates[i]
-		if turn[i] = len(passed); c.episode != nil && c.Voice && taken[c.episode.ID] == 0 {
+		turn[i] = len(passed)
+		if c.episode != nil && c.Voice && taken[c.episode.ID] == 0 {
 			turn[i], episodes = taken[c.conversation()], append(episodes, c.episode)
 			taken[c.episode.ID]++
 			taken[c.conversation()]++

@@ -112,7 +112,8 @@ func (p *packer) add(c *Candidate, quotes ...[]lang.Span) {
 		}
 		l := p.lineOf(c, spans, notes)
 		cost := lang.Tokens(l.text)
-		if l.joins = len(p.lines) >= 2*leading && slices.ContainsFunc(p.lines, l.continues); l.joins {
+		l.joins = len(p.lines) >= 2*leading && slices.ContainsFunc(p.lines, l.continues)
+		if l.joins {
 			cost = lang.Tokens(joint + l.text[len(l.head):])
 		}
 		if p.said[l.gist] {
@@ -146,7 +147,8 @@ func (c *Candidate) passagesWithin(bytes int) (spans []lang.Span) {
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(worth(b), worth(a)) })
 	for _, p := range order {
 		span := c.Passages[p]
-		if bytes -= int(span.End - span.Start); len(spans) > 0 && (bytes < 0 || worth(p) < 0.4*c.matches[c.best]) {
+		bytes -= int(span.End - span.Start)
+		if len(spans) > 0 && (bytes < 0 || worth(p) < 0.4*c.matches[c.best]) {
 			break
 		}
 		spans = append(spans, span)

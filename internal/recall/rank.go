@@ -100,7 +100,8 @@ func higherScore(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) }
 func substance(c *Candidate) float64 {
 	for p, t := range c.Traits {
 		length := float32(min(c.Passages[p].End-c.Passages[p].Start, 100)) / 100
-		if c.matches[p] = length + bit(tells(t)) + bit(tells(t) && t&lang.Stance != 0)/2; c.matches[p] > c.matches[c.best] || p == 0 {
+		c.matches[p] = length + bit(tells(t)) + bit(tells(t) && t&lang.Stance != 0)/2
+		if c.matches[p] > c.matches[c.best] || p == 0 {
 			c.best = p
 		}
 	}

@@ -135,7 +135,8 @@ func (result *Result) Pack(r Request) {
 	bringer{result, &r}.run()
 	result.admitDocuments(&r)
 	result.sign(&r)
-	if result.Block = pack(result.Candidates, result.brought, &r); r.Derived {
+	result.Block = pack(result.Candidates, result.brought, &r)
+	if r.Derived {
 		result.withDerived(&r)
 	}
 	result.mergeDocuments(&r)

@@ -19,7 +19,8 @@ func Recap(ix *index.Index, messages []memory.ID, budget int, now time.Time) (re
 	var parts []*index.Entry
 	folded, covered := map[memory.ID]bool{}, map[memory.ID]bool{}
 	for _, id := range messages {
-		if folded[id] = true; covered[id] {
+		folded[id] = true
+		if covered[id] {
 			continue
 		}
 		if episodes := ix.Episodes([]memory.ID{id}); len(episodes) > 0 {
@@ -80,7 +81,8 @@ func recapOf(ix *index.Index, e *index.Entry, folded map[memory.ID]bool, tokens 
 	var all, users, weighty []string
 	for _, s := range e.Sources {
 		if m := ix.Get(s.Message); len(s.Spans) > 0 && folded[s.Message] && m != nil && m.Status == memory.Current && !m.Expired(now) {
-			if all = append(all, m.Speaker()+": "+quote(m, s.Spans)); m.Voice || pledges(m) {
+			all = append(all, m.Speaker()+": "+quote(m, s.Spans))
+			if m.Voice || pledges(m) {
 				users = append(users, all[len(all)-1])
 			}
 			if m.Importance > memory.DefaultImportance {
@@ -92,7 +94,8 @@ func recapOf(ix *index.Index, e *index.Entry, folded map[memory.ID]bool, tokens 
 	if e.Refined && e.Status == memory.Current {
 		text = labels[memory.Episode] + ": " + e.Text
 	} else if lang.Tokens(text) > tokens {
-		if text = cmp.Or(strings.Join(users, " "), text); lang.Tokens(text) > tokens {
+		text = cmp.Or(strings.Join(users, " "), text)
+		if lang.Tokens(text) > tokens {
 			text = cmp.Or(strings.Join(weighty, " "), text)
 		}
 	}

@@ -92,7 +92,8 @@ func (m *measurer) tiers(c *Candidate) {
 	for _, fact := range facts {
 		c.facts = append(c.facts, fact.Copy())
 	}
-	if c.episode, c.stale = episode, Stale(m, c.ID); c.Own {
+	c.episode, c.stale = episode, Stale(m, c.ID)
+	if c.Own {
 		facts = append(facts, c.Entry)
 	}
 	if len(facts) == 0 && !c.compared { // with no embedder none are picked, and a stance is the nearest thing
@@ -121,7 +122,8 @@ func (m *measurer) passages(c *Candidate) {
 		share := m.Share(terms)
 		cosine := cosineOf(m.Search, c.Entry, p, share)
 		match := cosine + share/2
-		if c.matches[p] = match; match > c.matches[c.best] {
+		c.matches[p] = match
+		if match > c.matches[c.best] {
 			c.best = p
 		}
 		c.cosine, c.share = max(c.cosine, cosine), max(c.share, share)

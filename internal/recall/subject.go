@@ -34,7 +34,8 @@ func subjectOf(text string, without []dates.Mention) []string {
 func wordsOf(text string) (words []string) {
 	language := lang.Detect(text)
 	for word := range lang.Words(text) {
-		if word = lang.Fold(word); !language.IsCommon(word) {
+		word = lang.Fold(word)
+		if !language.IsCommon(word) {
 			words = append(words, word)
 		}
 	}

@@ -44,7 +44,8 @@ func newSource(text string) *source {
 	s := &source{text: text, language: lang.Detect(text), words: map[string]bool{}, figures: figures(text), stems: map[string]bool{}}
 	for word := range lang.Words(text) {
 		word = bare(word)
-		if s.words[word] = true; !s.common(word) {
+		s.words[word] = true
+		if !s.common(word) {
 			s.stems[s.language.Stem(word)] = true
 		}
 	}
@@ -90,10 +91,12 @@ func (s *source) faultIn(text string) string {
 		}
 		// A word with a capital may be a name even where it starts a sentence, and so may any in a script without them.
 		small := strings.ContainsFunc(written, unicode.IsLower) && !strings.ContainsFunc(written, unicode.IsUpper)
-		if told++; s.words[word] || s.stems[s.language.Stem(word)] {
+		told++
+		if s.words[word] || s.stems[s.language.Stem(word)] {
 			continue
 		}
-		if added++; !small {
+		added++
+		if !small {
 			return invented
 		}
 	}
@@ -141,7 +144,8 @@ func (s *source) faultInSummary(summary string) string {
 func (s *source) deniesAny(words map[string]bool) bool {
 	for _, after := range denial.Split(s.text, -1)[1:] {
 		for denied := range lang.Words(after) {
-			if denied = bare(denied); s.common(denied) {
+			denied = bare(denied)
+			if s.common(denied) {
 				continue
 			}
 			for word := range words {
@@ -161,7 +165,8 @@ func repeats(text string) bool {
 	seen := map[[5]string]bool{}
 	for word := range lang.Words(text) {
 		copy(last[:], last[1:])
-		if last[4] = lang.Fold(word); seen[last] {
+		last[4] = lang.Fold(word)
+		if seen[last] {
 			return true
 		}
 		seen[last] = true

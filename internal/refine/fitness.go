@@ -61,9 +61,11 @@ func (f *fitness) verdict() string {
 func (f *fitness) mark(r consolidate.Refinement) {
 	const spare = 1 // unusable answers, which do no harm
 	t, summary := trials[f.next], strings.ToLower(r.Summary)
-	switch f.next++; {
+	f.next++
+	switch {
 	case r.Cause != "":
-		if f.unusable++; f.unusable > spare {
+		f.unusable++
+		if f.unusable > spare {
 			f.unfit = fmt.Sprintf("%d of its first %d answers were of no use; in the last, %s", f.unusable, f.next, r.Cause)
 		}
 	case t.Kind == memory.Episode:

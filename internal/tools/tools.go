@@ -58,7 +58,8 @@ func New(agent mcp.Agent, taken []string, readOnly bool) *Set {
 		s.prefix = fmt.Sprintf("hamr%d_", n)
 	}
 	for _, t := range all {
-		if t.Name = s.prefix + t.Name; !t.writes || !readOnly {
+		t.Name = s.prefix + t.Name
+		if !t.writes || !readOnly {
 			s.Offered = append(s.Offered, t.Tool)
 		}
 	}
@@ -69,7 +70,8 @@ func New(agent mcp.Agent, taken []string, readOnly bool) *Set {
 func (s *Set) Run(ctx context.Context, turn *engine.Turn, name, arguments string, bytes int) string {
 	c := call{Set: s, turn: turn, record: memory.ToolCall{Name: "unknown"}} // a name that the model made up may be private
 	result, err := c.do(ctx, name, arguments)
-	if c.record.Failed = err != nil; err != nil {
+	c.record.Failed = err != nil
+	if err != nil {
 		result = "Error: " + err.Error()
 	}
 	s.Calls = append(s.Calls, c.record)
