@@ -70,11 +70,12 @@ func setNote(c *call) (answer, error) {
 		}
 	}
 	n, err = c.engine.SetNote(c.ctx, c.Scope, n, memory.NoteCondition{Chats: c.Caller.FrontEnd()})
-	if errors.Is(err, memory.ErrPrecondition) {
+	switch {
+	case errors.Is(err, memory.ErrPrecondition):
 		return unchanged(), nil
-	} else if errors.Is(err, engine.ErrRefused) {
+	case errors.Is(err, engine.ErrRefused):
 		return refused(err), nil
-	} else if err != nil {
+	case err != nil:
 		return answer{}, err
 	}
 	a := say("Set %s to %s, %s.", syntax.Quote(n.Name()), syntax.Quote(n.Value), where(n.Conversation))

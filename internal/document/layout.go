@@ -51,9 +51,10 @@ func (l *layout) read(r io.Reader) error {
 			return z.Err()
 		case kind == html.StartTagToken:
 			open = t
-			if t.Data == "page" {
+			switch t.Data {
+			case "page":
 				line.page, height = line.page+1, measure("height")
-			} else if t.Data == "block" {
+			case "block":
 				line.block++
 			}
 		case kind == html.TextToken && open.Data == "title":

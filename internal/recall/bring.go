@@ -26,7 +26,7 @@ type bringer struct {
 	*Request
 }
 
-// run applies the steps in their order. They are spread over the files that are named for them.
+// run applies the steps in their order. The longer ones have files of their own.
 func (b bringer) run() {
 	b.dropStrangers()
 	b.dropOthers()
@@ -72,7 +72,11 @@ func (b bringer) insteadOfMessages(passed []int) {
 
 // bring puts a memory, which may be nil, into the block, unless the model can see it.
 func (b bringer) bring(e *index.Entry, reason string) {
-	if e == nil || !e.Recallable() || e.Expired(b.Now) || !b.wants(e.Kind) && (!b.wants(memory.Message) || e.Own || e.Kind == memory.Topic || e.Kind == memory.Document) {
+	if e == nil || !e.Recallable() || e.Expired(b.Now) {
+		return
+	}
+	quotesMessages := !e.Own && e.Kind != memory.Topic && e.Kind != memory.Document
+	if wanted := b.wants(e.Kind) || quotesMessages && b.wants(memory.Message); !wanted {
 		return
 	}
 	switch {
