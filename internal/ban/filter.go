@@ -144,7 +144,8 @@ func (f *Filter) drop() {
 // breakOff ends the text, with a mark if some of the cut sentence is in it.
 func (f *Filter) breakOff() {
 	broken := strings.TrimSpace(string(f.text[min(f.cut.start, len(f.text)):])) != ""
-	if f.trim(); broken {
+	f.trim()
+	if broken {
 		f.offer(mark)
 	}
 }
@@ -165,7 +166,8 @@ func (f *Filter) lineIsBlank() bool {
 func (f *Filter) offer(character string) {
 	r, _ := utf8.DecodeRuneInString(character)
 	before := f.head()
-	if f.push(r); f.set.matchBefore(before, r) != nil || f.set.risk(f.head()) != nil {
+	f.push(r)
+	if f.set.matchBefore(before, r) != nil || f.set.risk(f.head()) != nil {
 		f.rewind(before.at)
 	}
 }
@@ -183,14 +185,14 @@ func (f *Filter) skips(r rune) bool {
 	return f.gap
 }
 
-// Release returns the text that can no longer become a match, and any that has waited for MaxHeld characters.
+// Release returns the text that can no longer become a match, and any that has waited for maxHeld characters.
 func (f *Filter) Release() string {
 	last := len(f.states) - 1
 	i := f.index(f.head().since())
 	for i > 0 && f.set.risk(f.states[i]) != nil {
 		i = f.index(f.states[i].since())
 	}
-	for i = max(i, last-MaxHeld); i > 0; i++ {
+	for i = max(i, last-maxHeld); i > 0; i++ {
 		match := f.set.risk(f.states[i])
 		if match == nil {
 			break

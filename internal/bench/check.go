@@ -6,6 +6,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"hamr/internal/lang"
 )
 
 type pattern struct {
@@ -32,8 +34,8 @@ var (
 	dismissedAfter = regexp.MustCompile(`(?i)^( \w+){0,2},? \(?(before|previously|until|any ?more|no longer|in the past)\b`)
 )
 
-// Fault says what is wrong with a reply, or nothing if it passes.
-func (c *Case) Fault(reply string) string {
+// fault says what is wrong with a reply, or nothing if it passes.
+func (c *Case) fault(reply string) string {
 	if reply = plain(reply); reply == "" {
 		return "is empty"
 	}
@@ -51,7 +53,7 @@ func (c *Case) Fault(reply string) string {
 
 // plain puts a reply on one line, without emphasis.
 func plain(reply string) string {
-	return strings.Join(strings.Fields(strings.ReplaceAll(reply, "*", "")), " ")
+	return lang.OneLine(strings.ReplaceAll(reply, "*", ""))
 }
 
 // forbidden returns words of a reply that the case does not allow, if there are any.

@@ -29,7 +29,7 @@ type unigram struct {
 }
 
 // loadUnigram reads tokenizer.json, whose ids must be below vocabulary.
-func loadUnigram(d *document, vocabulary int) *unigram {
+func loadUnigram(d *jsonFile, vocabulary int) *unigram {
 	u := &unigram{pieces: map[string]int32{}}
 	for _, entry := range d.Get("model.vocab").ForEach {
 		piece, score := entry.Get("0").Str, entry.Get("1").Num
@@ -62,7 +62,7 @@ func loadUnigram(d *document, vocabulary int) *unigram {
 }
 
 // steps returns the component at path or, of a sequence, those in its list.
-func steps(d *document, path, list string) []gjson.Result {
+func steps(d *jsonFile, path, list string) []gjson.Result {
 	if sequence := d.Get(path + "." + list); sequence.Exists() {
 		return sequence.Array()
 	}
@@ -71,7 +71,7 @@ func steps(d *document, path, list string) []gjson.Result {
 
 var spaces = regexp.MustCompile(" {2,}")
 
-func loadNormalizer(d *document, step gjson.Result) func(string) string {
+func loadNormalizer(d *jsonFile, step gjson.Result) func(string) string {
 	switch kind := step.Get("type").Str; {
 	case kind == "Precompiled":
 		return loadCharMap(d, step.Get("precompiled_charsmap").Str).apply
@@ -91,7 +91,8 @@ func (u *unigram) appendIDs(ids []int32, text string, enough int) []int32 {
 		text = normalize(text)
 	}
 	for word := range u.words(text) {
-		if ids = u.appendPieces(ids, word); len(ids) >= enough {
+		ids = u.appendPieces(ids, word)
+		if len(ids) >= enough {
 			break
 		}
 	}
@@ -137,7 +138,8 @@ func (u *unigram) appendPieces(ids []int32, word string) []int32 {
 			} else if to > from+1 {
 				continue
 			}
-			if score += start.score; score > covers[to].score {
+			score += start.score
+			if score > covers[to].score {
 				covers[to] = cover{covers[to].end, score, from, id}
 			}
 		}

@@ -16,7 +16,7 @@ type wordPiece struct {
 }
 
 // loadWordPiece reads tokenizer.json, whose ids must be below vocabulary.
-func loadWordPiece(d *document, vocabulary int) *wordPiece {
+func loadWordPiece(d *jsonFile, vocabulary int) *wordPiece {
 	d.require("model.continuing_subword_prefix", `"##"`)
 	d.require("normalizer.type", `"BertNormalizer"`)
 	d.require("normalizer.clean_text", "true")
@@ -54,7 +54,8 @@ func loadWordPiece(d *document, vocabulary int) *wordPiece {
 
 func (w *wordPiece) appendIDs(ids []int32, text string, enough int) []int32 {
 	for word := range w.words(text) {
-		if ids = w.appendPieces(ids, word); len(ids) >= enough {
+		ids = w.appendPieces(ids, word)
+		if len(ids) >= enough {
 			break
 		}
 	}

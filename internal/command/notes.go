@@ -44,8 +44,8 @@ func (c *call) named(name string) ([]memory.Note, error) {
 	), err
 }
 
-// operators reports whether a note is out of the chat's reach.
-func (c *call) operators(n memory.Note) bool { return c.Caller.FrontEnd() && !n.Chat }
+// outOfReach reports whether a note is the operator's, and so not the chat's to change.
+func (c *call) outOfReach(n memory.Note) bool { return c.Caller.FrontEnd() && !n.Chat }
 
 func unchanged() answer { return say("Nothing was changed: that note was set outside any chat.") }
 
@@ -60,19 +60,22 @@ func setNote(c *call) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	if slices.ContainsFunc(known, c.operators) {
+	if slices.ContainsFunc(known, c.outOfReach) {
 		return unchanged(), nil
 	}
 	if len(known) == 1 { // the note that "get" shows, or this conversation's own in front of it
-		if n.Namespace, n.Key = known[0].Namespace, known[0].Key; c.Chat.Conversation == "" && c.conversation.Set(known[0].ID) {
+		n.Namespace, n.Key = known[0].Namespace, known[0].Key
+		if c.Chat.Conversation == "" && c.conversation.Set(known[0].ID) {
 			n.Conversation = known[0].Conversation
 		}
 	}
-	if n, err = c.engine.SetNote(c.ctx, c.Scope, n, memory.NoteCondition{Chats: c.Caller.FrontEnd()}); errors.Is(err, memory.ErrPrecondition) {
+	n, err = c.engine.SetNote(c.ctx, c.Scope, n, memory.NoteCondition{Chats: c.Caller.FrontEnd()})
+	switch {
+	case errors.Is(err, memory.ErrPrecondition):
 		return unchanged(), nil
-	} else if errors.Is(err, engine.ErrRefused) {
+	case errors.Is(err, engine.ErrRefused):
 		return refused(err), nil
-	} else if err != nil {
+	case err != nil:
 		return answer{}, err
 	}
 	a := say("Set %s to %s, %s.", syntax.Quote(n.Name()), syntax.Quote(n.Value), where(n.Conversation))
@@ -118,7 +121,7 @@ func deleteNote(c *call) (answer, error) {
 			return c.listed("Nothing was deleted, since several notes have that key. Give one's whole name:", found), nil
 		}
 		n := found[0]
-		if c.operators(n) {
+		if c.outOfReach(n) {
 			return unchanged(), nil
 		}
 		err := c.engine.DeleteNote(c.ctx, c.Scope, n.Conversation, n.Namespace, n.Key, memory.NoteCondition{Chats: c.Caller.FrontEnd()})

@@ -41,7 +41,8 @@ func splitKind(text string) (memory.RuleKind, string) {
 // ruleText takes off what a person puts around a rule's words. Within quotation marks, all stays.
 func ruleText(kind memory.RuleKind, typed string) string {
 	if kind == memory.Ban {
-		if typed = theWord.ReplaceAllString(typed, "$1"); strings.Count(typed, ".") == 1 && len(typed) > 1 {
+		typed = theWord.ReplaceAllString(typed, "$1")
+		if strings.Count(typed, ".") == 1 && len(typed) > 1 {
 			typed = strings.TrimSuffix(typed, ".")
 		}
 	}
@@ -76,7 +77,10 @@ func setRule(c *call) (answer, error) {
 	added := false
 	if i := slices.IndexFunc(held, func(old memory.Rule) bool { return r.Repeats(old) && (old.Conversation == "" || r.Conversation != "") }); i >= 0 {
 		r = held[i]
-	} else if r, added, err = c.engine.AddRule(c.ctx, c.Scope, r); errors.Is(err, engine.ErrRefused) {
+	} else {
+		r, added, err = c.engine.AddRule(c.ctx, c.Scope, r)
+	}
+	if errors.Is(err, engine.ErrRefused) {
 		return refused(err), nil
 	} else if err != nil {
 		return answer{}, err

@@ -79,14 +79,16 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 		record(either(e.Expires.IsZero(), "set not to expire", "set to expire"))
 	}
 	if a.Status != nil && *a.Status != e.Status {
-		if e.Retired, e.Successor = *a.Status == memory.Outdated, 0; e.Retired {
+		e.Retired, e.Successor = *a.Status == memory.Outdated, 0
+		if e.Retired {
 			e.Restored = time.Time{} // what had replaced it does so again
 		} else {
 			e.Restored = d.Now
 		}
 		record(either(e.Retired, "retired", "restored"))
 	}
-	if d.put(e); e.Kind == memory.Fact {
+	d.put(e)
+	if e.Kind == memory.Fact {
 		d.settle(e)
 	}
 	return nil
@@ -94,14 +96,11 @@ func (d *Draft) Amend(id memory.ID, a Amendment) error {
 
 // reword gives a fact the owner's words or, if they undo that, those of its first source again.
 func (d *Draft) reword(fact *index.Entry, text string) {
-	claim, similar := d.Ontology.Explicit(text), false
-	for stem := range d.stems(text) {
-		similar = similar || d.stems(fact.Text)[stem]
-	}
-	if claim.Attribute == "" && similar { // the classifier found it, where rules find none
+	claim := d.Ontology.Explicit(text)
+	if claim.Attribute == "" && d.shareWord(text, fact.Text) { // the classifier found it, where rules find none
 		claim.Attribute = fact.Claim.Attribute
 	}
-	quoted := len(fact.Sources) > 0 && fact.Sources[0].Spans[0].In(d.Get(fact.Sources[0].Message).Text) == text
+	quoted := len(fact.Sources) > 0 && d.wordsOf(fact.Sources[0]) == text
 	fact.Text, fact.Claim, fact.Own, fact.Agent, fact.Refined, fact.Digest = text, claim, !quoted, false, false, memory.Digest{}
 }
 
@@ -134,7 +133,8 @@ func (d *Draft) SetStory(story bool) {
 func (d *Draft) Reassign(from, to string) {
 	for _, e := range d.ix.Where(func(e *index.Entry) bool { return e.Author == from }) {
 		e.Author = to
-		if d.put(e); e.Kind == memory.Fact {
+		d.put(e)
+		if e.Kind == memory.Fact {
 			d.Queue(memory.Consolidating, e.ID)
 		}
 	}

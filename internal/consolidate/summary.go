@@ -47,7 +47,7 @@ func (d *Draft) summarise(episode *index.Entry) {
 	for i, s := range sources {
 		sources[i].Spans = slices.SortedFunc(slices.Values(chosen[s.Message]), lang.Span.Compare)
 		for _, span := range sources[i].Spans {
-			sentences = append(sentences, strings.Join(strings.Fields(span.In(d.Get(s.Message).Text)), " "))
+			sentences = append(sentences, lang.OneLine(span.In(d.Get(s.Message).Text)))
 		}
 	}
 	// What the memory model wrote stays for as long as the same sentences are chosen.
@@ -58,7 +58,8 @@ func (d *Draft) summarise(episode *index.Entry) {
 	if !same {
 		episode.Setback = memory.Setback{}
 	}
-	if episode.Refined = episode.Refined && same; !episode.Refined {
+	episode.Refined = episode.Refined && same
+	if !episode.Refined {
 		episode.Text, episode.Title = strings.Join(sentences, "\n"), words.title()
 	}
 	episode.Sources, episode.Keywords = sources, words.best(8)
@@ -66,7 +67,7 @@ func (d *Draft) summarise(episode *index.Entry) {
 	for _, m := range telling {
 		episode.Importance = max(episode.Importance, m.Importance)
 	}
-	d.date(episode)
+	d.markOutdated(episode)
 }
 
 // passagesOf rates passages. One that is worth less than 1 is quoted only for want of any other.

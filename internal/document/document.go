@@ -1,4 +1,7 @@
 // Package document reads text, Markdown, HTML and PDF files into sections.
+//
+// Each format's reader (plain.go, markdown.go, html.go, and pdf.go with layout.go) only finds
+// headings and lines. outline.go gathers those into sections, in the same way for all.
 package document
 
 import (
@@ -32,7 +35,7 @@ type Section struct {
 // The largest files that are read. The text of a PDF counts against both.
 const (
 	MaxTextBytes = 8 << 20
-	MaxPDFBytes  = 100 << 20
+	maxPDFBytes  = 100 << 20
 	maxSections  = 20_000
 )
 
@@ -73,7 +76,8 @@ func formatOf(name string, head []byte) format {
 		return pdf
 	}
 	head, _ = lang.Decode(head) // it may end within a character, and Read names a wrong encoding
-	switch head = bytes.TrimSpace(head); {
+	head = bytes.TrimSpace(head)
+	switch {
 	case binary(head) || isJSON(head):
 		return unknown
 	case htmlStart.Match(head):

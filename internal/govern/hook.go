@@ -72,7 +72,8 @@ func eventOf(name string, t *Turn) event {
 		Model: t.Model, Recorded: !t.Unrecorded, System: t.System, Messages: []message{},
 	}
 	for _, m := range t.Messages {
-		if e.Messages = append(e.Messages, message{m.Role, m.Text}); m.Role == memory.User {
+		e.Messages = append(e.Messages, message{m.Role, m.Text})
+		if m.Role == memory.User {
 			e.Message = m.Text
 		}
 	}
@@ -109,7 +110,8 @@ func (a *answer) check() error {
 		name string
 		text *string
 	}{{"context", &a.Context}, {"refuse", &a.Refuse}, {"answer", &a.Answer}, {"violation", &a.Violation}, {"feedback", &a.Feedback}} {
-		if *field.text = strings.TrimSpace(*field.text); len(*field.text) > maxTextBytes || strings.ContainsFunc(*field.text, control) {
+		*field.text = strings.TrimSpace(*field.text)
+		if len(*field.text) > maxTextBytes || strings.ContainsFunc(*field.text, control) {
 			return fmt.Errorf("its %q is longer than %d bytes, or has a control character", field.name, maxTextBytes)
 		}
 	}
@@ -140,7 +142,8 @@ func (h Hook) Before(ctx context.Context, t *Turn) (g Guidance) {
 	case err != nil && h.Closed && ctx.Err() == nil:
 		g.Refusal = &Refusal{http.StatusServiceUnavailable, fmt.Sprintf("the request was not sent to the model, because hook %d failed: %v", h.Number, err)}
 	case a.Refuse != "" || a.Answer != "":
-		if g.Refusal = (&Refusal{http.StatusForbidden, "a hook refused the request: " + a.Refuse}); a.Answer != "" {
+		g.Refusal = &Refusal{http.StatusForbidden, "a hook refused the request: " + a.Refuse}
+		if a.Answer != "" {
 			g.Refusal = &Refusal{http.StatusOK, a.Answer}
 		}
 		g.Violations = []memory.Violation{{Kind: memory.Hook, Action: memory.Denied}}
@@ -196,7 +199,8 @@ func (h Hook) call(ctx context.Context, e event, record *Record) (answer, error)
 		}
 		call.Error, record.Errs = err.Error(), append(record.Errs, fmt.Errorf("hook %d at %s, %s the reply: %w", h.Number, h, e.Event, err))
 	}
-	if record.Hooks = append(record.Hooks, call); err != nil {
+	record.Hooks = append(record.Hooks, call)
+	if err != nil {
 		return answer{}, err
 	}
 	return a, nil
@@ -222,7 +226,8 @@ func (h Hook) post(ctx context.Context, e event) (a answer, err error) {
 	if response.StatusCode/100 != 2 {
 		return a, fmt.Errorf("it answered with status %d", response.StatusCode)
 	}
-	switch body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1)); {
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
+	switch {
 	case err != nil:
 		return a, errors.New("its answer broke off")
 	case len(body) > maxAnswerBytes:

@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -36,7 +37,8 @@ func valueOf(text string) (v value) {
 	all := tokens(strings.TrimRight(text, ". "))
 	v.words = slices.DeleteFunc(slices.Clone(all), func(t token) bool { return !t.isWord() || articles[t.word] && len(all) > 1 })
 	var used int
-	switch v.amount, v.unit, used = all.number(); {
+	v.amount, v.unit, used = all.number()
+	switch {
 	case len(v.words) == 0 || len(v.words) > longest:
 	case len(v.unit) == 1 && unicode.IsUpper(rune(all[0].raw[len(all[0].raw)-1])): // seat 14C
 		v.kind = code
@@ -106,14 +108,16 @@ func (s sentence) number() (n *big.Rat, unit string, used int) {
 			used++
 		}
 		ones := slices.Index(numerals[:10], s.at(used+1))
-		if n = big.NewRat(int64(20+10*i+max(ones, 0)), 1); ones > 0 {
+		n = big.NewRat(int64(20+10*i+max(ones, 0)), 1)
+		if ones > 0 {
 			used++
 		}
 	}
 	if n == nil {
 		return nil, "", 0
 	}
-	if used++; scales[unit] > 0 {
+	used++
+	if scales[unit] > 0 {
 		n, unit = n.Mul(n, big.NewRat(scales[unit], 1)), ""
 	}
 	for ; scales[s.at(used)] > 0; used++ {
@@ -199,7 +203,7 @@ func (v value) sameNumbers(said sentence) bool {
 				all = append(all, strings.TrimLeft(n, "0"))
 			}
 			if class, place := member(t.word); class == months {
-				all = append(all, big.NewInt(int64(place+1)).String())
+				all = append(all, strconv.Itoa(place+1))
 			}
 			letters = letters || coded(t) && !calendar.MatchString(t.word)
 		}
@@ -213,8 +217,8 @@ func (v value) sameNumbers(said sentence) bool {
 	if strings.Contains(squeezed(v.words)+squeezed(said), "pm") { // 15:00 is 3 pm
 		for _, all := range [][]string{ours, theirs} {
 			for i, n := range all {
-				if hour, _ := new(big.Int).SetString(n, 10); hour.Cmp(big.NewInt(12)) > 0 && hour.Cmp(big.NewInt(24)) < 0 {
-					all[i] = hour.Sub(hour, big.NewInt(12)).String()
+				if hour, _ := strconv.Atoi(n); hour > 12 && hour < 24 {
+					all[i] = strconv.Itoa(hour - 12)
 				}
 			}
 		}

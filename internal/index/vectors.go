@@ -35,7 +35,8 @@ func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
 	}
 	e.vectors, e.length = vectors, max(memory.Length(s.one), math.SmallestNonzeroFloat32)
 	s.rows += rows
-	if addTo(s.all, s.one, 1); e.Voice {
+	addTo(s.all, s.one, 1)
+	if e.Voice {
 		s.users++
 		addTo(s.user, s.one, 1/e.length)
 	}
@@ -60,7 +61,7 @@ func addTo(sum, v []float32, factor float32) {
 func (ix *Index) Embed(e *Entry, vectors memory.Vectors) {
 	ix.mu.Lock()
 	defer ix.mu.Unlock()
-	ix.home(&e.Memory).addVectors(ix.byID[e.ID], vectors)
+	ix.partFor(&e.Memory).addVectors(ix.byID[e.ID], vectors)
 }
 
 // Unembedded returns those of the n newest entries that have no vectors, newest first.
@@ -74,6 +75,3 @@ func (ix *Index) Unembedded(n int) (found []*Entry) {
 	}
 	return found
 }
-
-// Vectors returns those of an entry's first passages, which must not be changed.
-func (e *Entry) Vectors() memory.Vectors { return e.vectors }

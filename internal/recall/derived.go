@@ -29,7 +29,8 @@ func (result *Result) withDerived(r *Request) {
 			result.Candidates = append(result.Candidates, Candidate{Entry: e, Verdict: memory.Covered})
 		}
 		c := &result.Candidates[i]
-		if c.Score = max(c.Score, of.Score*share*derivedShare[e.Kind]); injected {
+		c.Score = max(c.Score, of.Score*share*derivedShare[e.Kind])
+		if injected {
 			c.Verdict = memory.Injected
 		}
 	}
@@ -55,7 +56,7 @@ func (result *Result) withDerived(r *Request) {
 		}
 	}
 	result.Candidates = slices.DeleteFunc(result.Candidates, func(c Candidate) bool { return !r.wants(c.Kind) })
-	slices.SortStableFunc(result.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(result.Candidates, higherScore)
 }
 
 // intact reports whether all that an episode's summary was made of can be recalled.

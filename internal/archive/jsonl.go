@@ -7,78 +7,10 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"slices"
-	"unicode"
 
 	"hamr/internal/engine"
 	"hamr/internal/memory"
 )
-
-// Format is one that Export writes.
-type Format string
-
-// The formats.
-const (
-	JSONL    Format = "jsonl"
-	Markdown Format = "markdown"
-)
-
-// Selection says whose memory to export. An empty name stands for all.
-type Selection memory.Scope
-
-// Has reports whether a scope is selected.
-func (s Selection) Has(scope memory.Scope) bool {
-	return (s.User == "" || s.User == scope.User) && (s.Space == "" || s.Space == scope.Space)
-}
-
-// writer is a format.
-type writer interface {
-	user(u *engine.User) error
-	space(ctx context.Context, scope memory.Usage) error
-	end() error
-}
-
-// Export writes memories, each scope's as they stood at one moment.
-func Export(ctx context.Context, e *engine.Engine, s Selection, format Format, w io.Writer) error {
-	var only []string
-	if s.User != "" {
-		only = append(only, s.User)
-	}
-	users, err := e.Users(ctx, only...)
-	if err != nil {
-		return err
-	}
-	scopes, err := e.Scopes(ctx, only...)
-	if err != nil {
-		return err
-	}
-	if memory.IsShared(s.Space) { // its lines name their authors, whose profiles are their own
-		users = nil
-	}
-	buffered := bufio.NewWriterSize(w, 64<<10)
-	var out writer = &markdown{e: e, w: buffered}
-	if format == JSONL {
-		out = newLines(e, buffered, s.User == "" && len(users) > 1)
-	}
-	for _, u := range users {
-		if err == nil && (s.User == "" || s.User == u.Name) {
-			err = out.user(u)
-		}
-	}
-	for _, scope := range slices.DeleteFunc(scopes, func(scope memory.Usage) bool { return !s.Has(scope.Scope) }) {
-		if err == nil {
-			err = out.space(ctx, scope)
-		}
-	}
-	if err == nil {
-		err = out.end()
-	}
-	if err != nil {
-		return err
-	}
-	return buffered.Flush()
-}
 
 // lines writes JSON Lines.
 type lines struct {
@@ -90,7 +22,7 @@ type lines struct {
 
 func newLines(e *engine.Engine, w *bufio.Writer, several bool) *lines {
 	l := &lines{e: e, w: w}
-	_ = l.write(line{Kind: header, Version: Version, Several: several}) // w keeps its error
+	_ = l.write(line{Kind: header, Version: formatVersion, Several: several}) // w keeps its error
 	return l
 }
 
@@ -165,12 +97,4 @@ func (l *lines) write(v line) error {
 	}
 	_, err := l.w.Write(rest)
 	return err
-}
-
-// acts reports whether a character is a control, other than a line break or a tab.
-func acts(r rune) bool {
-	if r < unicode.MaxASCII {
-		return r < ' ' && r != '\n' && r != '\t'
-	}
-	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)
 }
