@@ -61,7 +61,7 @@ func Show(m *memory.Memory, now time.Time) Memory {
 		Role: m.Role, Name: m.Name, Author: m.Author, Model: m.Model, Partial: m.Partial,
 		Importance: math.Round(m.Weight(now)*1000) / 1000, Pinned: m.Pinned, Expires: m.Expires.UTC(), Title: m.Title, Topic: idOrNone(m.Topic),
 		Claim: m.Claim, Successor: idOrNone(m.Successor), Explicit: m.Own && !m.Agent, Agent: m.Agent, Refined: m.Refined,
-		Imported: len(m.History) > 0 && m.History[0].What == "imported",
+		Imported: len(m.History) > 0 && m.History[0].What == memory.Imported,
 	}
 	if m.Agent {
 		out.Role = "agent"
@@ -203,7 +203,8 @@ func (m Marks) amendment() (engine.Amendment, error) {
 	if m.Expires == nil {
 		return a, nil
 	}
-	if a.Expires = new(time.Time); *m.Expires != "" && a.Expires.UnmarshalText([]byte(*m.Expires)) != nil {
+	a.Expires = new(time.Time)
+	if *m.Expires != "" && a.Expires.UnmarshalText([]byte(*m.Expires)) != nil {
 		return a, invalid(http.StatusUnprocessableEntity, "body.expires", "expected a time in RFC 3339, or an empty string for never")
 	}
 	return a, checkTime("body.expires", *a.Expires)

@@ -19,7 +19,7 @@ func acts(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_
 // printable keeps stored text on one line, and from acting on the terminal.
 func printable(text string) string {
 	const maxBytes = 400
-	text = strings.Join(strings.Fields(legible(text)), " ")
+	text = lang.OneLine(legible(text))
 	if len(text) > maxBytes {
 		return lang.Clip(text, maxBytes) + "…"
 	}

@@ -25,7 +25,7 @@ type Request struct {
 	Command *syntax.Command
 	// Historyless is set if the client will not send this message again with the next.
 	Historyless bool
-	Mode        string // X-Hamr-Memory
+	Mode        memory.Mode
 	Barred      error  // why the request may reach no memory, if it may not
 	Inspector   string // its address for the scope
 }
@@ -143,7 +143,8 @@ func (c *call) run() (answer, error) {
 	}
 	if all[i].effect == nothing {
 		return all[i].run(c)
-	} else if err != nil {
+	}
+	if err != nil {
 		return answer{}, err
 	}
 	if why := c.refusal(all[i].effect); why != "" {
@@ -159,8 +160,8 @@ func (c *call) refusal(does effect) string {
 		return "this chat gets no memory: " + c.Barred.Error()
 	case c.Caller.ReadOnly != "" && does != reads:
 		return c.Caller.ReadOnly
-	case c.Mode == "off" && does >= reads, c.Mode == "read" && does >= erases:
-		return "this client sends X-Hamr-Memory: " + c.Mode
+	case c.Mode == memory.ModeOff && does >= reads, c.Mode == memory.ModeRead && does >= erases:
+		return "this client sends X-Hamr-Memory: " + string(c.Mode)
 	case does == stores && c.Chat.Unrecorded:
 		return "a temporary chat stores nothing; say it in an ordinary one"
 	case does == stores && c.conversation.Off():

@@ -1,6 +1,9 @@
 package command
 
-import "hamr/internal/command/syntax"
+import (
+	"hamr/internal/command/syntax"
+	"hamr/internal/memory"
+)
 
 const byHeader = "the header `X-Hamr-Memory: off`, or name the conversation in `X-Hamr-Conversation`"
 
@@ -34,8 +37,8 @@ func on(c *call) (answer, error) {
 		}
 	}
 	switch {
-	case c.Mode != "on":
-		a = a.add("But this client sends X-Hamr-Memory: " + c.Mode + ", which no command overrides, so nothing is stored.")
+	case c.Mode != memory.ModeOn:
+		a = a.add("But this client sends X-Hamr-Memory: " + string(c.Mode) + ", which no command overrides, so nothing is stored.")
 	case c.Chat.Unrecorded:
 		a = a.add("But this chat is temporary, so nothing is stored.")
 	}

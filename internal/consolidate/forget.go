@@ -167,7 +167,7 @@ func (x *Erasure) cut(m *index.Entry) {
 	if x.whole[m.ID] || m.Text == "" {
 		m.Forget(now)
 	} else {
-		m.Record(memory.Event{Time: now, What: "partly forgotten"})
+		m.Record(memory.Event{Time: now, What: memory.PartlyForgotten})
 	}
 	m.Passages = lang.Passages(m.Text)
 	m.Traits = make([]lang.Traits, len(m.Passages))

@@ -87,7 +87,7 @@ func (d *Draft) Refine(id memory.ID, read Excerpt, r Refinement) {
 		}
 	case !e.Marked() && !d.ix.Story: // it is asked about the user, and a story's facts are of others
 		e.Status, e.Refined = memory.Rejected, false
-		e.Record(memory.Event{Time: d.Now, What: "rejected by the memory model"})
+		e.Record(memory.Event{Time: d.Now, What: memory.RejectedByModel})
 	}
 	d.put(e)
 	d.settle(e)

@@ -63,7 +63,7 @@ func (d *Draft) setSuccessor(fact *index.Entry, rivals []*index.Entry) {
 	case fact.Retired:
 		fact.Status = memory.Outdated
 	case was != 0:
-		fact.Record(memory.Event{Time: d.Now, What: "current again"})
+		fact.Record(memory.Event{Time: d.Now, What: memory.CurrentAgain})
 	}
 	d.put(fact)
 	for _, m := range d.live(fact.Sources) {

@@ -26,7 +26,7 @@ func (e *Engine) ForgetForAgent(ctx context.Context, scope memory.Scope, id memo
 	if err != nil {
 		return Forgotten{}, err
 	}
-	f, err := e.forget(ctx, scope, false, false, func(ix *index.Index) (Selection, error) {
+	f, err := forgetting{Engine: e, scope: scope, choose: func(ix *index.Index) (Selection, error) {
 		s, err := e.choose(ctx, ix, Selection{IDs: []memory.ID{id}})
 		if m := ix.Get(id); err == nil && !m.Agent {
 			err = fmt.Errorf("%w: no agent wrote memory %s", ErrRefused, id)
@@ -36,7 +36,7 @@ func (e *Engine) ForgetForAgent(ctx context.Context, scope memory.Scope, id memo
 			err = w.owns(m)
 		}
 		return s, err
-	})
+	}}.run(ctx)
 	if err == nil {
 		f.Pending = e.scrub(context.WithoutCancel(ctx))
 	}

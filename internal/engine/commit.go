@@ -21,7 +21,7 @@ const commitPatience = 2 * time.Second // for which the end of a reply is held b
 // the upstream accepted it, the message and the reply. It returns when they are on
 // disk, or after two seconds with the turn queued to be tried again.
 func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
-	accepted := outcome == memory.Complete || outcome == memory.Partial
+	accepted := outcome.Stores()
 	if t.governors != nil && (accepted || outcome == memory.Forwarded) {
 		e.after(t, lang.Clip(reply, memory.MaxMessageBytes), outcome == memory.Partial)
 	}
@@ -31,14 +31,16 @@ func (e *Engine) Finish(t *Turn, outcome memory.Outcome, reply string) {
 	if accepted && (len(t.history) == 0 || t.Receipt.Unstored != "") {
 		outcome = memory.Forwarded
 	}
-	if t.Receipt.Outcome = outcome; strings.TrimSpace(reply) != "" {
+	t.Receipt.Outcome = outcome
+	if strings.TrimSpace(reply) != "" {
 		message := func(text string) *memory.Memory {
 			m := memory.NewMessage(memory.Assistant, text, e.Now())
 			m.Digest = e.digestOf(t.Receipt.Author, m.Role, text)
 			m.Text, m.Model, m.Partial = e.redact(lang.Clip(text, memory.MaxMessageBytes), t.secrets...), t.chat.Model, outcome == memory.Partial
 			return &m
 		}
-		if t.reply = message(reply); t.chat.Prefill {
+		t.reply = message(reply)
+		if t.chat.Prefill {
 			t.prefilled = message(t.chat.Messages[len(t.chat.Messages)-1].Text + reply)
 		}
 	}
@@ -76,7 +78,8 @@ func (e *Engine) keep(t *Turn) {
 		case <-ctx.Done():
 		}
 	}
-	if e.failures.late.Add(1); queued == nil {
+	e.failures.late.Add(1)
+	if queued == nil {
 		e.lose(t, err)
 		return
 	}
@@ -96,7 +99,8 @@ func (e *Engine) lose(t *Turn, err error) {
 func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 	defer contain(&err)
 	own, key := *t, t.key()
-	if t = &own; t.Receipt.Position == 0 && !t.scope.Shared() { // the store may not have been there to say where its user's name leads
+	t = &own
+	if t.Receipt.Position == 0 && !t.scope.Shared() { // the store may not have been there to say where its user's name leads
 		if t.scope, err = e.Resolve(ctx, t.scope); err != nil {
 			return err
 		}
@@ -107,7 +111,7 @@ func (e *Engine) commit(ctx context.Context, t *Turn) (err error) {
 			return err
 		}
 	}
-	if t.Receipt.Outcome != memory.Complete && t.Receipt.Outcome != memory.Partial || t.Receipt.Unstored != "" {
+	if !t.Receipt.Outcome.Stores() || t.Receipt.Unstored != "" {
 		dropContext(&t.Receipt)
 	}
 	appended, err := e.store.Append(ctx, t.scope, batch)
@@ -125,7 +129,7 @@ func (e *Engine) compose(ctx context.Context, t *Turn, batch *memory.Batch) erro
 	w, err := e.writerIn(context.WithValue(ctx, actorKey{}, t.actor), t.scope)
 	if errors.Is(err, memory.ErrForbidden) { // perhaps only since the turn began
 		t.chat.Unrecorded, t.Receipt.Unstored = true, "the user may not write in "+t.scope.Space
-		if t.Receipt.Outcome == memory.Complete || t.Receipt.Outcome == memory.Partial {
+		if t.Receipt.Outcome.Stores() {
 			t.Receipt.Outcome = memory.Forwarded
 		}
 	} else if err != nil {
@@ -148,7 +152,7 @@ func (e *Engine) compose(ctx context.Context, t *Turn, batch *memory.Batch) erro
 		}
 	}
 	marks := e.marksOf(ix, t.Receipt.Author)
-	if outcome := t.Receipt.Outcome; t.chat.Unrecorded || outcome == memory.Complete || outcome == memory.Partial {
+	if t.chat.Unrecorded || t.Receipt.Outcome.Stores() {
 		t.unchecked = marks.outOfSight(&t.chat) || t.cameFromElsewhere(ix, history)
 		t.enter(ix, place, history, batch)
 		for _, thread := range batch.Threads {

@@ -58,7 +58,8 @@ func (c *waryClock) at(wall time.Time) (now time.Time, leapt bool) {
 		leapt, c.doubting = !c.doubting, true
 		return expected, leapt
 	}
-	if c.read, c.doubting = time.Now(), false; wall.After(c.believed) { // so the way back from 1970 is no leap
+	c.read, c.doubting = time.Now(), false
+	if wall.After(c.believed) { // so the way back from 1970 is no leap
 		c.believed = wall.Round(0)
 	}
 	return wall, false
@@ -86,15 +87,20 @@ func (e *Engine) expire(ctx context.Context, now, oldest time.Time) error {
 	return errors.Join(err, e.store.ExpireNotes(ctx, now), e.scrub(ctx))
 }
 
-func (e *Engine) expireIn(ctx context.Context, scope memory.Scope, now, oldest time.Time) error {
-	_, err := e.forget(ctx, scope, false, true, func(ix *index.Index) (Selection, error) {
+func (e *Engine) forgetExpired(ctx context.Context, scope memory.Scope, now time.Time) error {
+	_, err := forgetting{Engine: e, scope: scope, chase: true, choose: func(ix *index.Index) (Selection, error) {
 		return selectWhere(ix, func(m *index.Entry) bool { return m.Expired(now) }), nil
-	})
+	}}.run(ctx)
+	return err
+}
+
+func (e *Engine) expireIn(ctx context.Context, scope memory.Scope, now, oldest time.Time) error {
+	err := e.forgetExpired(ctx, scope, now)
 	if oldest.IsZero() {
 		return err
 	}
 	// Later replies are not chased: they grow old in their turn.
-	_, failed := e.forget(ctx, scope, false, false, func(ix *index.Index) (Selection, error) {
+	_, failed := forgetting{Engine: e, scope: scope, choose: func(ix *index.Index) (Selection, error) {
 		old := saidBefore(ix, oldest, e.Now())
 		for _, m := range ix.Where(func(m *index.Entry) bool { return m.Pinned || m.Own }) {
 			for _, id := range m.Origins() {
@@ -102,7 +108,7 @@ func (e *Engine) expireIn(ctx context.Context, scope memory.Scope, now, oldest t
 			}
 		}
 		return selectWhere(ix, func(m *index.Entry) bool { return old[m.ID] }), nil
-	})
+	}}.run(ctx)
 	return errors.Join(err, failed)
 }
 
@@ -117,7 +123,8 @@ func saidBefore(ix *index.Index, oldest, now time.Time) map[memory.ID]bool {
 			misdated = append(misdated, m.ID)
 			continue
 		}
-		if old[m.ID] = m.Time.Before(oldest); !m.Time.Before(latest) {
+		old[m.ID] = m.Time.Before(oldest)
+		if !m.Time.Before(latest) {
 			for _, id := range misdated {
 				old[id] = old[m.ID]
 			}

@@ -35,7 +35,8 @@ func (e *Engine) Import(ctx context.Context, scope memory.Scope, threads []memor
 		for i := range thread.Messages {
 			m := &thread.Messages[i]
 			said := m.Text
-			if m.Text, m.Digest = e.redact(said, found...), e.digestOf(m.Author, m.Role, said); m.Text != said {
+			m.Text, m.Digest = e.redact(said, found...), e.digestOf(m.Author, m.Role, said)
+			if m.Text != said {
 				const most = 64
 				found = append(found[max(0, len(found)-most):], secrets.In(said)...)
 			}
@@ -79,7 +80,7 @@ func (e *Engine) ImportFacts(ctx context.Context, scope memory.Scope, facts []me
 				fact.Claim = memory.Claim{Subject: e.redact(saved.Claim.Subject)}
 			}
 			fact.Importance = e.Ontology.Attribute(fact.Claim.Attribute).Importance
-			fact.Record(memory.Event{Time: e.Now(), What: "imported"})
+			fact.Record(memory.Event{Time: e.Now(), What: memory.Imported})
 			thread.Messages[i] = fact
 		}
 	})

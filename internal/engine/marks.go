@@ -144,7 +144,7 @@ func (t *Turn) switchOff() {
 	if t.Receipt.Skipped == "" && t.Receipt.Block == "" {
 		t.skipped(skipOff, why)
 	}
-	if t.Receipt.Outcome == memory.Complete || t.Receipt.Outcome == memory.Partial {
+	if t.Receipt.Outcome.Stores() {
 		t.Receipt.Outcome = memory.Forwarded
 	}
 }

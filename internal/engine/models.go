@@ -33,6 +33,11 @@ type embedderState struct {
 
 func (s *embedderState) none() bool { return s.embedder == nil && s.err == nil }
 
+// reads reports whether there is an embedder for a query. To an English one, all text in another language is much alike.
+func (s *embedderState) reads(q recall.Query) bool {
+	return s.embedder != nil && (!q.Foreign || !s.embedder.English())
+}
+
 // format names the vectors that the embedder makes of today's passages.
 func (s *embedderState) format() string {
 	if s.embedder == nil {

@@ -19,7 +19,8 @@ import (
 func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations []string) (counts map[memory.Kind]int, err error) {
 	if conversations != nil && len(conversations) == 0 {
 		return nil, fmt.Errorf("%w: no conversation is named", ErrRefused)
-	} else if from == to {
+	}
+	if from == to {
 		return nil, fmt.Errorf("%w: that is where they are, with %s; name another user or space", ErrRefused, to.Describe())
 	}
 	source, err := e.writerIn(ctx, from)
@@ -48,9 +49,11 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 	}
 	if slices.ContainsFunc(notes, func(n memory.Note) bool { return n.Author != source.author }) {
 		return nil, fmt.Errorf("%w: another member wrote a note of these, and only one's own can leave %s", memory.ErrForbidden, from.Space)
-	} else if err := e.governs(ctx, from, rules...); err != nil {
+	}
+	if err := e.governs(ctx, from, rules...); err != nil {
 		return nil, err
-	} else if conversations == nil && len(rules) > 0 && !target.moderates {
+	}
+	if conversations == nil && len(rules) > 0 && !target.moderates {
 		return nil, e.May(ctx, to, memory.Moderate)
 	}
 	keeps := func(name string) bool {
@@ -88,7 +91,8 @@ func (e *Engine) Move(ctx context.Context, from, to memory.Scope, conversations 
 				return nil
 			case r.Status != memory.Forgotten: // else it was forgotten just now, and the draft will be made again
 				r.Memory = m
-				if counts[r.Kind]++; r.Kind == memory.Fact && conversations != nil { // its rivals may stay
+				counts[r.Kind]++
+				if r.Kind == memory.Fact && conversations != nil { // its rivals may stay
 					r.Waits = append(r.Waits, memory.Consolidating)
 				}
 			}
@@ -125,13 +129,12 @@ func departing(ix *index.Index, conversations []string, keeps func(conversation 
 	for _, name := range conversations {
 		byName[name] = nil
 	}
-	ix.Where(func(m *index.Entry) bool {
+	ix.Each(func(m *index.Entry) {
 		if name := m.AsSource().Names.Conversation; conversations == nil {
 			ids = append(ids, m.ID)
 		} else if known, wanted := byName[name]; wanted && !m.Moved && (m.Kind == memory.Message || m.Kind == memory.Document) {
 			byName[name] = append(known, m.ID)
 		}
-		return false
 	})
 	for _, name := range conversations {
 		if byName[name] == nil && !keeps(name) {
@@ -158,13 +161,15 @@ func (e *Engine) copier(ctx context.Context, to memory.Scope, run *merge.Run, st
 		}
 		defer e.stored(to)
 		return e.store.Shelve(ctx, to, func(shelf memory.Shelf) {
-			if run.On(shelf, e.Now()); !begun {
+			run.On(shelf, e.Now())
+			if !begun {
 				run.Begin(story)
 			}
 			for _, r := range c.records {
 				_, _ = run.Take(r) // a fact or an episode that does not fit is made again
 			}
-			if begun, c.records, c.bytes = true, nil, 0; last {
+			begun, c.records, c.bytes = true, nil, 0
+			if last {
 				run.End(true)
 			}
 		})
@@ -173,7 +178,8 @@ func (e *Engine) copier(ctx context.Context, to memory.Scope, run *merge.Run, st
 }
 
 func (c *copier) take(r memory.Record) error {
-	if c.records, c.bytes = append(c.records, r), c.bytes+len(r.Text); len(c.records) < RestoreRecords && c.bytes < RestoreBytes {
+	c.records, c.bytes = append(c.records, r), c.bytes+len(r.Text)
+	if len(c.records) < RestoreRecords && c.bytes < RestoreBytes {
 		return nil
 	}
 	return c.flush(false)
@@ -185,8 +191,8 @@ func (c *copier) end() error { return c.flush(true) }
 // here, and changed facts settle, whether or not a server runs.
 func (e *Engine) settleIn(ctx context.Context, scope memory.Scope, outlived []memory.ID) error {
 	if len(outlived) > 0 {
-		_, err := e.forget(ctx, scope, false, true, func(*index.Index) (Selection, error) { return Selection{IDs: outlived}, nil })
-		if err != nil {
+		choose := func(*index.Index) (Selection, error) { return Selection{IDs: outlived}, nil }
+		if _, err := (forgetting{Engine: e, scope: scope, chase: true, choose: choose}).run(ctx); err != nil {
 			return err
 		}
 	}

@@ -65,8 +65,7 @@ const storePatience = 30 * time.Second
 // recall leaves the query's vector in r, where a second call finds it.
 func (e *Engine) recall(ctx context.Context, state *embedderState, ix *index.Index, r *recall.Request, patience time.Duration) recall.Result {
 	var err error
-	// To an English model, all text in another language is much alike.
-	if state.embedder != nil && r.Vector == nil && r.Text != "" && (!r.Foreign || !state.embedder.English()) {
+	if r.Vector == nil && r.Text != "" && state.reads(r.Query) {
 		embedCtx, cancel := context.WithTimeout(ctx, min(patience, embedPatience))
 		defer cancel()
 		embedded := e.timed("query")

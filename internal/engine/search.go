@@ -63,14 +63,16 @@ func (p place) compare(other place) int {
 
 // paginate sorts places, and returns a page of what show makes of them.
 func paginate[T any](places []place, p Paging, show func(memory.ID) T) (page Page[T], err error) {
-	if page.Total = len(places); p.Cursor != "" {
+	page.Total = len(places)
+	if p.Cursor != "" {
 		var after place
 		if _, err := fmt.Sscanf(p.Cursor, "%d.%d", &after.rank, &after.id); err != nil {
 			return page, fmt.Errorf("%w: the cursor is not the next of an earlier page", ErrRefused)
 		}
 		places = slices.DeleteFunc(places, func(p place) bool { return p.compare(after) <= 0 })
 	}
-	if slices.SortFunc(places, place.compare); len(places) > p.Limit {
+	slices.SortFunc(places, place.compare)
+	if len(places) > p.Limit {
 		places = places[:p.Limit]
 		page.Next = fmt.Sprintf("%d.%d", places[p.Limit-1].rank, places[p.Limit-1].id)
 	}
@@ -93,11 +95,10 @@ func (e *Engine) index(ctx context.Context, scope memory.Scope) (*index.Index, e
 // scan visits all that the owner can see, in no order. Visit must not keep the entry, or use the index.
 func (e *Engine) scan(ix *index.Index, visit func(*index.Entry)) {
 	now := e.Now()
-	ix.Where(func(m *index.Entry) bool {
+	ix.Each(func(m *index.Entry) {
 		if m.Status != memory.Forgotten && !m.Expired(now) {
 			visit(m)
 		}
-		return false
 	})
 }
 
@@ -110,7 +111,7 @@ func (e *Engine) Search(ctx context.Context, scope memory.Scope, s Search) (Page
 	var hits map[memory.ID]recall.Hit
 	if s.Text != "" {
 		r, state := recall.Request{Query: recall.Literal(s.Text)}, e.embedder.Load()
-		if state.embedder != nil && (!r.Foreign || !state.embedder.English()) {
+		if state.reads(r.Query) {
 			r.Vector, _ = state.embedder.Query(ctx, e.redact(s.Text)) // without it, words still find much
 			r.Scale = state.scale
 		}

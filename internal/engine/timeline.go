@@ -70,7 +70,8 @@ func (e *Engine) Conversations(ctx context.Context, scope memory.Scope, kind mem
 }
 
 func (c *Conversation) add(m *memory.Memory, period Period) {
-	if c.first = min(c.first, m.ID); m.Role == memory.User {
+	c.first = min(c.first, m.ID)
+	if m.Role == memory.User {
 		c.opening = min(cmp.Or(c.opening, m.ID), m.ID)
 	}
 	if m.Time.Before(c.Start) {
@@ -87,7 +88,8 @@ func (c *Conversation) add(m *memory.Memory, period Period) {
 
 func headline(text string) string {
 	const size = 80
-	if text = strings.Join(strings.Fields(lang.Clip(text, 4*size)), " "); len(text) > size {
+	text = lang.OneLine(lang.Clip(text, 4*size))
+	if len(text) > size {
 		return lang.Clip(text, size) + "…"
 	}
 	return text

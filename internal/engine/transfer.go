@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"hamr/internal/index"
 	"hamr/internal/lang"
 	"hamr/internal/memory"
 	"hamr/internal/merge"
@@ -19,9 +18,7 @@ func (e *Engine) Walk(ctx context.Context, scope memory.Scope, order memory.Orde
 	now := e.Now()
 	due, err := e.store.Due(ctx, now, time.Time{})
 	if slices.Contains(due, scope) {
-		_, err = e.forget(ctx, scope, false, true, func(ix *index.Index) (Selection, error) {
-			return selectWhere(ix, func(m *index.Entry) bool { return m.Expired(now) }), nil
-		})
+		err = e.forgetExpired(ctx, scope, now)
 	}
 	if err != nil {
 		return err
@@ -108,7 +105,8 @@ func (r *Restoring) attribute(ctx context.Context, w writer, m *memory.Memory) {
 	case !shared && m.Author == r.scope.User:
 		r.e.recast(writer{space: "@", author: m.Author}, w, m)
 	case !shared && m.Author != "":
-		if m.Author = ""; m.Role == memory.Assistant {
+		m.Author = ""
+		if m.Role == memory.Assistant {
 			m.Name = ""
 		}
 	case !shared:
@@ -117,7 +115,8 @@ func (r *Restoring) attribute(ctx context.Context, w writer, m *memory.Memory) {
 			m.Conversation.Key = w.adopts(writer{}, m.Conversation.Key)
 		}
 	case m.Author == "" && (m.Name != operatorName && m.Kind != memory.Document || !ActorOf(ctx).Admin), m.Author == w.author && !ActorOf(ctx).Admin:
-		if w.sign(m); m.Kind != memory.Document {
+		w.sign(m)
+		if m.Kind != memory.Document {
 			m.Conversation.Key = qualified(w.author, m.Conversation.Key)
 		}
 	}
@@ -128,7 +127,8 @@ func (w writer) trespasses(shelf memory.Shelf, m *memory.Memory) bool {
 	anothers := func(m memory.Memory) bool { return m.ID != 0 && m.Status != memory.Forgotten && m.Author != w.author }
 	if m.Status != memory.Forgotten && m.Author != w.author {
 		return true
-	} else if m.Conversation != (memory.Conversation{}) && anothers(shelf.Newest(m.Kind, shelf.Conversation(m.Conversation).ID)) {
+	}
+	if m.Conversation != (memory.Conversation{}) && anothers(shelf.Newest(m.Kind, shelf.Conversation(m.Conversation).ID)) {
 		return true
 	}
 	return slices.ContainsFunc(append(m.Origins(), m.Parent, m.Successor, m.Topic), func(id memory.ID) bool { return id > 0 && anothers(shelf.Get(id)) })

@@ -61,6 +61,16 @@ type Chat struct {
 	Commands Commands
 }
 
+// Mode is how much memory a client wants for a chat.
+type Mode string
+
+// The modes.
+const (
+	ModeOn   Mode = "on"
+	ModeRead Mode = "read" // it recalls, and stores nothing
+	ModeOff  Mode = "off"
+)
+
 // Commands is what a chat's history said in the commands and answers that were taken out of it.
 type Commands struct {
 	Off bool // the last switch among them was to off

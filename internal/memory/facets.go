@@ -120,6 +120,14 @@ type Event struct {
 	Was  string    `json:"was,omitempty"` // the text before an edit
 }
 
+// The events that other packages know by their words. They are stored, so they never change.
+const (
+	Imported        = "imported"
+	CurrentAgain    = "current again"
+	PartlyForgotten = "partly forgotten"
+	RejectedByModel = "rejected by the memory model"
+)
+
 // Record adds an event to the history.
 func (f *Facets) Record(e Event) {
 	const kept = 50

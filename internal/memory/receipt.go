@@ -118,7 +118,7 @@ func (f *Fold) Split(block string) (recap, own string) {
 // Outcome says how a chat request ended.
 type Outcome string
 
-// Only Complete and Partial store messages.
+// The outcomes.
 const (
 	Pending     Outcome = "pending"
 	Complete    Outcome = "complete"
@@ -128,6 +128,9 @@ const (
 	Cancelled   Outcome = "cancelled"   // the client left before the upstream answered
 	Forwarded   Outcome = "forwarded"   // answered, but not a turn that hamr remembers
 )
+
+// Stores reports whether a turn that ends so leaves its messages.
+func (o Outcome) Stores() bool { return o == Complete || o == Partial }
 
 // Candidate is a memory that recall considered, and what became of it.
 type Candidate struct {

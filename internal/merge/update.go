@@ -51,7 +51,7 @@ func (r *Run) update(have memory.Memory, m *memory.Memory, sound bool) (covers b
 }
 
 // unmarked are the events that are not the owner's doing, though no other memory caused them.
-var unmarked = []string{"current again", "rejected by the memory model", "partly forgotten"}
+var unmarked = []string{memory.CurrentAgain, memory.RejectedByModel, memory.PartlyForgotten}
 
 // marked returns when the owner last had a say in a memory.
 func marked(m *memory.Memory) time.Time {

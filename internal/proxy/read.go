@@ -19,8 +19,8 @@ import (
 // read parses the request. It refuses only a mode that it does not know: a body
 // that cannot be parsed is left ready to be forwarded.
 func (t *turn) read(d *dialect.Dialect) *access.Refusal {
-	t.mode = strings.ToLower(cmp.Or(t.in.Header.Get(memoryHeader), "on"))
-	if t.mode != "on" && t.mode != "read" && t.mode != "off" { // a guess could store what was meant to be private
+	t.mode = cmp.Or(memory.Mode(strings.ToLower(t.in.Header.Get(memoryHeader))), memory.ModeOn)
+	if t.mode != memory.ModeOn && t.mode != memory.ModeRead && t.mode != memory.ModeOff { // a guess could store what was meant to be private
 		return &access.Refusal{Status: http.StatusBadRequest, Message: memoryHeader + " must be on, read or off"}
 	}
 	t.request, t.unread = t.proxy.parse(t.in, d)
@@ -68,8 +68,8 @@ func (t *turn) enter() (refusal *access.Refusal) {
 		t.proxy.Engine.Bypassed(t.who.Kept(), t.in.URL.Path, t.client())
 	}
 	t.request.ReadOnly = t.who.ReadOnly != ""
-	if t.request.ReadOnly && t.mode == "on" {
-		t.mode = "read"
+	if t.request.ReadOnly && t.mode == memory.ModeOn {
+		t.mode = memory.ModeRead
 	}
 	identify(t.in, t.request, t.mode)
 	return nil
@@ -133,14 +133,14 @@ func declined(r *http.Request) error {
 }
 
 // identify adds to a chat what its headers say about it.
-func identify(r *http.Request, request *dialect.Request, mode string) {
+func identify(r *http.Request, request *dialect.Request, mode memory.Mode) {
 	webUI := r.Header.Get(webUIChatHeader)
 	llama, _, _ := strings.Cut(r.Header.Get("X-Conversation-Id"), "::")
 	ours := r.Header.Get(conversationHeader)
 	request.Whole = ours == "" && (webUI != "" || llama != "")
 	request.Conversation = cmp.Or(ours, webUI, llama, r.Header.Get("X-Claude-Code-Session-Id"), r.Header.Get("Session-Id"), r.Header.Get("Session_id"), request.Conversation)
 	temporary := strings.HasPrefix(webUI, "temporary:") || strings.HasPrefix(webUI, "local:") || webUI == "local"
-	request.Unrecorded = temporary || mode != "on"
+	request.Unrecorded = temporary || mode != memory.ModeOn
 }
 
 // client names the program that sent the request.

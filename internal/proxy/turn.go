@@ -37,7 +37,7 @@ type turn struct {
 	// By read.
 	request *dialect.Request // as much as could be read
 	unread  error            // why that is no message to remember or recall for
-	mode    string           // on, read or off
+	mode    memory.Mode
 
 	// By enter.
 	who       access.Identity
@@ -92,7 +92,7 @@ func (t *turn) recall() {
 // prepare tells the chat whether its model may have memory, and how much room there is for it.
 func (t *turn) prepare() {
 	p, request := t.proxy, t.request
-	if t.mode == "off" {
+	if t.mode == memory.ModeOff {
 		request.Withheld = memoryHeader + " is off"
 		return
 	}
@@ -113,7 +113,7 @@ func (t *turn) declaredTask() bool { return errors.Is(declined(t.in), errTask) }
 
 // patch puts the blocks into the request. One without memory and rules keeps its headers too.
 func (t *turn) patch() {
-	recalled := t.threaded && t.mode != "off"
+	recalled := t.threaded && t.mode != memory.ModeOff
 	if body, changed := t.request.Sifted(); recalled || len(t.Blocks) > 0 {
 		setBody(t.in, t.request.With(t.Blocks, t.Folded()))
 	} else if changed {

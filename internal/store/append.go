@@ -40,7 +40,7 @@ func (s *Store) Append(ctx context.Context, name memory.Scope, batch memory.Batc
 		receipt := *batch.Receipt
 		if a.tainted {
 			receipt.Erase()
-			if receipt.Outcome == memory.Complete || receipt.Outcome == memory.Partial {
+			if receipt.Outcome.Stores() {
 				receipt.Unstored = "the reply may repeat something that was forgotten while it was being written"
 			}
 		}
@@ -106,7 +106,8 @@ func (a *appender) thread(thread memory.Thread) error {
 		}
 		parent = id
 		a.cover(id)
-		if a.lastReply = id; m.Role == memory.User {
+		a.lastReply = id
+		if m.Role == memory.User {
 			a.lastUser, a.lastReply = id, 0
 		}
 	}
@@ -155,7 +156,8 @@ func (a *appender) message(m *memory.Memory) (id memory.ID, err error) {
 }
 
 func (a *appender) insert(m *memory.Memory) (memory.ID, error) {
-	switch m.ID = a.nextID(); {
+	m.ID = a.nextID()
+	switch {
 	case a.tainted && m.Role == memory.Assistant:
 		// It counts as erased after it was said: its chat may have the words from nowhere else.
 		m.Forget(m.Time.Add(time.Microsecond))
