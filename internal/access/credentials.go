@@ -15,7 +15,8 @@ func takeKeys(header http.Header) (keys []string) {
 		header[name] = slices.DeleteFunc(values, func(value string) bool {
 			credential := strings.TrimSpace(value)
 			if scheme, rest, has := strings.Cut(credential, " "); has && name == "Authorization" {
-				if credential = strings.TrimSpace(rest); strings.EqualFold(scheme, "Basic") {
+				credential = strings.TrimSpace(rest)
+				if strings.EqualFold(scheme, "Basic") {
 					plain, _ := base64.StdEncoding.DecodeString(credential) // else it is the upstream's to refuse
 					value += string(plain)
 				}

@@ -88,7 +88,8 @@ func (g *Guard) Admit(r *http.Request) (_ *http.Request, refusal *Refusal) {
 	if refusal = g.checkOrigin(r); refusal == nil {
 		who.Rights, refusal = g.rights(r)
 	}
-	if refusal = cmp.Or(refusal, badName); refusal == nil && keyInAddress(r, who) {
+	refusal = cmp.Or(refusal, badName)
+	if refusal == nil && keyInAddress(r, who) {
 		refusal = refuse(http.StatusBadRequest, "a key does not belong in an address or a name; send it as Authorization: Bearer, or as X-Api-Key")
 	}
 	if refusal == nil && who.Key.Kind == memory.UserKey {
@@ -168,7 +169,8 @@ func (g *Guard) acceptsHost(host string) bool {
 	}
 	host = strings.TrimSuffix(strings.Trim(host, "[]"), ".")
 	if a, err := netip.ParseAddr(host); err == nil {
-		if a = a.Unmap(); a.IsPrivate() || a.IsUnspecified() || upstream.IsLocal(a) {
+		a = a.Unmap()
+		if a.IsPrivate() || a.IsUnspecified() || upstream.IsLocal(a) {
 			return true
 		}
 	}

@@ -75,7 +75,8 @@ func (k *Keyring) find(ctx context.Context, id string, maxAge time.Duration) (co
 	now, patience := k.Now(), keyPatience
 	if now.Sub(last.at) < maxAge {
 		return last, nil
-	} else if !known {
+	}
+	if !known {
 		patience *= 5
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)

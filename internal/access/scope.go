@@ -88,7 +88,8 @@ func (g *Guard) scoped(r *http.Request) (*http.Request, Identity, *Refusal) {
 	r.URL = &u
 	_, badName := memory.NewScope(who.User, who.Space)
 	var err error
-	if who.Reads, err = memory.ParseReads(reads); cmp.Or(badName, err) != nil {
+	who.Reads, err = memory.ParseReads(reads)
+	if cmp.Or(badName, err) != nil {
 		return r, who, refuse(http.StatusBadRequest, "%v", cmp.Or(badName, err))
 	}
 	return r, who, nil
@@ -105,7 +106,8 @@ func NameFor(user string) string {
 // webUIUser returns the id and the name of the account that Open WebUI names, if it does.
 func (g *Guard) webUIUser(header http.Header) (id, name string, err error) {
 	token := header.Get("X-OpenWebUI-User-Jwt")
-	switch id = header.Get("X-OpenWebUI-User-Id"); {
+	id = header.Get("X-OpenWebUI-User-Id")
+	switch {
 	case token == "" && id != "" && g.WebUISecret != "":
 		return "", "", errors.New("--webui-secret is set, and Open WebUI names a user without a signed token")
 	case token == "":

@@ -33,7 +33,8 @@ type Remaining struct {
 func ShowForgotten(f engine.Forgotten, s engine.Selection, preview bool) Forgetting {
 	out := Forgetting{Preview: preview, Counts: map[memory.Kind]int{}, Memories: []Memory{}, Left: map[string]string{}}
 	for i, m := range f.Memories {
-		if out.Counts[m.Kind]++; preview && i < maxPage {
+		out.Counts[m.Kind]++
+		if preview && i < maxPage {
 			out.Memories = append(out.Memories, Show(&m, time.Now()))
 			if left, partly := f.Left[m.ID]; partly {
 				out.Left[m.ID.String()] = left

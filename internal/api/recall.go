@@ -76,7 +76,8 @@ func (a *api) recall(ctx context.Context, in *body[query]) (*body[Recalled], err
 		var err error
 		if actor.Reads, err = memory.ParseReads(strings.Join(slices.Concat(actor.Reads, q.Read), ",")); err != nil {
 			return nil, invalid(http.StatusUnprocessableEntity, "body.read", err.Error())
-		} else if ctx, _, err = a.engine.Enter(ctx, actor, access.Scope(ctx).Space); err != nil {
+		}
+		if ctx, _, err = a.engine.Enter(ctx, actor, access.Scope(ctx).Space); err != nil {
 			return nil, a.problem(ctx, err)
 		}
 	}

@@ -29,9 +29,11 @@ func showReceipt(ctx context.Context, e *engine.Engine, scope memory.Scope, r *m
 	out := Receipt{ID: r.ID, Time: r.Time.UTC(), Message: idOrNone(r.Message), Detail: r.Detail}
 	out.Recap, out.Block = r.Fold.Split(r.Block)
 	violations, err := e.ViolationsOf(ctx, scope, r)
-	if out.Violations = each(violations, showViolation); r.Message == 0 { // then it may be the store that failed
+	out.Violations = each(violations, showViolation)
+	if r.Message == 0 { // then it may be the store that failed
 		return out, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return out, err
 	}
 	found, err := e.Memories(ctx, scope, r.Message)

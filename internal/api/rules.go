@@ -74,7 +74,8 @@ func (a *api) deleteRule(ctx context.Context, in *ruleID) (*struct{}, error) {
 	r, err := a.engine.Rule(ctx, access.Scope(ctx), in.ID)
 	if err == nil && spared(ctx)(r) {
 		return nil, newProblem(http.StatusForbidden, "the operator set that rule, so a user's key cannot delete it")
-	} else if err == nil {
+	}
+	if err == nil {
 		err = a.engine.DeleteRules(ctx, access.Scope(ctx), r.ID)
 	}
 	if err != nil {

@@ -81,11 +81,13 @@ func (a *api) search(ctx context.Context, in *searchInput) (_ *body[Matches], er
 	}
 	for _, text := range in.IDs {
 		id, err := memory.ParseID(text)
-		if s.IDs = append(s.IDs, id); err != nil {
+		s.IDs = append(s.IDs, id)
+		if err != nil {
 			return nil, invalid(http.StatusUnprocessableEntity, "query.ids", err.Error())
 		}
 	}
-	if s.Topic, err = memory.ParseID(in.Topic); err != nil && in.Topic != "" {
+	s.Topic, err = memory.ParseID(in.Topic)
+	if err != nil && in.Topic != "" {
 		return nil, invalid(http.StatusUnprocessableEntity, "query.topic", err.Error())
 	}
 	var page engine.Page[engine.Found]

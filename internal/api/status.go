@@ -73,7 +73,8 @@ func (a *api) status(ctx context.Context, in *statusInput) (*body[Status], error
 		out.Notice, _, _ = strings.Cut(out.Notice, ": ")
 		return answer(ctx, a, out, err)
 	}
-	if out.Upstream.URL = a.upstream.String(); in.Probe {
+	out.Upstream.URL = a.upstream.String()
+	if in.Probe {
 		if err := a.upstream.Probe(ctx); err != nil {
 			out.Upstream.Error = err.Error()
 		}

@@ -55,7 +55,8 @@ func (l *lines) space(ctx context.Context, scope memory.Usage) (err error) {
 	err = l.e.Walk(ctx, scope.Scope, memory.ToRestore, func(r memory.Record) error {
 		if r.Status == memory.Forgotten && (r.Kind == memory.Episode || r.Kind == memory.Topic) {
 			return nil // its messages tell enough
-		} else if err := begin(); err != nil {
+		}
+		if err := begin(); err != nil {
 			return err
 		}
 		return l.write(lineOf(scope.Scope, &r))

@@ -36,7 +36,8 @@ func Newest(ctx context.Context, o Options) (Source, error) {
 	}
 	s := Source{place: p, secrets: o.Secrets}
 	backups, err := list(ctx, p)
-	if s.Address = p.address(""); err != nil || len(backups) == 0 {
+	s.Address = p.address("")
+	if err != nil || len(backups) == 0 {
 		return s, s.failed(cmp.Or(err, ErrNone))
 	}
 	// Either this clock is behind or that one was ahead, and nothing tells which.
@@ -45,7 +46,8 @@ func Newest(ctx context.Context, o Options) (Source, error) {
 	}
 	s.File = backups[0]
 	for i := len(backups) - 1; i > 0; i-- {
-		if s.Before = backups[i]; backups[i].Store != s.Store {
+		s.Before = backups[i]
+		if backups[i].Store != s.Store {
 			s.Other = backups[i]
 		}
 	}
@@ -82,7 +84,8 @@ func (s Source) Restore(ctx context.Context, dir string, agree func() error) (ke
 	}
 	defer r.Close()
 	if err := r.Fill(ctx, func(w io.Writer) error { return s.copy(ctx, w) }); err != nil {
-		if err = fmt.Errorf("%w; nothing was changed", cmp.Or(ctx.Err(), disk.Explain(err))); s.Before.Name != "" && ctx.Err() == nil && !disk.IsFault(err) {
+		err = fmt.Errorf("%w; nothing was changed", cmp.Or(ctx.Err(), disk.Explain(err)))
+		if s.Before.Name != "" && ctx.Err() == nil && !disk.IsFault(err) {
 			err = fmt.Errorf("%w. The backup before it is %s", err, s.Before.Address)
 		}
 		return "", s.failed(err)

@@ -33,7 +33,8 @@ func (m Maker) Run(ctx context.Context, log *slog.Logger, report func(newest tim
 		} else {
 			retry = time.Minute
 		}
-		if await(ctx, time.Now, next); ctx.Err() != nil {
+		await(ctx, time.Now, next)
+		if ctx.Err() != nil {
 			return
 		}
 	}

@@ -48,10 +48,12 @@ func (s *Secrets) AddIdentities(text string) error {
 func eachKey(text, want string, add func(key string) error) error {
 	found := false
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
-		if found = true; add(line) != nil {
+		found = true
+		if add(line) != nil {
 			return fmt.Errorf("line %d is not %s", i+1, want)
 		}
 	}

@@ -40,13 +40,15 @@ func doctorCommand() *cobra.Command {
 		}
 		config, findings := doctorsConfig(c.Flags())
 		config.Timeout = *timeout
-		if findings = append(findings, doctor.Run(c.Context(), config)...); c.Context().Err() != nil {
+		findings = append(findings, doctor.Run(c.Context(), config)...)
+		if c.Context().Err() != nil {
 			return c.Context().Err()
 		}
 		problems := 0
 		for i := range findings {
 			f := &findings[i]
-			if f.Text, f.Fix = withoutSecrets(f.Text, config), withoutSecrets(f.Fix, config); f.Level == doctor.Problem {
+			f.Text, f.Fix = withoutSecrets(f.Text, config), withoutSecrets(f.Fix, config)
+			if f.Level == doctor.Problem {
 				problems++
 			}
 		}
@@ -78,7 +80,8 @@ func doctorsConfig(flags *pflag.FlagSet) (doctor.Config, []doctor.Finding) {
 	var notes strings.Builder
 	all, failed := settings.Bound(flags, settings.Serving).Load(&notes)
 	for note := range strings.Lines(notes.String()) {
-		if note = strings.TrimSpace(note); strings.HasPrefix(note, "using ") {
+		note = strings.TrimSpace(note)
+		if strings.HasPrefix(note, "using ") {
 			add(doctor.OK, note, "")
 		} else {
 			add(doctor.Note, note, `if it is meant for hamr, correct it; "hamr serve --help" lists the settings`)

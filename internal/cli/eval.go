@@ -83,7 +83,8 @@ func withCache(ctx context.Context, s *settings.Settings, out io.Writer, file st
 	if err != nil {
 		return fmt.Errorf("--cache: %w", err)
 	}
-	if err = withScratch(ctx, s, out, cache, use); err != nil && ctx.Err() != nil {
+	err = withScratch(ctx, s, out, cache, use)
+	if err != nil && ctx.Err() != nil {
 		err = errors.New("interrupted")
 	}
 	return errors.Join(err, cache.Save())

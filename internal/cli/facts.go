@@ -68,7 +68,8 @@ func (v visit) memory(get func(memory.ID) (memory.Memory, error)) error {
 	}
 	if errors.Is(err, memory.ErrNotFound) {
 		return fmt.Errorf("memory %s of %s: %w; \"hamr facts\" and \"hamr timeline\" print ids", id, v.Scope.Describe(), err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	d, err := api.Detail(v.ctx, v.Engine, v.Scope, &m)
@@ -138,7 +139,8 @@ func editCommand() *cobra.Command {
 			a.Text = text
 		}
 		if f.Changed("importance") {
-			if a.Importance = importance; !(*importance >= 0 && *importance <= 1) {
+			a.Importance = importance
+			if !(*importance >= 0 && *importance <= 1) {
 				return errors.New("--importance: want a number from 0 to 1")
 			}
 		}

@@ -35,7 +35,8 @@ func forgetCommand() *cobra.Command {
 				return fmt.Errorf("%w; to forget by words, use --query", err)
 			}
 		}
-		if s.Query = strings.TrimSpace(s.Query); !s.Valid() {
+		s.Query = strings.TrimSpace(s.Query)
+		if !s.Valid() {
 			return errors.New("forget needs ids, or else just one of --conversation, --query, --all and --all-spaces")
 		}
 		return nil

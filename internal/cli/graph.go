@@ -31,7 +31,8 @@ func graphCommand() *cobra.Command {
 			g, chosen = g.Around(name)
 			for _, n := range chosen {
 				found, err := v.Memories(v.ctx, v.Scope, n.Memories...)
-				if memories = append(memories, found...); err != nil {
+				memories = append(memories, found...)
+				if err != nil {
 					return err
 				}
 			}

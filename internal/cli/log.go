@@ -27,7 +27,8 @@ func logging(c *cobra.Command, load func(notes io.Writer) (*settings.Settings, e
 	if err != nil {
 		return err
 	}
-	if err = run(s, out); err != nil && s.JSONLog {
+	err = run(s, out)
+	if err != nil && s.JSONLog {
 		loggerOn(out).Error("hamr has stopped", "err", err)
 		return errLogged
 	}

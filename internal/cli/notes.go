@@ -62,7 +62,8 @@ func setNoteCommand() *cobra.Command {
 	return noteCommand(c, creating, func(v visit, n memory.Note) error {
 		if n.Value = strings.Join(v.args[1:], " "); n.Value == "-" {
 			data, err := io.ReadAll(io.LimitReader(c.InOrStdin(), memory.MaxBodyBytes))
-			if n.Value = string(data); err != nil {
+			n.Value = string(data)
+			if err != nil {
 				return err
 			}
 		}
@@ -97,7 +98,8 @@ func listNotesCommand(c *cobra.Command) *cobra.Command {
 		}
 		page := api.Notes{Notes: []api.Note{}}
 		err := v.EachNote(v.ctx, v.Scope, filter, func(n memory.Note) error {
-			if page.Notes = append(page.Notes, api.ShowNote(n)); !v.json {
+			page.Notes = append(page.Notes, api.ShowNote(n))
+			if !v.json {
 				v.sayNote(n)
 			}
 			return nil

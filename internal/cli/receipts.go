@@ -57,11 +57,13 @@ func (v visit) follow(first int) error {
 		page, err := api.ListReceipts(v.ctx, v.Engine, v.Scope, engine.Paging{Limit: max(window, first)})
 		listed := map[string]bool{}
 		for i, r := range slices.Backward(page.Receipts) {
-			if listed[r.ID] = true; !seen[r.ID] && (seen != nil || i < first) {
+			listed[r.ID] = true
+			if !seen[r.ID] && (seen != nil || i < first) {
 				err = v.show(r, err, func() { v.say("%s", v.summary(r)) })
 			}
 		}
-		if seen = listed; err != nil && v.ctx.Err() == nil {
+		seen = listed
+		if err != nil && v.ctx.Err() == nil {
 			return err
 		}
 		select {

@@ -62,7 +62,8 @@ func addRuleCommand() *cobra.Command {
 	return visiting(c, creating, func(v visit) error {
 		r, added, err := v.AddRule(v.ctx, v.Scope, memory.Rule{Kind: memory.RuleKind(v.args[0]), Text: strings.Join(v.args[1:], " "), Conversation: *conversation})
 		return v.show(api.ShowRule(r), err, func() {
-			if v.say("%s", ruleLine(r)); !added {
+			v.say("%s", ruleLine(r))
+			if !added {
 				v.say("That rule was there already.")
 			}
 		})

@@ -73,7 +73,8 @@ func serviceInstallCommand() *cobra.Command {
 			return err
 		}
 		job := service.Job{Dir: mine.Dir, Flags: given.Flags, Variables: given.Variables, Server: described(s)}
-		if job.Program, err = service.Program(); err == nil && given.Relative {
+		job.Program, err = service.Program()
+		if err == nil && given.Relative {
 			job.Dir, err = os.Getwd()
 		}
 		if err := cmp.Or(err, mine.Check()); err != nil {
@@ -86,7 +87,8 @@ func serviceInstallCommand() *cobra.Command {
 		if err := mine.Install(c.Context(), job); err != nil {
 			return err
 		}
-		if err = serviceStatus(c, mine); err == nil && runtime.GOOS == "linux" {
+		err = serviceStatus(c, mine)
+		if err == nil && runtime.GOOS == "linux" {
 			fmt.Fprintln(c.OutOrStdout(), "It stops when you log out. To have it run from boot on instead: loginctl enable-linger")
 		}
 		return err

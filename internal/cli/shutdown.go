@@ -12,7 +12,8 @@ import (
 
 // shutDown lets the replies under way finish, and their turns be stored.
 func shutDown(ctx context.Context, web *http.Server, life *server.Lifecycle, e *engine.Engine, s settings.Shutdown) {
-	if life.Leave(); ctx.Err() != nil { // else it has failed, and nobody is sent here
+	life.Leave()
+	if ctx.Err() != nil { // else it has failed, and nobody is sent here
 		time.Sleep(s.Delay)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.Patience)

@@ -33,7 +33,8 @@ func timelineCommand() *cobra.Command {
 	kinds := c.Flags().StringSlice("kind", nil, "Only these kinds: "+strings.Join(kindNames, ", "))
 	return visiting(c, existing, func(v visit) (err error) {
 		for _, kind := range *kinds {
-			if s.Kinds = append(s.Kinds, memory.Kind(kind)); !slices.Contains(kindNames, kind) {
+			s.Kinds = append(s.Kinds, memory.Kind(kind))
+			if !slices.Contains(kindNames, kind) {
 				return fmt.Errorf("--kind %q: want one of %s", kind, strings.Join(kindNames, ", "))
 			}
 		}
@@ -46,7 +47,8 @@ func timelineCommand() *cobra.Command {
 			return v.conversations(s)
 		}
 		if browsing {
-			if s.Kinds = []memory.Kind{memory.Message, memory.Document}; !c.Flags().Changed("limit") {
+			s.Kinds = []memory.Kind{memory.Message, memory.Document}
+			if !c.Flags().Changed("limit") {
 				s.Limit = math.MaxInt
 			}
 		}

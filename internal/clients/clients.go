@@ -50,7 +50,8 @@ func NewTable(more string) (Table, error) {
 
 func (t Table) add(text string) error {
 	for n, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		fields := strings.SplitN(line, "|", 3)

@@ -104,7 +104,8 @@ func (c *call) question(a answer, f engine.Forgotten, whole bool) answer {
 	for _, m := range all {
 		if !m.Searchable() && !m.Kind.Kept() && len(list) > 0 {
 			break
-		} else if len(list) == most {
+		}
+		if len(list) == most {
 			list = append(list, "and more, which you can see at "+c.Inspector)
 			break
 		}
@@ -165,7 +166,8 @@ func confirm(c *call) (answer, error) {
 	q, open := c.conversation.Question()
 	if !open {
 		return say("No question is open, so nothing more was erased. To be asked, say `hamr: forget WORDS`."), nil
-	} else if c.Command.Name == syntax.No {
+	}
+	if c.Command.Name == syntax.No {
 		return say("Nothing was erased."), nil
 	}
 	q.Selection = c.sparing(q.Selection, q.Whole)

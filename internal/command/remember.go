@@ -20,7 +20,8 @@ func remember(c *call) (answer, error) {
 	fact, err := c.engine.Remember(c.ctx, c.Scope, text, engine.Amendment{})
 	if errors.Is(err, engine.ErrRefused) {
 		return refused(err), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return answer{}, err
 	}
 	a := say("Remembered: %s", syntax.Quote(fact.Text))

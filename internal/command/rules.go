@@ -32,7 +32,8 @@ func splitKind(text string) (memory.RuleKind, string) {
 	parts := kindFirst.FindStringSubmatch(text)
 	if parts == nil {
 		return "", text
-	} else if kind := memory.RuleKind(strings.ToLower(parts[1])); kind != "ground" {
+	}
+	if kind := memory.RuleKind(strings.ToLower(parts[1])); kind != "ground" {
 		return kind, parts[2]
 	}
 	return memory.Grounding, parts[2]
@@ -82,7 +83,8 @@ func setRule(c *call) (answer, error) {
 	}
 	if errors.Is(err, engine.ErrRefused) {
 		return refused(err), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return answer{}, err
 	}
 	a := say("That rule holds already, %s.", where(r.Conversation))

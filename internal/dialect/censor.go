@@ -85,7 +85,8 @@ func (c *Censor) Line(line string) string {
 	if data != "[DONE]" && !IsObject(data) {
 		return ""
 	}
-	if c.name, c.data = "", ""; data == "[DONE]" {
+	c.name, c.data = "", ""
+	if data == "[DONE]" {
 		return c.flush(func(*flow) bool { return true }) + name + c.framed(data)
 	}
 	before, event := c.censored(data)
@@ -94,10 +95,12 @@ func (c *Censor) Line(line string) string {
 
 // Event takes a whole reply, and returns what the client is to get for it, if anything.
 func (c *Censor) Event(body string) string {
-	if c.unread = !IsObject(body); c.unread {
+	c.unread = !IsObject(body)
+	if c.unread {
 		return ""
 	}
-	if _, body = c.censored(body); c.abandoned {
+	_, body = c.censored(body)
+	if c.abandoned {
 		return ""
 	}
 	return body
@@ -207,7 +210,8 @@ func (c *Censor) pass(f *flow, text string, last bool) (clean string) {
 	default:
 		clean = f.Release()
 	}
-	if f.in, f.out = append(f.in, text...), append(f.out, clean...); last {
+	f.in, f.out = append(f.in, text...), append(f.out, clean...)
+	if last {
 		c.shown[written{f.kind, string(f.in)}] = string(f.out)
 		f.in, f.out = nil, nil
 	}
@@ -246,7 +250,8 @@ const sequence = "sequence_number"
 // numbered returns an event of the upstream's with room before it for hamr's own.
 func (c *Censor) numbered(event string) string {
 	n := gjson.Get(event, sequence)
-	if c.number = n.Int() + c.added; n.Exists() && c.added > 0 {
+	c.number = n.Int() + c.added
+	if n.Exists() && c.added > 0 {
 		return put(event, sequence, number(float64(c.number)))
 	}
 	return event

@@ -36,7 +36,8 @@ func (r *Request) readHistory(body gjson.Result, key string, roleOf func(gjson.R
 		if len(r.Messages) > known {
 			said = known
 		}
-		if r.items = append(r.items, item{m, role, system, said}); system {
+		r.items = append(r.items, item{m, role, system, said})
+		if system {
 			continue
 		}
 		r.History += r.Prompt - before

@@ -49,7 +49,8 @@ func (r *Reply) Collect(chunk []byte) (done bool) {
 			if len(r.value) < memory.MaxBodyBytes {
 				r.value = append(r.value, c)
 			}
-			if r.scanner.step(c); r.scanner.depth == 0 {
+			r.scanner.step(c)
+			if r.scanner.depth == 0 {
 				r.event()
 			}
 		}

@@ -71,7 +71,8 @@ func (d *Dialect) Read(body []byte, table clients.Table) (*Request, error) {
 	}
 	if r.mute && r.Client != "" {
 		return r, fmt.Errorf("the user's text is all of a kind that %s writes", r.Client)
-	} else if r.mute {
+	}
+	if r.mute {
 		return r, errors.New("there is no text from the user to answer")
 	}
 	if slices.ContainsFunc(r.Messages[r.Newest():], func(m memory.Said) bool { return len(m.Text) > memory.MaxMessageBytes }) {
@@ -97,7 +98,8 @@ func (r *Request) message(role string, parts []gjson.Result) {
 			r.Prefill = true
 		}
 	case "system", "developer":
-		if r.last = joined(parts, "\n"); r.System != "" {
+		r.last = joined(parts, "\n")
+		if r.System != "" {
 			r.System += "\n"
 		}
 		r.System += r.last
@@ -116,7 +118,8 @@ func (r *Request) user(parts []gjson.Result) {
 			texts, start = append(texts, text), cmp.Or(start, part.Index+1)
 		}
 	}
-	switch r.last = strings.Join(texts, "\n"); {
+	r.last = strings.Join(texts, "\n")
+	switch {
 	case !r.mute && !r.Resumed && strings.HasPrefix(r.last, "[") && strings.HasSuffix(r.last, "]"):
 		// An author's note or the like, which a client puts after the person's message.
 	case start > 0:

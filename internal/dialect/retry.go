@@ -42,7 +42,8 @@ func (c *Censor) retry() bool {
 // joined returns an event as a part of the one reply that the client sees.
 func (c *Censor) joined(event string, t *texts) string {
 	if slices.ContainsFunc(t.pieces, func(p piece) bool { return p.value.Str != "" }) {
-		if c.deltas++; c.deltas == 1 {
+		c.deltas++
+		if c.deltas == 1 {
 			c.began = time.Now()
 		}
 	}

@@ -31,7 +31,8 @@ func (s *scanner) step(c byte) {
 func CheckNesting(body []byte) error {
 	var s scanner
 	for _, c := range body {
-		if s.step(c); s.depth > memory.MaxNesting {
+		s.step(c)
+		if s.depth > memory.MaxNesting {
 			return fmt.Errorf("the body nests deeper than %d levels", memory.MaxNesting)
 		}
 	}

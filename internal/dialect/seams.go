@@ -86,7 +86,8 @@ func (s *seams) counted(event string, later bool) string {
 	}
 	for _, path := range s.summed {
 		if value := gjson.Get(event, path); value.Type == gjson.Number {
-			if s.counts[path] = value.Num; later {
+			s.counts[path] = value.Num
+			if later {
 				event = put(event, path, number(s.sums[path]+value.Num))
 			}
 		}

@@ -31,7 +31,8 @@ func (d *Dialect) Sift(body []byte, table clients.Table) (*Request, error) {
 		}
 		if kept < len(r.items) && r.items[kept].said >= 0 {
 			said := r.items[kept].said
-			if r.Messages[said].Off = s.off[i]; i < s.onAt {
+			r.Messages[said].Off = s.off[i]
+			if i < s.onAt {
 				s.found.On = said + 1
 			}
 		}
@@ -71,7 +72,8 @@ func (s *sifter) sift() {
 			s.gone[i] = true
 			s.note(i, a)
 		} else if m.said >= 0 || m.role == "tool" {
-			if asked = m.role != "assistant"; !asked || m.said != len(s.Messages)-1 {
+			asked = m.role != "assistant"
+			if !asked || m.said != len(s.Messages)-1 {
 				s.found.Last = ""
 			}
 		}
@@ -154,13 +156,15 @@ func (s *sifter) drop(i int) {
 		typed[j] = strings.TrimSpace(text) != ""
 		needed = needed || !typed[j] && client == "Claude Code" && s.items[i].said == 0
 	}
-	if s.gone[i] = !needed || !slices.Contains(typed, false); !s.gone[i] {
+	s.gone[i] = !needed || !slices.Contains(typed, false)
+	if !s.gone[i] {
 		s.parts = append(s.parts, removing(parts, typed)...)
 	}
 }
 
 func (s *sifter) note(i int, a syntax.Answer) {
-	if s.found.Last = string(a.Ref); a.Ref != "" {
+	s.found.Last = string(a.Ref)
+	if a.Ref != "" {
 		s.found.Refs = append(s.found.Refs, strings.Clone(s.found.Last))
 		s.found.Last = s.found.Refs[len(s.found.Refs)-1]
 	}

@@ -71,7 +71,8 @@ func (s *Splice) Next(body string) (string, error) {
 // Line takes a line of a stream, and returns what the client is to get for it.
 func (s *Splice) Line(line string) string {
 	data, is := strings.CutPrefix(line, "data:")
-	switch data = strings.TrimSpace(data); {
+	data = strings.TrimSpace(data)
+	switch {
 	case data == "":
 		return ""
 	case strings.HasPrefix(line, "event:"):
@@ -119,7 +120,8 @@ func (s *Splice) Event(event string) string {
 				kept, bare = append(kept, raw), false
 			}
 		}
-		if event = put(event, at+".tool_calls", array(kept)); kept == nil {
+		event = put(event, at+".tool_calls", array(kept))
+		if kept == nil {
 			event = put(event, at+".tool_calls", "")
 		}
 	}
@@ -154,11 +156,13 @@ func (s *Splice) end() {
 			c.Arguments, ours = cmp.Or(c.Arguments, "{}"), append(ours, c)
 		}
 	}
-	if s.over = true; ours == nil {
+	s.over = true
+	if ours == nil {
 		return
 	}
 	results := s.run(ours)
-	if s.again = results != nil && s.passed == 0; s.again {
+	s.again = results != nil && s.passed == 0
+	if s.again {
 		s.messages = append(s.messages, s.answered(results)...)
 	} else {
 		s.over = s.passed > 0 || s.said["content"] != nil

@@ -88,7 +88,8 @@ func ollamaTexts(event gjson.Result, t *texts) {
 		})
 	}
 	t.each("message.tool_calls", func(at string, _ gjson.Result) { t.add(lane{kind: arguments}, at+"function.arguments", nil) })
-	if t.withhold("logprobs"); event.Get("done").Bool() {
+	t.withhold("logprobs")
+	if event.Get("done").Bool() {
 		t.ended = []int64{0}
 	}
 }
@@ -97,7 +98,8 @@ func openAITexts(_ gjson.Result, t *texts) {
 	t.withhold("__verbose") // llama.cpp's
 	t.each("choices", func(at string, choice gjson.Result) {
 		index := choice.Get("index").Int()
-		if t.withhold(at + "logprobs"); choice.Get("finish_reason").Str != "" {
+		t.withhold(at + "logprobs")
+		if choice.Get("finish_reason").Str != "" {
 			t.ended = append(t.ended, index)
 		}
 		for _, message := range []string{at + "delta.", at + "message."} {
@@ -183,7 +185,8 @@ func responsesTexts(event gjson.Result, t *texts) {
 	}
 	name := event.Get("type").Str
 	l := lane{kind: kindOf(name)}
-	if part("", l.kind); l.kind == arguments {
+	part("", l.kind)
+	if l.kind == arguments {
 		l.name = event.Get("item_id").Str
 	}
 	if !strings.HasSuffix(name, "audio.delta") {

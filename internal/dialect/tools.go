@@ -25,7 +25,8 @@ type Parameter struct {
 func (t Tool) json() string {
 	properties, required := object{}, []string{}
 	for _, p := range t.Parameters {
-		if properties[p.Name] = (object{"type": "string", "description": p.Description}); !p.Optional {
+		properties[p.Name] = (object{"type": "string", "description": p.Description})
+		if !p.Optional {
 			required = append(required, p.Name)
 		}
 	}

@@ -51,7 +51,8 @@ func (d *doctor) database(ctx context.Context, r *report) {
 	for _, place = range d.dirs {
 		x, err = d.sqlite(ctx, place, r)
 	}
-	if r.check = "clients"; place != "" && err == nil && (d.survey == nil || sameData(place, d.survey.Data)) {
+	r.check = "clients"
+	if place != "" && err == nil && (d.survey == nil || sameData(place, d.survey.Data)) {
 		d.clients(x.Requests, r)
 	} else {
 		d.advice(nil, r)
@@ -63,7 +64,8 @@ func (d *doctor) sqlite(ctx context.Context, dir string, r *report) (x store.Exa
 	if !permissions(dir, path, r) {
 		return x, fs.ErrPermission
 	}
-	switch x, err = sqlite.Examine(ctx, dir); {
+	x, err = sqlite.Examine(ctx, dir)
+	switch {
 	case sqlite.IsDamage(err):
 		damage, _ := Split(err.Error())
 		r.problem(path+": "+damage, fmt.Sprintf("stop hamr, and run: hamr restore --data-dir %s BACKUP; with no backup, move %s* out of that folder to start with an empty memory", word(dir), sqlite.FileName))

@@ -78,7 +78,8 @@ func (d *doctor) reranker(ctx context.Context, r *report) {
 		if err == nil {
 			_, err = reranker.Scores(ctx, "hello", []string{"hello"})
 		}
-		if d.model(name, "scores", d.source(name).RerankerLacks, err, r); err == nil && d.survey != nil {
+		d.model(name, "scores", d.source(name).RerankerLacks, err, r)
+		if err == nil && d.survey != nil {
 			r.note("the running server has no reranker", "restart hamr with --reranker "+word(name))
 		}
 	}

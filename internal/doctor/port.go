@@ -53,7 +53,8 @@ func (d *doctor) port(ctx context.Context, r *report) *running {
 		asking, cancel := context.WithTimeout(ctx, d.Timeout/3)
 		client = api.Local(scheme, d.Listen)
 		isHamr := client.IsHamr(asking)
-		if cancel(); isHamr {
+		cancel()
+		if isHamr {
 			client.Key = d.Key
 			return d.askHamr(ctx, client, r)
 		}
@@ -76,7 +77,8 @@ func canListen(ctx context.Context, address string) error {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if op, ok := errors.AsType[*net.OpError](err); ok {
 		return op.Err
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return listener.Close()

@@ -76,7 +76,8 @@ func pdftotext(ctx context.Context, file []byte, read func(io.Reader) error, opt
 	}
 	if errors.Is(err, exec.ErrNotFound) {
 		return errors.New("reading a PDF needs the program pdftotext; install Poppler (poppler-utils in Debian and Fedora, poppler in Homebrew)")
-	} else if err != nil {
+	}
+	if err != nil {
 		return fmt.Errorf("run pdftotext: %w", err)
 	}
 	defer context.AfterFunc(ctx, func() { _ = out.Close() })()

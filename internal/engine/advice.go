@@ -42,7 +42,8 @@ func (e *Engine) Bypassed(scope memory.Scope, route, client string) {
 	if len(n.bypassed) >= maxRoutes && n.bypassed[route] == 0 {
 		route = "others"
 	}
-	if n.bypassed[route]++; n.bypassers == nil {
+	n.bypassed[route]++
+	if n.bypassers == nil {
 		n.bypassers = map[string]int{}
 	}
 	n.bypassers[client]++
@@ -57,7 +58,8 @@ func (e *Engine) noteLanguage(state *embedderState, scope memory.Scope, m *memor
 	}
 	n := e.locals.of(scope)
 	n.mu.Lock()
-	if n.said++; lang.Detect(m.Text) != lang.English {
+	n.said++
+	if lang.Detect(m.Text) != lang.English {
 		n.foreign++
 	}
 	much := n.foreign >= 5 && 4*n.foreign >= n.said

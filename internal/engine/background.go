@@ -140,7 +140,8 @@ func (e *Engine) runConsolidation(ctx context.Context, pass func([]memory.Scope)
 			}
 		}
 		// A long backlog takes long to look through, and that gets a tenth of the time at most.
-		if failing = err != nil; (!busy || failing) && (!sleep(ctx, embedPoll, changed) || !sleep(ctx, min(max(consolidatePause, 10*looking), embedPoll), nil)) {
+		failing = err != nil
+		if (!busy || failing) && (!sleep(ctx, embedPoll, changed) || !sleep(ctx, min(max(consolidatePause, 10*looking), embedPoll), nil)) {
 			return
 		}
 	}

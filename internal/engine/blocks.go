@@ -191,7 +191,8 @@ func (f *filler) room() memory.Room {
 func (f *filler) search(ctx context.Context, limit int) recall.Result {
 	limit = min(f.Config.Recall.Budget, max(limit, 0))
 	f.steered = f.steer(limit)
-	if limit -= f.steered.tokens(); f.Turn.Receipt.Fold != nil { // most turns of a long chat recall some of it, and each block brings the next fold nearer
+	limit -= f.steered.tokens()
+	if f.Turn.Receipt.Fold != nil { // most turns of a long chat recall some of it, and each block brings the next fold nearer
 		limit = min(limit, max(f.chat.Room.Quarter/2-tokens(f.blocks), f.chat.Room.Quarter/4))
 	}
 	r := &f.query
@@ -231,7 +232,8 @@ func (t *Turn) Withdraw() bool {
 		return false
 	}
 	fold := t.Receipt.Fold
-	if t.reset(); fold != nil {
+	t.reset()
+	if fold != nil {
 		t.foldAt(fold.Messages).Began = true
 	}
 	t.Receipt.Fresh, t.Receipt.LeftOut = true, len(t.guidance.Goals)+len(t.guidance.Feedback)+len(t.guidance.Context)

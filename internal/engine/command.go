@@ -47,7 +47,8 @@ func (e *Engine) Command(ctx context.Context, scope memory.Scope, chat memory.Ch
 
 // Done stores what the command has changed about its conversation, given the Ref of its answer.
 func (c *Command) Done(ctx context.Context, ref syntax.Ref) error {
-	if c.marks.moveOn(&c.t.chat, ref); len(c.marks.added) == 0 || c.t.chat.ReadOnly {
+	c.marks.moveOn(&c.t.chat, ref)
+	if len(c.marks.added) == 0 || c.t.chat.ReadOnly {
 		return nil
 	}
 	_, err := c.e.store.Append(ctx, c.t.scope, memory.Batch{Threads: c.marks.threads(c.t)})

@@ -32,7 +32,8 @@ func (e *Engine) revise(ctx context.Context, scope memory.Scope, state *embedder
 		}
 		const strictTries, tries = 20, 200 // a long import must not keep a forgetting waiting for ever
 		revision.Strict = revision.Strict && try <= strictTries
-		if err = e.store.Revise(ctx, scope, revision); !errors.Is(err, memory.ErrConflict) || try == tries {
+		err = e.store.Revise(ctx, scope, revision)
+		if !errors.Is(err, memory.ErrConflict) || try == tries {
 			e.indexes.Refresh(scope, state.format())
 			e.wakeEmbedding()
 			return revision, err
@@ -69,7 +70,8 @@ func (e *Engine) consolidatable(ctx context.Context, scope memory.Scope) ([]memo
 	ids, err := e.store.Jobs(ctx, scope, memory.Consolidating, consolidateBatch)
 	if err == nil && len(ids) > 0 && state.embedder != nil {
 		var waiting []memory.ID
-		if waiting, err = e.store.Jobs(ctx, scope, memory.Embedding, 1); len(waiting) > 0 {
+		waiting, err = e.store.Jobs(ctx, scope, memory.Embedding, 1)
+		if len(waiting) > 0 {
 			ids = slices.DeleteFunc(ids, func(id memory.ID) bool { return id >= waiting[0] })
 		}
 		if err == nil && len(ids) > 0 {

@@ -54,7 +54,8 @@ func (c *claimer) next(ctx context.Context, store memory.Store) (scope memory.Sc
 		scope, c.round = c.round[0], c.round[1:]
 		claimed, err = store.ClaimIn(ctx, scope, time.Now(), workLease, embedBatch)
 	}
-	if c.full = false; err == nil && len(claimed) == 0 {
+	c.full = false
+	if err == nil && len(claimed) == 0 {
 		scope, claimed, err = store.Claim(ctx, time.Now(), workLease, embedBatch)
 		c.full = len(claimed) == embedBatch
 	}

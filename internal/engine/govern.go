@@ -82,7 +82,8 @@ func (f *filler) before(ctx context.Context) {
 	t.governors = append(govern.All{govern.Goals{Embedder: f.state.embedder, Scale: f.state.scale}, govern.Bans{}, govern.Grounding{}, govern.Feedback{}}, f.Hooks...)
 	t.guidance = t.governors.Before(ctx, &t.asked)
 	t.Bans, t.Bias, t.Refusal = t.guidance.Bans, t.guidance.Bias, t.guidance.Refusal
-	if t.record.Add(t.guidance.Record); t.Refusal != nil {
+	t.record.Add(t.guidance.Record)
+	if t.Refusal != nil {
 		t.skipped(skipHook, "a hook kept the request from the model")
 	}
 	f.report(t)
@@ -115,7 +116,8 @@ func (f *filler) readRules(ctx context.Context, remembers bool) (err error) {
 	if last == 0 || last == memory.Latest && f.chat.Conversation == "" {
 		return nil
 	}
-	if asked.Last, err = f.store.Feedback(ctx, f.scope, last, f.chat.Conversation); len(asked.Last.Notes) > 0 {
+	asked.Last, err = f.store.Feedback(ctx, f.scope, last, f.chat.Conversation)
+	if len(asked.Last.Notes) > 0 {
 		asked.Misstated, err = f.store.NotesFor(ctx, f.scope, nil, nil, asked.Last.Notes, f.Now())
 	}
 	if err != nil {
@@ -134,7 +136,8 @@ func (f *filler) showMessages() {
 		f.asked.Messages = slices.Clone(f.chat.Messages[from:])
 		f.secrets = f.redactAll(f.asked.Messages)
 	}
-	if f.asked.System = f.redact(f.chat.System); f.ix != nil {
+	f.asked.System = f.redact(f.chat.System)
+	if f.ix != nil {
 		f.sent = slices.DeleteFunc(f.ix.History(&f.chat, f.history, f.place).IDs[from:], func(id memory.ID) bool { return id == 0 })
 	}
 }

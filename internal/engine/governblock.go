@@ -112,7 +112,8 @@ func (f *filler) giveContext() {
 	}
 	f.blocks, f.guidance = nil, govern.Guidance{Context: f.guidance.Context}
 	s, receipt := f.steer(min(f.Config.Recall.Budget, f.room().Free)), &f.Turn.Receipt
-	if receipt.LeftOut = s.leftOut; s.text != "" {
+	receipt.LeftOut = s.leftOut
+	if s.text != "" {
 		receipt.Block, receipt.Tokens, receipt.Quoted = s.text, lang.Tokens(s.text), s.quoted
 		f.Blocks = map[int]string{f.chat.Newest(): s.text}
 	}

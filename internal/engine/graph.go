@@ -104,7 +104,8 @@ func (g *grapher) speaker() string {
 
 // enter adds the entities that a fact introduces.
 func (g *grapher) enter(fact *index.Entry) {
-	if g.author = fact.Author; g.speaker() != self && fact.Status == memory.Current {
+	g.author = fact.Author
+	if g.speaker() != self && fact.Status == memory.Current {
 		n := g.node(Node{ID: g.speaker(), Kind: "entity", Type: "person"})
 		n.Name, n.Memories = fact.Name, with(n.Memories, fact.ID)
 	}
@@ -113,7 +114,8 @@ func (g *grapher) enter(fact *index.Entry) {
 			continue
 		}
 		n := g.node(Node{ID: g.idOf(named), Kind: "entity", Name: named.Alias, Type: named.Type})
-		if n.Name = cmp.Or(named.Name, n.Name); named.Alias != "" && !slices.Contains(n.Aliases, named.Alias) {
+		n.Name = cmp.Or(named.Name, n.Name)
+		if named.Alias != "" && !slices.Contains(n.Aliases, named.Alias) {
 			n.Aliases, n.Type = append(n.Aliases, named.Alias), named.Type // a relation tells the type best
 		}
 		n.Memories = with(n.Memories, fact.ID)

@@ -18,7 +18,8 @@ func (e *Engine) Link(ctx context.Context, user, name string, preview bool) (map
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	switch scope, err = e.Resolve(ctx, scope); {
+	scope, err = e.Resolve(ctx, scope)
+	switch {
 	case err != nil:
 		return nil, err
 	case name == user:
@@ -47,11 +48,13 @@ func (e *Engine) Link(ctx context.Context, user, name string, preview bool) (map
 		var rules []memory.Rule
 		if notes, err = e.notesIn(ctx, spaces[i], nil); err != nil {
 			break
-		} else if rules, err = e.rulesIn(ctx, spaces[i], nil); err != nil {
+		}
+		if rules, err = e.rulesIn(ctx, spaces[i], nil); err != nil {
 			break
 		}
 		all[memory.NoteKind], all[memory.RulesKind] = all[memory.NoteKind]+len(notes), all[memory.RulesKind]+len(rules)
-		if counts, err = e.store.Count(ctx, spaces[i]); err == nil && !preview {
+		counts, err = e.store.Count(ctx, spaces[i])
+		if err == nil && !preview {
 			_, err = e.Move(ctx, spaces[i], memory.Scope{User: user, Space: spaces[i].Space}, nil)
 		}
 		for kind, n := range counts.Kinds {
@@ -78,7 +81,8 @@ func (e *Engine) Unlink(ctx context.Context, user, name string) error {
 func (e *Engine) leave(ctx context.Context, user string, preview bool) ([]memory.Scope, error) {
 	own, err := e.store.Spaces(ctx, user)
 	shared, failed := e.store.Spaces(ctx, "")
-	if err = cmp.Or(err, failed); err == nil && !preview {
+	err = cmp.Or(err, failed)
+	if err == nil && !preview {
 		err = errors.Join(e.handOver(ctx, user, ""), e.forgetProfile(ctx, user))
 	}
 	return append(shared, own...), err

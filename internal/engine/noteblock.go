@@ -201,7 +201,8 @@ func (f *filler) packNotes(said map[string]string, budget int) (s noteSection) {
 	for _, n := range f.notes {
 		if told := slices.ContainsFunc(s.shown, func(shown memory.ShownNote) bool { return shown.Note == n.ID.String() }); f.misstated(n) && !told && !f.again {
 			was := said[n.label]
-			if delete(said, n.label); !tell(n, "misstated") {
+			delete(said, n.label)
+			if !tell(n, "misstated") {
 				said[n.label] = was
 			}
 		}

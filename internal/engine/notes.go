@@ -53,7 +53,8 @@ func (e *Engine) EachNote(ctx context.Context, scope memory.Scope, filter memory
 		for i := 0; i < len(notes) && err == nil; i++ {
 			err = visit(notes[i])
 		}
-		if filter.Cursor = next; err != nil || next == "" {
+		filter.Cursor = next
+		if err != nil || next == "" {
 			return err
 		}
 	}
@@ -79,9 +80,11 @@ func (e *Engine) SetNote(ctx context.Context, scope memory.Scope, n memory.Note,
 			return memory.Note{}, aboutNote(n, memory.ErrPrecondition)
 		}
 	}
-	if n, err = e.store.SetNote(ctx, scope, n, condition); errors.Is(err, memory.ErrTooManyNotes) {
+	n, err = e.store.SetNote(ctx, scope, n, condition)
+	if errors.Is(err, memory.ErrTooManyNotes) {
 		return memory.Note{}, fmt.Errorf("%w: %w", ErrRefused, err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return memory.Note{}, aboutNote(n, err)
 	}
 	return n, nil

@@ -22,7 +22,8 @@ var ErrRefused = consolidate.ErrRefused
 const MaxFactBytes = 2000
 
 func (e *Engine) factText(text string) (string, error) {
-	switch text = strings.TrimSpace(strings.ToValidUTF8(text, "\ufffd")); {
+	text = strings.TrimSpace(strings.ToValidUTF8(text, "\ufffd"))
+	switch {
 	case text == "":
 		return "", fmt.Errorf("%w: the text is empty", ErrRefused)
 	case len(text) > MaxFactBytes:

@@ -54,7 +54,8 @@ func (f *filler) resume(ctx context.Context) (stale bool, err error) {
 	for position, id := range slices.Backward(f.place.Users[:typed+1]) {
 		if (typed-position)%page == 0 {
 			ids := slices.Clone(f.place.Users[max(0, position+1-page) : position+1])
-			if ids = slices.DeleteFunc(ids, func(id memory.ID) bool { return id == 0 }); len(ids) > 0 {
+			ids = slices.DeleteFunc(ids, func(id memory.ID) bool { return id == 0 })
+			if len(ids) > 0 {
 				if given, err = f.store.Blocks(ctx, f.scope, ids); err != nil {
 					return false, err
 				}

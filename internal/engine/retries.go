@@ -78,7 +78,8 @@ func (q *retries) settle(r *retry, err error) bool {
 		r.failures, r.err = r.failures+1, err
 		return r.failures >= retriesInOrder
 	}
-	if q.byScope[r.scope] = slices.DeleteFunc(q.byScope[r.scope], func(other *retry) bool { return other == r }); len(q.byScope[r.scope]) == 0 {
+	q.byScope[r.scope] = slices.DeleteFunc(q.byScope[r.scope], func(other *retry) bool { return other == r })
+	if len(q.byScope[r.scope]) == 0 {
 		delete(q.byScope, r.scope)
 	}
 	q.turns, q.bytes = q.turns-1, q.bytes-r.bytes

@@ -29,7 +29,8 @@ func (e *Engine) Rules(ctx context.Context, scope memory.Scope, filter memory.Ru
 
 // AddRule stores a rule exactly, secrets too, or returns the one that it repeats. The id and time are its to give.
 func (e *Engine) AddRule(ctx context.Context, scope memory.Scope, r memory.Rule) (_ memory.Rule, added bool, err error) {
-	if r.ID, r.Time = 0, e.Now().UTC().Truncate(time.Microsecond); r.Kind != memory.Pattern {
+	r.ID, r.Time = 0, e.Now().UTC().Truncate(time.Microsecond)
+	if r.Kind != memory.Pattern {
 		r.Text = strings.TrimSpace(r.Text)
 	}
 	if err := CheckRule(r); err != nil {
@@ -39,7 +40,8 @@ func (e *Engine) AddRule(ctx context.Context, scope memory.Scope, r memory.Rule)
 	if err := e.governs(ctx, scope, r); err != nil {
 		return memory.Rule{}, false, err
 	}
-	if r, added, err = e.store.AddRule(ctx, scope, r); errors.Is(err, memory.ErrTooManyRules) {
+	r, added, err = e.store.AddRule(ctx, scope, r)
+	if errors.Is(err, memory.ErrTooManyRules) {
 		err = fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return r, added, err
@@ -70,7 +72,8 @@ func (e *Engine) DeleteRules(ctx context.Context, scope memory.Scope, ids ...mem
 func (e *Engine) RestoreRules(ctx context.Context, scope memory.Scope, rules []memory.Rule) (refused []error, err error) {
 	if denied := e.governs(ctx, scope, rules...); errors.Is(denied, memory.ErrForbidden) && !ActorOf(ctx).Admin {
 		return slices.Repeat([]error{denied}, len(rules)), nil
-	} else if err := e.May(ctx, scope, memory.Write); err != nil {
+	}
+	if err := e.May(ctx, scope, memory.Write); err != nil {
 		return nil, err
 	}
 	return e.store.AdoptRules(ctx, scope, rules, false)

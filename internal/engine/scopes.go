@@ -71,7 +71,8 @@ func (l *locks) lock(scope memory.Scope) (unlock func()) {
 		k.Unlock()
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		if k.wanted--; k.wanted == 0 {
+		k.wanted--
+		if k.wanted == 0 {
 			delete(l.held, scope)
 		}
 	}

@@ -92,7 +92,8 @@ func (o *opener) open(ctx context.Context, block string) (_ string, whole bool, 
 		if data, sealed := strings.CutPrefix(stored, sealMark); sealed {
 			if parts[i], err = o.part(ctx, data); err != nil {
 				return "", false, err
-			} else if parts[i] != "" {
+			}
+			if parts[i] != "" {
 				o.seals[parts[i]] = stored
 			}
 		}
@@ -112,7 +113,8 @@ func (o *opener) part(ctx context.Context, data string) (string, error) {
 		if err == nil && memory.RightOf(held, part.Space, o.user) != memory.NoRight {
 			ix, err = o.index(ctx, memory.Scope{Space: part.Space})
 		}
-		if o.indexes[part.Space] = ix; err != nil {
+		o.indexes[part.Space] = ix
+		if err != nil {
 			return "", err
 		}
 	}

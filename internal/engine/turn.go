@@ -141,7 +141,8 @@ func (e *Engine) Receipt(ctx context.Context, scope memory.Scope, id string) (me
 	r, err := e.storedReceipt(ctx, scope, id)
 	if err != nil {
 		return r, err
-	} else if !sees(ctx, scope, r) {
+	}
+	if !sees(ctx, scope, r) {
 		return memory.Receipt{}, memory.ErrNotFound
 	}
 	err = e.openerFor(cmp.Or(scope.User, r.Author)).receipt(ctx, &r)

@@ -35,7 +35,8 @@ func follow(name string, next func(string) (string, error)) (string, error) {
 		to, err := next(user)
 		if err != nil {
 			return name, err
-		} else if to == "" {
+		}
+		if to == "" {
 			return user, nil
 		}
 		user = to
@@ -122,7 +123,8 @@ func displayName(name string) string {
 
 // Rename sets the name under which a user is shown, and returns it as it is kept. An empty one removes it.
 func (e *Engine) Rename(ctx context.Context, user, name string) (string, error) {
-	if name = displayName(name); len(name) > maxDisplayName {
+	name = displayName(name)
+	if len(name) > maxDisplayName {
 		return "", fmt.Errorf("%w: the display name has %d bytes, and may have %d", ErrRefused, len(name), maxDisplayName)
 	}
 	return name, e.store.SetProfile(ctx, user, func(p *memory.Profile) { p.DisplayName = name })

@@ -99,7 +99,8 @@ func (e *Engine) ViolationsOf(ctx context.Context, scope memory.Scope, r *memory
 		return nil, nil
 	}
 	all, err = e.ExplainedViolations(ctx, scope, memory.ViolationFilter{Receipt: r.ID, Limit: len(r.Violations)})
-	if slices.Reverse(all); len(all) > 0 {
+	slices.Reverse(all)
+	if len(all) > 0 {
 		return all, err
 	}
 	for _, b := range r.Violations {

@@ -33,7 +33,8 @@ func OpenCache(path string) (*Cache, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		c.added = true
 		return c, c.Save() // so that a mistaken path fails before the work
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	defer f.Close()

@@ -170,7 +170,8 @@ func (h *History) check() error {
 		for _, id := range q.Evidence {
 			if id == "" || uses[id] == 0 {
 				return fmt.Errorf("question %d has the evidence %q, but no message of the user or the assistant has that id, nor any section of a document", i+1, id)
-			} else if uses[id] > 1 {
+			}
+			if uses[id] > 1 {
 				return fmt.Errorf("question %d has the evidence %q, but %d messages have that id", i+1, id, uses[id])
 			}
 		}

@@ -44,7 +44,8 @@ func read(reply string, partial bool) (t text) {
 		end := sentenceEnd.FindStringIndex(reply)
 		if end == nil && partial {
 			break
-		} else if end == nil {
+		}
+		if end == nil {
 			end = []int{len(reply), len(reply)}
 		}
 		s := tokens(reply[:end[0]])

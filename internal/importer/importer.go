@@ -138,7 +138,8 @@ func (r *run) readAll(files []*file) error {
 		}
 		if err != nil && len(files) == 1 && r.taken == taken {
 			return err
-		} else if err != nil {
+		}
+		if err != nil {
 			r.problem(f.name, err)
 		}
 		r.Done = max(r.bytesRead.Load(), done+f.size)

@@ -162,7 +162,8 @@ func (r *run) untar(f *file, _ *allowance) (files []*file, err error) {
 		h, err := t.Next()
 		if errors.Is(err, io.EOF) {
 			return files, nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, fmt.Errorf("the archive is damaged or cut off (%w)", err)
 		}
 		if m := member(f, h.Name); m != nil && h.Typeflag == tar.TypeReg {

@@ -130,7 +130,8 @@ var nothing memory.Memory
 func (ix *Index) intern(s string) string {
 	if i := slices.Index(ix.labels, s); i >= 0 {
 		return ix.labels[i]
-	} else if len(ix.labels) < 32 {
+	}
+	if len(ix.labels) < 32 {
 		ix.labels = append(ix.labels, s)
 	}
 	return s

@@ -34,7 +34,8 @@ func (s *slab[T]) keep(x []T) []T {
 	size := slabBytes / int(unsafe.Sizeof(x[0]))
 	if len(x) == 0 || len(x) > size/16 {
 		return slices.Clone(x)
-	} else if len(x) > cap(*s)-len(*s) {
+	}
+	if len(x) > cap(*s)-len(*s) {
 		*s = make([]T, 0, size)
 	}
 	*s = append(*s, x...)
@@ -44,7 +45,8 @@ func (s *slab[T]) keep(x []T) []T {
 func (s *slabs) keepText(text string) string {
 	if text == "" || len(text) > slabBytes/16 {
 		return text
-	} else if len(text) > s.text.Cap()-s.text.Len() {
+	}
+	if len(text) > s.text.Cap()-s.text.Len() {
 		s.text.Reset()
 		s.text.Grow(slabBytes)
 	}

@@ -167,7 +167,8 @@ func (a Agent) Forget(ctx context.Context, in ForgetInput) (Reply, error) {
 	}
 	if errors.Is(err, memory.ErrNotFound) {
 		return Reply{}, fmt.Errorf("no memory has the id %.40q; call recall to find the id", in.ID)
-	} else if errors.Is(err, engine.ErrRefused) {
+	}
+	if errors.Is(err, engine.ErrRefused) {
 		return Reply{}, fmt.Errorf("%w. Nothing was forgotten. Tell the user that they can run: hamr forget %s", err, id)
 	}
 	r := Reply{Message: fmt.Sprintf("Forgot memory %s.", id)}

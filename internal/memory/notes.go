@@ -90,7 +90,8 @@ func (n *Note) Raw() json.RawMessage {
 
 // SetRaw is the inverse of Raw, for valid JSON.
 func (n *Note) SetRaw(raw json.RawMessage) {
-	if n.Value, n.JSON = string(raw), len(raw) == 0 || raw[0] != '"'; !n.JSON {
+	n.Value, n.JSON = string(raw), len(raw) == 0 || raw[0] != '"'
+	if !n.JSON {
 		_ = json.Unmarshal(raw, &n.Value)
 	}
 }

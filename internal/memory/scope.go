@@ -50,7 +50,8 @@ func ParseReads(list string) (spaces []string, err error) {
 	for name := range strings.SplitSeq(list, ",") {
 		if name = strings.TrimSpace(name); name == "" {
 			continue
-		} else if scope, err := NewScope(DefaultUser, name); err != nil {
+		}
+		if scope, err := NewScope(DefaultUser, name); err != nil {
 			return nil, err
 		} else if !scope.Shared() && name != NoSpaces {
 			return nil, fmt.Errorf("%q cannot be read beside a memory; only a shared space can, whose name starts with @", name)

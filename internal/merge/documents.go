@@ -37,7 +37,8 @@ func (r *Run) prefers(m *memory.Memory) bool {
 	old := r.shelf.Newest(memory.Document, m.Conversation.ID)
 	if old.ID == 0 {
 		return true
-	} else if later := m.Time.Sub(old.Time); later < span {
+	}
+	if later := m.Time.Sub(old.Time); later < span {
 		return later > -span && r.shelf.Get(m.ID).Conversation.ID == m.Conversation.ID
 	}
 	for ; old.ID != 0; old = r.shelf.Newest(memory.Document, m.Conversation.ID) {

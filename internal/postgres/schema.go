@@ -54,7 +54,8 @@ func (s *Store) prepare(ctx context.Context, scripts []string) error {
 		var schema, user, encoding string
 		err := t.QueryRow(ctx, `SELECT coalesce(current_schema(), ''), current_user, current_setting('server_encoding'), pg_advisory_xact_lock($1, `+schemaKey+`)`, migrating).
 			Scan(&schema, &user, &encoding, nil)
-		switch schema, user = quote(schema), quote(user); {
+		schema, user = quote(schema), quote(user)
+		switch {
 		case err != nil:
 			return err
 		case schema == quote(""):
@@ -68,7 +69,8 @@ func (s *Store) prepare(ctx context.Context, scripts []string) error {
 		version, err := format(ctx, t)
 		if code(err) == noPrivilege {
 			return ungranted(err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		switch err := migrate(ctx, t, version, scripts); {
@@ -83,7 +85,8 @@ func (s *Store) prepare(ctx context.Context, scripts []string) error {
 		tables, err := pgx.CollectRows(rows, pgx.RowToStructByPos[table])
 		s.tables = map[string]table{}
 		for _, t := range tables {
-			if s.tables[t.Name] = t; !t.Granted {
+			s.tables[t.Name] = t
+			if !t.Granted {
 				return ungranted(errors.New("a privilege is missing for table " + t.Name))
 			}
 		}

@@ -75,7 +75,8 @@ func (t *tx) queue(sql string, args ...any) {
 
 func (t *tx) add(query string, args []any) {
 	if t.err == nil {
-		if t.count++; t.count%replanEvery == 0 {
+		t.count++
+		if t.count%replanEvery == 0 {
 			t.queue(`DISCARD PLANS`)
 		}
 		var sql string
@@ -85,7 +86,8 @@ func (t *tx) add(query string, args []any) {
 }
 
 func (t *tx) Exec(query string, args ...any) error {
-	if t.add(query, args); len(t.waiting) >= maxWaiting {
+	t.add(query, args)
+	if len(t.waiting) >= maxWaiting {
 		return t.send(nil)
 	}
 	return t.err

@@ -28,7 +28,8 @@ func escape(text string) string {
 	var out []byte
 	for size := 0; text != ""; text = text[size:] {
 		var r rune
-		if r, size = utf8.DecodeRuneInString(text); r <= mark || r == utf8.RuneError && size == 1 {
+		r, size = utf8.DecodeRuneInString(text)
+		if r <= mark || r == utf8.RuneError && size == 1 {
 			out = hex.AppendEncode(append(out, mark), []byte{text[0]})
 		} else {
 			out = append(out, text[:size]...)

@@ -45,7 +45,8 @@ func (c *censor) RoundTrip(r *http.Request) (*http.Response, error) {
 	if r.Body == nil { // an empty one
 		return c.next.RoundTrip(r)
 	}
-	if r = r.Clone(r.Context()); len(c.turn.Bans) > 0 {
+	r = r.Clone(r.Context())
+	if len(c.turn.Bans) > 0 {
 		r = unseen(r)
 	}
 	data, err := io.ReadAll(io.LimitReader(r.Body, memory.MaxBodyBytes+1))

@@ -38,7 +38,8 @@ func allowOurHeaders(r *http.Request, reply http.Header) {
 		reply.Add("Access-Control-Expose-Headers", receiptHeader)
 	}
 	for name := range strings.SplitSeq(r.Header.Get("Access-Control-Request-Headers"), ",") {
-		if name = http.CanonicalHeaderKey(strings.TrimSpace(name)); strings.HasPrefix(name, headerPrefix) {
+		name = http.CanonicalHeaderKey(strings.TrimSpace(name))
+		if strings.HasPrefix(name, headerPrefix) {
 			const allow = "Access-Control-Allow-Headers"
 			reply.Set(allow, strings.Join(append(reply.Values(allow), name), ","))
 		}

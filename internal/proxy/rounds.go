@@ -83,7 +83,8 @@ func (r *rounds) whole(ctx context.Context) (*http.Response, error) {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if body += rest; err != nil {
+		body += rest
+		if err != nil {
 			body, r.reply.StatusCode = r.Failure(err.Error()), http.StatusBadGateway
 		}
 		replaceBody(r.reply, body)
@@ -121,7 +122,8 @@ func (r *rounds) step() error {
 		r.reply, r.lines = next, nil
 		return nil
 	}
-	if r.ready.WriteString(rest); err != nil {
+	r.ready.WriteString(rest)
+	if err != nil {
 		r.ready.WriteString(r.Failure(err.Error()))
 	}
 	return io.EOF

@@ -88,7 +88,8 @@ func (o *tooling) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 	reply.Body.Close()
 	o.withdraw()
-	if reply, err = send(o.next, r, string(body)); err == nil && reply.StatusCode == http.StatusOK && always {
+	reply, err = send(o.next, r, string(body))
+	if err == nil && reply.StatusCode == http.StatusOK && always {
 		o.turn.proxy.Upstream.RefusedTools(o.turn.request.Model)
 	}
 	return reply, err
@@ -140,7 +141,8 @@ func (r *toolRounds) advance() (*http.Response, string, error) {
 	if body == "" {
 		return nil, "", err
 	}
-	if r.latest = body; r.ran < maxRounds { // Ollama ignores tool_choice, so only their absence ends the calls
+	r.latest = body
+	if r.ran < maxRounds { // Ollama ignores tool_choice, so only their absence ends the calls
 		body = dialect.Offering(body, r.Offered)
 	}
 	reply, err := send(r.next, r.request, body)

@@ -36,7 +36,8 @@ func (l *Lifecycle) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		l.Next.ServeHTTP(w, r)
 		return
 	}
-	if w.Header().Set("Cache-Control", "no-store"); ready && leaving {
+	w.Header().Set("Cache-Control", "no-store")
+	if ready && leaving {
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
 		return
 	}

@@ -48,7 +48,8 @@ func (c *Certificate) load() error {
 	case err != nil:
 		return fmt.Errorf("--tls-cert %s and --tls-key %s are not a certificate and its unencrypted key in PEM: %w", c.certFile, c.keyFile, err)
 	}
-	if c.current = &pair; time.Now().After(pair.Leaf.NotAfter) {
+	c.current = &pair
+	if time.Now().After(pair.Leaf.NotAfter) {
 		c.log.Warn("the certificate has expired, so clients will refuse it; renew it", "file", c.certFile, "expired", pair.Leaf.NotAfter)
 	}
 	return nil

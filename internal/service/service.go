@@ -88,7 +88,8 @@ func (s Service) Job() (job Job, err error) {
 	data, err := os.ReadFile(s.Settings())
 	if errors.Is(err, os.ErrNotExist) {
 		return job, ErrNotInstalled
-	} else if err != nil {
+	}
+	if err != nil {
 		return job, err
 	}
 	if json.Unmarshal(data, &job) != nil || job.Program == "" { // the parser's error could quote a secret

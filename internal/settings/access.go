@@ -19,7 +19,8 @@ func (s *Settings) Scheme() string {
 }
 
 func parseUpstreamKey(s *Settings, v string) error {
-	switch s.UpstreamKey = strings.TrimSpace(v); {
+	s.UpstreamKey = strings.TrimSpace(v)
+	switch {
 	case strings.HasPrefix(s.UpstreamKey, access.KeyPrefix):
 		return errors.New("that is a key of hamr's, which never goes to the upstream; want the model server's own")
 	case strings.ContainsFunc(s.UpstreamKey, func(r rune) bool { return r <= ' ' || r > '~' }):

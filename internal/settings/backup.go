@@ -71,7 +71,8 @@ func parseRecipients(s *Settings, v string) (err error) {
 		return errors.New("that is a secret key; it belongs in --backup-identity")
 	}
 	for text := range strings.SplitSeq(v, ",") {
-		if text = strings.TrimSpace(text); !strings.HasPrefix(text, "age1") && !strings.HasPrefix(text, "ssh-") {
+		text = strings.TrimSpace(text)
+		if !strings.HasPrefix(text, "age1") && !strings.HasPrefix(text, "ssh-") {
 			if text, err = readText(text); err != nil {
 				return fmt.Errorf("want a key that starts age1, or a file of them: %w", err)
 			}

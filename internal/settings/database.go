@@ -3,7 +3,8 @@ package settings
 import "hamr/internal/postgres"
 
 func parseDatabase(s *Settings, v string) (err error) {
-	if s.Database = v; v != "" {
+	s.Database = v
+	if v != "" {
 		_, err = postgres.Name(v)
 	}
 	return err

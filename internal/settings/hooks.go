@@ -41,7 +41,8 @@ func parseHook(h *govern.Hook, address, listen string) error {
 	if _, err := strconv.ParseUint(u.Port(), 10, 16); err != nil && u.Port() != "" {
 		return errors.New("the port is above 65535")
 	}
-	if h.URL = u; upstream.PointsAt(u, listen) {
+	h.URL = u
+	if upstream.PointsAt(u, listen) {
 		return errors.New("it points at hamr itself")
 	}
 	for option := range strings.FieldsFuncSeq(options, func(r rune) bool { return r == '&' }) {
@@ -56,11 +57,13 @@ func parseHook(h *govern.Hook, address, listen string) error {
 func parseHookOption(h *govern.Hook, name, v string) (err error) {
 	switch name {
 	case "timeout":
-		if h.Timeout, err = time.ParseDuration(v); err != nil || h.Timeout <= 0 || h.Timeout > time.Minute {
+		h.Timeout, err = time.ParseDuration(v)
+		if err != nil || h.Timeout <= 0 || h.Timeout > time.Minute {
 			return errors.New("want a timeout of up to a minute, such as 2s or 300ms")
 		}
 	case "fail":
-		if h.Closed = v == "closed"; !h.Closed && v != "open" {
+		h.Closed = v == "closed"
+		if !h.Closed && v != "open" {
 			return errors.New("want open or closed")
 		}
 	default:

@@ -15,7 +15,8 @@ type Shutdown struct {
 }
 
 func parseWait(d *time.Duration, v string) (err error) {
-	if *d, err = time.ParseDuration(v); err != nil || *d < 0 {
+	*d, err = time.ParseDuration(v)
+	if err != nil || *d < 0 {
 		return errors.New("want a time, such as 3m or 20s")
 	}
 	return nil
@@ -31,7 +32,8 @@ func parseCacheSize(s *Settings, v string) error {
 }
 
 func parseLogFormat(s *Settings, v string) error {
-	if s.JSONLog = v == "json"; !s.JSONLog && v != "text" {
+	s.JSONLog = v == "json"
+	if !s.JSONLog && v != "text" {
 		return errors.New("want text or json")
 	}
 	return nil

@@ -91,7 +91,8 @@ func expandHome(path string) string {
 }
 
 func parseCount(n *int, v string, least int) (err error) {
-	if *n, err = strconv.Atoi(v); err != nil || *n < least {
+	*n, err = strconv.Atoi(v)
+	if err != nil || *n < least {
 		return fmt.Errorf("want a whole number, %d or more", least)
 	}
 	return nil

@@ -88,7 +88,8 @@ func examine(ctx context.Context, path, how string, x *store.Examination) error 
 	})
 	if err != nil {
 		return err
-	} else if orphans > 0 {
+	}
+	if orphans > 0 {
 		return fmt.Errorf("%w: rows refer to others that are missing (%d)", errDamaged, orphans)
 	}
 	return x.Read(ctx, &Store{readers: db})

@@ -63,7 +63,8 @@ func damaged(err error) error {
 
 // explain adds what to do about a file that cannot be opened.
 func explain(err error) error {
-	switch err = damaged(err); {
+	err = damaged(err)
+	switch {
 	case errors.Is(err, errDamaged):
 		return fmt.Errorf("%w; restore a backup with \"hamr restore\", or move %s* out of the folder to start with an empty memory", err, FileName)
 	case errors.Is(err, errForeign):

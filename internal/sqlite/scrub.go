@@ -33,7 +33,8 @@ func (s *Store) Purge(ctx context.Context) error {
 	if disk.IsFault(err) {
 		_ = s.truncateLog(ctx) // or what was written of the new file would keep the disk full
 		return fmt.Errorf("%w (writing the database anew takes room for a copy there, and for one in TMPDIR)", err)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	return s.truncateLog(ctx)

@@ -17,7 +17,8 @@ func (s *Store) Tables(ctx context.Context) (tables []store.Table, err error) {
 				tables = append(tables, store.Table{Name: name})
 			}
 			table := &tables[len(tables)-1]
-			if table.Columns = append(table.Columns, column); blob {
+			table.Columns = append(table.Columns, column)
+			if blob {
 				table.Blobs = append(table.Blobs, column)
 			}
 			return err

@@ -88,7 +88,8 @@ func (s *Store) Follow(ctx context.Context, name memory.Scope, after int64, embe
 		return t.each(func(rows Row) error {
 			var scales, data sql.RawBytes
 			m, err := scanMemory(rows, &scales, &data)
-			if last = m.ID; err == nil {
+			last = m.ID
+			if err == nil {
 				visit(m, decodeVectors(scales, data))
 			}
 			return err
@@ -104,7 +105,8 @@ func (s *Store) Follow(ctx context.Context, name memory.Scope, after int64, embe
 		})
 		more = last != from
 	}
-	if position = after; err != nil || after == 0 {
+	position = after
+	if err != nil || after == 0 {
 		return position, err
 	}
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {

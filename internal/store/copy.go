@@ -66,7 +66,8 @@ func Copy(ctx context.Context, from Database, to Target, tables []Table, report 
 func (t Table) copy(source, target Tx) (Tally, error) {
 	places := make([]string, len(t.Columns))
 	for i, column := range t.Columns {
-		if places[i] = `?`; slices.Contains(t.Blobs, column) {
+		places[i] = `?`
+		if slices.Contains(t.Blobs, column) {
 			places[i] = `coalesce(?, x'')`
 		}
 	}
@@ -97,7 +98,8 @@ func (t Table) read(from Tx, visit func([]any) error) (tally Tally, err error) {
 		if err := row.Scan(dest...); err != nil {
 			return err
 		}
-		if text = text[:0]; t.Ordered {
+		text = text[:0]
+		if t.Ordered {
 			text = fmt.Append(text, tally.Rows)
 		}
 		for i, column := range t.Columns {

@@ -66,7 +66,8 @@ func (s *Store) SetProfile(ctx context.Context, user string, edit func(*memory.P
 		if err != nil {
 			return err
 		}
-		if edit(&p); p.DisplayName == "" && p.LinkedTo == "" {
+		edit(&p)
+		if p.DisplayName == "" && p.LinkedTo == "" {
 			return t.exec(`DELETE FROM users WHERE user = ?`, user)
 		}
 		return t.exec(`INSERT OR REPLACE INTO users VALUES (?, ?, ?)`, user, p.DisplayName, p.LinkedTo)

@@ -75,14 +75,16 @@ func replacement(stored, sections []memory.Memory, conversation memory.ID) *memo
 	}
 	for i, m := range sections {
 		words := [2]string{m.Name, m.Text}
-		if m.ID, m.Conversation.ID = memory.ID(-1-i), conversation; len(byWords[words]) > 0 {
+		m.ID, m.Conversation.ID = memory.ID(-1-i), conversation
+		if len(byWords[words]) > 0 {
 			m, byWords[words] = byWords[words][0], byWords[words][1:]
 			m.Time = sections[i].Time
 			delete(gone, m.ID)
 		}
 		r.Put = append(r.Put, m)
 	}
-	if r.Removed = slices.Collect(maps.Keys(gone)); len(gone) > 0 {
+	r.Removed = slices.Collect(maps.Keys(gone))
+	if len(gone) > 0 {
 		// They leave no tombstones: a later edition may have them again.
 		r.Erased, r.Moved, r.Queued = r.Removed, true, []memory.Job{{Work: memory.Scrubbing}}
 	}

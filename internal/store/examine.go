@@ -38,7 +38,8 @@ func (x *Examination) Read(ctx context.Context, db Database) (err error) {
 			var micros int64
 			var detail []byte
 			err := row.Scan(&r.User, &r.Space, &micros, &detail)
-			if r.Time = time.UnixMicro(micros); err == nil {
+			r.Time = time.UnixMicro(micros)
+			if err == nil {
 				err = json.Unmarshal(detail, &r.Detail)
 			}
 			x.Requests = append(x.Requests, r)

@@ -9,7 +9,8 @@ import (
 // Changes implements memory.Store.
 func (s *Store) Changes(ctx context.Context, name memory.Scope, after int64, limit int) (found []memory.Change, last int64, err error) {
 	err = s.read(ctx, name, func(t *tx, sc *scope) error {
-		if found, last = nil, sc.lastChange; after >= last {
+		found, last = nil, sc.lastChange
+		if after >= last {
 			return nil
 		}
 		return t.each(func(rows Row) error {

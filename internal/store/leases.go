@@ -11,7 +11,8 @@ import (
 func (s *Store) Lease(ctx context.Context, name memory.Scope, work memory.Work, holder int64, now time.Time, lease time.Duration) (held bool, err error) {
 	kind := "lease " + string(work)
 	err = s.transact(ctx, within(name, func(t *tx, sc *scope) error {
-		if held = false; lease == 0 {
+		held = false
+		if lease == 0 {
 			return t.exec(`DELETE FROM jobs WHERE scope = ? AND kind = ? AND subject = 0 AND queued = ?`, sc.id, kind, holder)
 		}
 		// One that ends later than any could was taken before the clock was set back.

@@ -29,7 +29,8 @@ func scanMemory(rows Row, more ...any) (m memory.Memory, err error) {
 		(*string)(&m.Role), &m.Name, &m.Model, &m.Partial, &digest, &expires, &erased, &facets,
 	}, more...)...)
 	m.Time, m.Expires, m.Erased = time.UnixMicro(micros).UTC(), timeOrZero(expires), timeOrZero(erased)
-	if copy(m.Digest[:], digest); err == nil && len(facets) > len("{}") {
+	copy(m.Digest[:], digest)
+	if err == nil && len(facets) > len("{}") {
 		err = fastjson.Unmarshal(facets, &m.Facets) // the standard library takes several times as long
 	}
 	return m, err

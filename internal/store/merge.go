@@ -35,7 +35,8 @@ func (a *appender) merge(conversation memory.ID, thread memory.Thread) error {
 		default:
 			if before.id <= known && conversation != known && !branched { // it joins what was there
 				newest, err := a.findNode(`kind = 'message' ORDER BY id DESC`, conversation)
-				if branched = newest.id != before.id || before.status == memory.Abandoned; err != nil {
+				branched = newest.id != before.id || before.status == memory.Abandoned
+				if err != nil {
 					return err
 				}
 			}
@@ -95,7 +96,8 @@ func (a *appender) counterpart(m *memory.Memory, before node) (n node, err error
 	live, known := a.live[m.Conversation.ID]
 	if !known {
 		first, err := a.findNode(`key IS NULL AND kind = 'message'`, m.Conversation.ID)
-		if live, a.live[m.Conversation.ID] = first.id != 0, first.id != 0; err != nil {
+		live, a.live[m.Conversation.ID] = first.id != 0, first.id != 0
+		if err != nil {
 			return n, err
 		}
 	}

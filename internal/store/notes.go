@@ -44,7 +44,8 @@ func (s *Store) namesake(t *tx, sc *scope, n memory.Note, now time.Time) (memory
 
 // putNote gives a note a version, and an id unless it has one.
 func (t *tx) putNote(sc *scope, n *memory.Note) error {
-	if n.Version = strings.ToLower(rand.Text()[:16]); n.ID == 0 {
+	n.Version = strings.ToLower(rand.Text()[:16])
+	if n.ID == 0 {
 		n.ID = sc.nextID()
 	}
 	err := t.exec(`INSERT OR REPLACE INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, x''), ?, ?)`, sc.id, n.ID, n.Namespace, n.Key, n.Conversation,
@@ -113,9 +114,11 @@ func (s *Store) NotesFor(ctx context.Context, name memory.Scope, conversations, 
 func (s *Store) SetNote(ctx context.Context, name memory.Scope, n memory.Note, condition memory.NoteCondition) (memory.Note, error) {
 	err := s.change(ctx, name, func(t *tx, sc *scope) error {
 		old, err := s.namesake(t, sc, n, n.Time)
-		if n.ID = old.ID; err == nil && !condition.Holds(old) {
+		n.ID = old.ID
+		if err == nil && !condition.Holds(old) {
 			return memory.ErrPrecondition
-		} else if err == nil && old.ID == 0 {
+		}
+		if err == nil && old.ID == 0 {
 			err = t.roomForNote(sc)
 		}
 		if err != nil {
@@ -182,7 +185,8 @@ func (s *Store) adopt(t *tx, sc *scope, n memory.Note, moved bool) (stored bool,
 		old, err = s.namesake(t, sc, n, time.Now())
 	}
 	deleted, taken, failed := t.fate(sc, n.ID, memory.NoteKind, s.noteDigest(n), n.Time)
-	switch err = cmp.Or(err, failed); {
+	err = cmp.Or(err, failed)
+	switch {
 	case err != nil || deleted && !moved || old.ID != 0 && !n.Time.After(old.Time):
 		return false, err
 	case old.ID != 0 || taken || deleted:

@@ -76,7 +76,8 @@ func (s *Store) receipts(ctx context.Context, name memory.Scope, clause string, 
 			var micros int64
 			var detail []byte
 			err := rows.Scan(&r.ID, &micros, &r.Message, &r.Block, &detail)
-			if r.Time = time.UnixMicro(micros).UTC(); err == nil {
+			r.Time = time.UnixMicro(micros).UTC()
+			if err == nil {
 				err = json.Unmarshal(detail, &r.Detail)
 			}
 			found = append(found, r)

@@ -74,7 +74,8 @@ func (s *Store) ruleDigest(r memory.Rule) []byte {
 func (s *Store) AddRule(ctx context.Context, name memory.Scope, rule memory.Rule) (r memory.Rule, added bool, err error) {
 	err = s.change(ctx, name, func(t *tx, sc *scope) error {
 		old, full, err := t.admit(sc, rule)
-		switch r, added = old, old.ID == 0; {
+		r, added = old, old.ID == 0
+		switch {
 		case err != nil || full != nil:
 			return cmp.Or(err, full)
 		case added:
@@ -104,7 +105,8 @@ func (s *Store) adoptRule(t *tx, sc *scope, r memory.Rule, moved bool) (refused,
 	old, full, err := t.admit(sc, r)
 	deleted, taken, failed := t.fate(sc, r.ID, memory.RulesKind, s.ruleDigest(r), r.Time)
 	same, unread := t.rules(sc, memory.RuleFilter{IDs: []memory.ID{r.ID}}) // it may have changed its conversation since
-	switch err = cmp.Or(err, failed, unread); {
+	err = cmp.Or(err, failed, unread)
+	switch {
 	case err != nil || old.ID != 0 || slices.ContainsFunc(same, r.Repeats) || deleted && !moved:
 		return memory.ErrKnownRule, err
 	case full != nil && !moved:

@@ -105,13 +105,15 @@ func (s *shelf) Conversation(c memory.Conversation) memory.Conversation {
 		var named bool
 		s.exec(`INSERT OR IGNORE INTO conversations VALUES (?1, ?2, NULL)`, c.ID)
 		s.each(into(&named), `SELECT key IS NOT NULL FROM conversations WHERE scope = ?1 AND id = ?2`, c.ID)
-		if s.pass(c.ID); !named {
+		s.pass(c.ID)
+		if !named {
 			return c
 		}
 		c.Key = c.ID.String() // another has its id
 	}
 	c.ID = 0
-	if s.each(into(&c.ID), `SELECT id FROM conversations WHERE scope = ?1 AND key = ?2`, c.Key); c.ID == 0 {
+	s.each(into(&c.ID), `SELECT id FROM conversations WHERE scope = ?1 AND key = ?2`, c.Key)
+	if c.ID == 0 {
 		c.ID = s.sc.nextID()
 		s.exec(`INSERT INTO conversations VALUES (?1, ?2, ?3)`, c.ID, c.Key)
 	}
@@ -156,7 +158,8 @@ func (s *shelf) Add(r *memory.Record, export memory.ID) {
 	if r.Status == memory.Forgotten {
 		return
 	}
-	if queue(memory.Consolidating, s.sc.lastChange); r.Searchable() {
+	queue(memory.Consolidating, s.sc.lastChange)
+	if r.Searchable() {
 		queue(memory.Embedding, r.Time.UnixMicro())
 	}
 }

@@ -70,7 +70,8 @@ func (s *Store) SaveVectors(ctx context.Context, name memory.Scope, embedder str
 			err := t.each(into(&leased, &restored), `DELETE FROM jobs WHERE scope = ? AND kind = 'embed' AND subject = ? AND leased_until > 0 RETURNING true, restored != 0`, sc.id, id)
 			if err != nil {
 				return err
-			} else if !leased {
+			}
+			if !leased {
 				continue
 			}
 			// Slices of fixed-size numbers always encode.

@@ -85,7 +85,8 @@ func (s suite) follow(scope memory.Scope, after int64, embedder string) (seen ma
 	s.Helper()
 	seen = map[string]int{}
 	position, err := s.store.Follow(s.Context(), scope, after, embedder, func(m memory.Memory, v memory.Vectors) {
-		if seen[m.Text] = len(v.Scales); len(v.Scales) > 0 {
+		seen[m.Text] = len(v.Scales)
+		if len(v.Scales) > 0 {
 			s.equal(v, vectors)
 		}
 	})

@@ -54,7 +54,8 @@ func (s suite) walks() {
 
 	visited := 0 // what is stored meanwhile is not among them
 	s.must(s.store.Walk(s.Context(), ann, memory.ToRestore, func(memory.Record) error {
-		if visited++; visited == 1 {
+		visited++
+		if visited == 1 {
 			s.append(ann, Thread("later"))
 		}
 		return nil

@@ -29,7 +29,8 @@ func (s *Server) Passing(r *http.Request) (done func()) {
 func (t *traffic) add(n int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.running, t.last = t.running+n, time.Now(); t.cancel != nil {
+	t.running, t.last = t.running+n, time.Now()
+	if t.cancel != nil {
 		t.cancel()
 	}
 }
