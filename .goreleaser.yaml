@@ -12,7 +12,6 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath, -buildvcs=true]
     ldflags: [-s]
-    mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
   - name_template: hamr_{{ .Version }}_{{ .Os }}_{{ .Arch }}
