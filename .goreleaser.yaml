@@ -1,6 +1,7 @@
-# Run by scripts/release, which sets $VERSION and fills $GENERATED. See docs/install.md.
+# Run by scripts/release, which sets $VERSION and fills dist/work/generated. See docs/install.md.
 version: 2
 project_name: hamr
+dist: dist/work/built
 
 # Every run is a snapshot: nothing is published, so no remote is needed.
 snapshot:
@@ -23,7 +24,7 @@ archives:
       - LICENSE
       - README.md
       - docs
-      - src: "{{ .Env.GENERATED }}/NOTICES.txt"
+      - src: dist/work/generated/NOTICES.txt
         strip_parent: true
 
 nfpms:
@@ -43,10 +44,10 @@ nfpms:
       - { src: LICENSE, dst: /usr/share/doc/hamr/copyright }
       - { src: README.md, dst: /usr/share/doc/hamr/README.md }
       - { src: docs, dst: /usr/share/doc/hamr/docs }
-      - { src: "{{ .Env.GENERATED }}/NOTICES.txt", dst: /usr/share/doc/hamr/NOTICES.txt }
-      - { src: "{{ .Env.GENERATED }}/bash", dst: /usr/share/bash-completion/completions/hamr }
-      - { src: "{{ .Env.GENERATED }}/zsh", dst: /usr/share/zsh/vendor-completions/_hamr }
-      - { src: "{{ .Env.GENERATED }}/fish", dst: /usr/share/fish/vendor_completions.d/hamr.fish }
+      - { src: dist/work/generated/NOTICES.txt, dst: /usr/share/doc/hamr/NOTICES.txt }
+      - { src: dist/work/generated/bash, dst: /usr/share/bash-completion/completions/hamr }
+      - { src: dist/work/generated/zsh, dst: /usr/share/zsh/vendor-completions/_hamr }
+      - { src: dist/work/generated/fish, dst: /usr/share/fish/vendor_completions.d/hamr.fish }
 
 checksum:
   name_template: checksums.txt
