@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [live, browser]
+  build-tags: [live, browser, install]
 
 linters:
   default: standard

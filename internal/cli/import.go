@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -66,7 +68,7 @@ It works whether or not a server is running.`,
 // importFiles stores those that the arguments name, and shows its progress.
 func (v visit) importFiles(c *cobra.Command, as string) (*importer.Report, error) {
 	var inputs []importer.Input
-	for _, name := range v.args {
+	for _, name := range expanded(v.args) {
 		input := importer.Input{Name: name, As: as}
 		if name == "-" {
 			input.Name, input.Stream, input.Live = "standard input", c.InOrStdin(), true
@@ -87,6 +89,18 @@ func (v visit) importFiles(c *cobra.Command, as string) (*importer.Report, error
 	}
 	show(report.Total, report.Total)
 	return report, err
+}
+
+// expanded does for ~ and * what a shell would, since Windows' do not. A name that leads nowhere stays, to be refused.
+func expanded(names []string) (paths []string) {
+	for _, name := range names {
+		matches, _ := filepath.Glob(settings.ExpandHome(name))
+		if _, err := os.Lstat(name); err == nil || name == "-" || len(matches) == 0 {
+			matches = []string{name}
+		}
+		paths = append(paths, matches...)
+	}
+	return paths
 }
 
 func printImported(out, warnings io.Writer, r *importer.Report, scope memory.Scope) {

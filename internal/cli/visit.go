@@ -68,7 +68,7 @@ func visitingWith(c *cobra.Command, groups settings.Group, n need, do func(visit
 // run opens the store, enters the scope, and calls do.
 func (v visit) run(c *cobra.Command, n need, do func(visit) error) (err error) {
 	if _, err := os.Stat(v.DataDir); errors.Is(err, fs.ErrNotExist) && n != creating && v.Database == "" {
-		return fmt.Errorf("no memory here: %w; give --data-dir the folder that \"hamr serve\" prints", err)
+		return fmt.Errorf("no memory here: there is no folder %s; give --data-dir the one that \"hamr serve\" prints", v.DataDir)
 	}
 	if v.store, err = openStore(c.Context(), v.Settings); err != nil {
 		return err

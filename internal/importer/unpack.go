@@ -204,7 +204,7 @@ func (r *run) spool(stream io.Reader) (*io.SectionReader, error) {
 	}
 	f, err := os.OpenFile(name, flags, 0o600)
 	if err != nil {
-		return nil, fmt.Errorf("make a temporary file: %w; set TMPDIR to a folder with room for the export", err)
+		return nil, fmt.Errorf("make a temporary file: %w; set TMPDIR (on Windows, TMP) to a folder with room for the export", err)
 	}
 	r.closers = append(r.closers, f)
 	os.Remove(name)

@@ -12,7 +12,7 @@ import (
 var backupTable = []setting{
 	{
 		Backups, "backup-to", "TARGET", "", nil, "Where backups are: a folder, or s3://BUCKET/PREFIX. serve makes them there on a schedule",
-		func(s *Settings, v string) error { s.Backup.Target = expandHome(v); return nil },
+		func(s *Settings, v string) error { s.Backup.Target = ExpandHome(v); return nil },
 	},
 	{Server, "backup-every", "DURATION", "1d", nil, "How often serve makes a backup", parseEvery},
 	{

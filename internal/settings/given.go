@@ -102,7 +102,7 @@ var folder = regexp.MustCompile(`_(DIR|TO|PATH|HOME|CACHE)$`)
 // watch takes any value that names a file for a path, since a model's name or a key may be one.
 func (g *Given) watch(name, value string) {
 	for _, path := range append(strings.Split(value, ","), value) {
-		path = expandHome(strings.TrimSpace(path))
+		path = ExpandHome(strings.TrimSpace(path))
 		if path != "" && !filepath.IsAbs(path) && !strings.Contains(path, "://") {
 			_, err := os.Stat(path)
 			g.Relative = g.Relative || err == nil || folder.MatchString(name)

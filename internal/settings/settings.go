@@ -121,12 +121,12 @@ var mainTable = []setting{
 	{
 		Models, "embedder", "NAME", embed.Default, []string{"EMBEDDING_MODEL"},
 		"The model that finds memories by meaning: a name on the Hugging Face hub, a folder, upstream:MODEL, or none for keywords only",
-		func(s *Settings, v string) error { s.Embedder = expandHome(v); return embed.CheckName(s.Embedder) },
+		func(s *Settings, v string) error { s.Embedder = ExpandHome(v); return embed.CheckName(s.Embedder) },
 	},
 	{
 		Models, "reranker", "NAME", embed.None, nil,
 		"A cross-encoder that reads the best matches again, such as ms-marco-MiniLM-L6-v2: a name on the hub, or a folder",
-		func(s *Settings, v string) error { s.Reranker = expandHome(v); return embed.CheckReranker(s.Reranker) },
+		func(s *Settings, v string) error { s.Reranker = ExpandHome(v); return embed.CheckReranker(s.Reranker) },
 	},
 	{
 		Models, "ontology", "FILE", "", nil,
@@ -225,11 +225,11 @@ var mainTable = []setting{
 	},
 	{
 		Server, "tls-cert", "FILE", "", nil, "Serve HTTPS with this certificate and its chain, in PEM",
-		func(s *Settings, v string) error { s.TLSCert = expandHome(v); return nil },
+		func(s *Settings, v string) error { s.TLSCert = ExpandHome(v); return nil },
 	},
 	{
 		Server, "tls-key", "FILE", "", nil, "The certificate's private key, in PEM",
-		func(s *Settings, v string) error { s.TLSKey = expandHome(v); return nil },
+		func(s *Settings, v string) error { s.TLSKey = ExpandHome(v); return nil },
 	},
 	{
 		Server, "allow-host", "NAME,...", "", nil,

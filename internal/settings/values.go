@@ -60,7 +60,7 @@ func parseDataDir(s *Settings, v string) (err error) {
 	if v == "" {
 		return errors.New("want a folder")
 	}
-	s.DataDir, err = filepath.Abs(expandHome(v))
+	s.DataDir, err = filepath.Abs(ExpandHome(v))
 	return err
 }
 
@@ -82,8 +82,8 @@ func defaultDataDir() (string, error) {
 	return filepath.Join(dir, below), nil
 }
 
-// expandHome does for a settings file what a shell would.
-func expandHome(path string) string {
+// ExpandHome does for a path what a shell would.
+func ExpandHome(path string) string {
 	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(filepath.ToSlash(path)+"/", "~/") {
 		return filepath.Join(home, path[1:])
 	}
@@ -132,7 +132,7 @@ func parseSwitch(on *bool, v string) error {
 }
 
 func readText(path string) (string, error) {
-	text, err := os.ReadFile(expandHome(path))
+	text, err := os.ReadFile(ExpandHome(path))
 	if err == nil {
 		text, err = lang.Decode(text)
 	}

@@ -220,3 +220,13 @@ func TestImportOfALiveStream(t *testing.T) {
 	}
 	Must(t, stream.Close())
 }
+
+func TestImportExpandsWhatTheShellDidNot(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t)
+	home.Write("bees.md", "The hives stand by the pond.")
+	home.Write("boat.md", "The boat is moored at the mill.")
+	home.Write("[old].txt", "The cello was my aunt's.")
+	Contains(t, home.Run("import", "~/*.md", "[old].txt"), "3 documents")
+	Contains(t, home.Fail("import", "*.pdf"), "*.pdf")
+}
