@@ -227,6 +227,7 @@ func TestImportExpandsWhatTheShellDidNot(t *testing.T) {
 	home.Write("bees.md", "The hives stand by the pond.")
 	home.Write("boat.md", "The boat is moored at the mill.")
 	home.Write("[old].txt", "The cello was my aunt's.")
+	home.With("HOME="+home.Dir, "USERPROFILE="+home.Dir)
 	Contains(t, home.Run("import", "~/*.md", "[old].txt"), "3 documents")
 	Contains(t, home.Fail("import", "*.pdf"), "*.pdf")
 }
