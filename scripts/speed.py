@@ -24,6 +24,7 @@ from measuring.bench import PAUSE, Bench
 from measuring.packages import enter_venv
 from measuring.report import percentile
 from measuring.server import Hamr, connect
+from measuring.upkeep import upkeep
 from measuring.upstream import begin, chat, chunk
 
 
@@ -187,7 +188,8 @@ def flat(b: Bench) -> None:
 
 
 PARTS = {
-    p.__name__: p for p in (encoder, bulk, turn, start, tenfold, relay, idle, flat)
+    p.__name__: p
+    for p in (encoder, bulk, turn, start, tenfold, relay, idle, upkeep, flat)
 }
 
 

@@ -15,6 +15,12 @@ def connect(port: int) -> HTTPConnection:
     return HTTPConnection("127.0.0.1", port)
 
 
+def environment(data: Path) -> dict[str, str]:
+    """This script's, without the user's own settings."""
+    env = {k: v for k, v in os.environ.items() if not k.startswith("HAMR_")}
+    return {**env, "XDG_CONFIG_HOME": str(data / "no-settings")}
+
+
 class Hamr:
     """Entering starts it, and returns once it has answered a recall by meaning."""
 
@@ -28,8 +34,7 @@ class Hamr:
             f"--upstream=http://127.0.0.1:{upstream}",
         ]
         self.log = data.with_suffix(".log")
-        self.env = {k: v for k, v in os.environ.items() if not k.startswith("HAMR_")}
-        self.env["XDG_CONFIG_HOME"] = str(data / "no-settings")
+        self.env = environment(data)
         if threads:
             self.env["GOMAXPROCS"] = str(threads)
 
