@@ -59,7 +59,7 @@ var lookingBack = regexp.MustCompile(`(?i)\b(our|the|an?) (previous|earlier|last
 func courteous(text string) string { return courtesy.ReplaceAllString(text, " thanks.") }
 
 var courtesy = regexp.MustCompile(`(?i)(^|[,.!]|\bthanks)\s*((that|it|this)( really)? (works|worked|helps|helped|did it)( now)?|(happy|merry) \w+( year)?|sleep (well|tight)|` +
-	`(have|enjoy) (a \w+|your) \w+|(that )?makes sense|(that )?sounds \w+|no (problem|worries)|never mind|take care|nice to findMember you|what'?s new|long time no see|thank you for (the|your) help|thanks for (the|your) help)\s*($|[,.!?])`)
+	`(have|enjoy) (a \w+|your) \w+|(that )?makes sense|(that )?sounds \w+|no (problem|worries)|never mind|take care|nice to meet you|what'?s new|long time no see|thank you for (the|your) help|thanks for (the|your) help)\s*($|[,.!?])`)
 
 // talkVerbs and talkWords are about conversing itself, and so never the subject.
 var (
@@ -78,7 +78,7 @@ var (
 // phatic words keep a conversation going, and alone say nothing.
 var phatic = lang.Set(`hi hello hey heya hiya howdy yo sup greetings good morning afternoon evening night day today welcome
 	bye goodbye goodnight later see ya soon thanks thank thx ty cheers lot ok okay k kk alright all right sure yes yeah yep nope
-	great nice cool awesome perfect fine well wow lol haha hmm oh ah sorry got going go doing how's hows findMember again back friend buddy mate everyone test u r
+	great nice cool awesome perfect fine well wow lol haha hmm oh ah sorry got going go doing how's hows meet again back friend buddy mate everyone test u r
 	hallo guten morgen tag abend nacht danke tschüss geht's gehts geht servus moin bonjour bonsoir salut merci ça va revoir
 	hola buenos buenas días tardes noches gracias adiós tal estás qué olá oi bom boa dia tarde noite obrigado obrigada tudo bem
 	ciao buongiorno buonasera grazie stai hoi goedemorgen bedankt hej tack merhaba selam teşekkürler
