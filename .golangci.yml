@@ -64,7 +64,7 @@ linters:
             - pkg: hamr/internal/facts$
             - pkg: hamr/internal/index$
         edges:
-          files: [*all, "!$test", *wiring, *doors, *callers, *engine, *reasoning, &edges "!**/internal/{dialect,embed,upstream,document,ban,clients,secrets,bert,hub}/*.go"]
+          files: [*all, "!$test", *wiring, *doors, *callers, *engine, *reasoning, &edges "!**/internal/{dialect,embed,upstream,document,ban,clients,secrets,bert,hub,hub/hubtest}/*.go"]
           deny:
             - pkg: hamr/internal/dialect$
             - pkg: hamr/internal/embed$

@@ -57,17 +57,18 @@ func openEmbedder(ctx context.Context, from embed.Source, e *engine.Engine, use 
 	if m.name == embed.None {
 		return m
 	}
-	get := from.Download
 	embedder, err := from.Open()
-	if err == nil {
-		get = func(context.Context) (embed.Embedder, error) { return embedder, nil }
+	opened := err == nil
+	if opened {
 		err = use(ctx, embedder)
 	}
 	if err != nil {
 		e.Lack(engine.ErrLoading)
 	}
-	m.why, m.fetch = err, func(ctx context.Context) error {
-		embedder, err := get(ctx)
+	m.why, m.fetch = err, func(ctx context.Context) (err error) {
+		if !opened {
+			embedder, err = from.Download(ctx)
+		}
 		if err == nil {
 			err = use(ctx, embedder)
 		}

@@ -77,6 +77,7 @@ func explain(err error) error {
 const openingLock = "hamr.lock"
 
 func (s *Store) open(ctx context.Context, scripts []string) error {
+	s.locks = map[string]disk.Lock{}
 	if err := makePrivate(filepath.Dir(s.path)); err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{path: path, written: lastWrite(path), locks: map[string]disk.Lock{}, turn: make(chan struct{}, 1)}
+	s := &Store{path: path, written: lastWrite(path), turn: make(chan struct{}, 1)}
 	if err := s.open(ctx, migrations()); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("open %s: %w", path, explain(plainly(path, err)))

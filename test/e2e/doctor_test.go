@@ -169,11 +169,12 @@ func TestDoctorAtTheUpstream(t *testing.T) {
 
 	const key = "the-right-key"
 	locked := standIn(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+key {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer "+key:
 			http.Error(w, JSON(M{"error": "wrong: " + r.Header.Get("Authorization")}), http.StatusUnauthorized)
-		} else if r.URL.Path == "/openai/v1/models" {
+		case r.URL.Path == "/openai/v1/models":
 			fmt.Fprint(w, `{"data": [{"id": "m"}]}`)
-		} else {
+		default:
 			http.NotFound(w, r)
 		}
 	}).URL + "/openai"
@@ -351,9 +352,9 @@ func TestDoctorNamesClients(t *testing.T) {
 	p := newPatient(t)
 	s := p.serve()
 	as := func(user, agent string) Client { return s.As(t, user).With("User-Agent", agent) }
-	chat := func(c Client, fields M) Reply {
+	chat := func(c Client, fields M) {
 		fields["stream"] = false
-		return c.Post("/api/chat", JSON(fields))
+		c.Post("/api/chat", JSON(fields))
 	}
 	ollama := "ollama/0.24.0 (amd64 linux) Go/go1.26"
 	reply := as("ann", ollama).Chat("I play the cello.")
