@@ -57,9 +57,9 @@ type Made struct {
 	File
 	Removed []File // by retention
 
-	others   int   // backups of other stores in the target
-	ahead    int   // backups of this one that are dated after it
-	remnants error // why erasure is pending
+	others   []File // newest first; the backups of other stores in the target
+	ahead    int    // backups of this one that are dated after it
+	remnants error  // why erasure is pending
 }
 
 // Warnings says what the owner should know about a backup that was made.
@@ -67,13 +67,18 @@ func (m Made) Warnings() (warnings []string) {
 	if m.remnants != nil {
 		warnings = append(warnings, fmt.Sprintf("erasure is pending (%v), so unused parts of this backup may hold text that was forgotten", m.remnants))
 	}
-	if m.others > 0 {
-		warnings = append(warnings, fmt.Sprintf("the target also has backups of another store (%d), which retention never removes; give each store a place of its own", m.others))
+	if len(m.others) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the target also has backups of another store (%d), which retention never removes; %s, and else give each store a place of its own", len(m.others), ifLost(m.others[0])))
 	}
 	if m.ahead > 0 {
 		warnings = append(warnings, fmt.Sprintf("the target has backups that are dated after this one (%d); set the clock if it is wrong, and else remove them, since they are not the newest", m.ahead))
 	}
 	return warnings
+}
+
+// ifLost is the advice for an owner whose data directory is gone, so that hamr has started a new store in its place.
+func ifLost(other File) string {
+	return fmt.Sprintf("if that is your memory from before a loss, stop hamr and run \"hamr restore %s\"", other.Address)
 }
 
 // Make makes a backup, and then applies retention.
@@ -140,12 +145,18 @@ func (m *Maker) make(ctx context.Context) (made Made, err error) {
 	return made, nil
 }
 
-// list returns this store's backups, newest first. Those of another store are
-// only counted: one that has started empty must not age them out.
-func (m *Maker) list(ctx context.Context) (own []File, others int, err error) {
+// list returns the target's backups, newest first. Those of another store are
+// kept apart: one that has started empty must not age them out.
+func (m *Maker) list(ctx context.Context) (own, others []File, err error) {
 	all, err := list(ctx, m.target)
-	own = slices.DeleteFunc(all, func(f File) bool { return f.Store != m.id })
-	return own, len(all) - len(own), err
+	for _, f := range all {
+		if f.Store == m.id {
+			own = append(own, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	return own, others, err
 }
 
 // expired returns the backups that retention removes once made is safe. Those that a

@@ -75,9 +75,9 @@ func (s Source) failed(err error) error {
 	return fmt.Errorf("restore %s: %w", s.Address, disk.Explain(err))
 }
 
-// Restore verifies the backup, asks agree, and only then makes it the store in
+// Restore verifies the backup, asks agree with the number of its messages, and only then makes it the store in
 // dir. It returns the path of the database that it replaced, if there was one.
-func (s Source) Restore(ctx context.Context, dir string, agree func() error) (kept string, err error) {
+func (s Source) Restore(ctx context.Context, dir string, agree func(messages int) error) (kept string, err error) {
 	r, err := sqlite.BeginRestore(dir)
 	if err != nil {
 		return "", s.failed(err)
@@ -90,7 +90,7 @@ func (s Source) Restore(ctx context.Context, dir string, agree func() error) (ke
 		}
 		return "", s.failed(err)
 	}
-	if err := agree(); err != nil {
+	if err := agree(r.Messages); err != nil {
 		return "", err
 	}
 	kept, err = r.Commit()

@@ -3,10 +3,13 @@ package backup
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"log/slog"
 	"slices"
 	"time"
+
+	"hamr/internal/memory"
 )
 
 // ScheduleKeeps is how many backups a schedule leaves when no retention is set. It would otherwise fill the disk.
@@ -57,7 +60,7 @@ func await(ctx context.Context, now func() time.Time, next time.Time) {
 // catchUp makes a backup if one is due, and returns the time of the newest.
 func (m Maker) catchUp(ctx context.Context, log *slog.Logger) (newest time.Time, err error) {
 	err = m.alone(ctx, func() error {
-		own, _, err := m.list(ctx)
+		own, others, err := m.list(ctx)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -67,6 +70,12 @@ func (m Maker) catchUp(ctx context.Context, log *slog.Logger) (newest time.Time,
 		}
 		if time.Since(newest) < m.Every {
 			return nil
+		}
+		if len(own) == 0 && len(others) > 0 { // an empty backup would be the one that a restore takes
+			scopes, err := m.store.Scopes(ctx)
+			if err == nil && !slices.ContainsFunc(scopes, func(u memory.Usage) bool { return !u.Empty }) {
+				return fmt.Errorf("this memory is empty, and backups of another store are there; %s", ifLost(others[0]))
+			}
 		}
 		made, err := m.make(ctx)
 		if made.Name != "" {

@@ -32,7 +32,7 @@ func backupCommand() *cobra.Command {
 			return err
 		}
 		if sqlite.Absent(s.DataDir) {
-			return fmt.Errorf("no memory in %s; give --data-dir the folder that \"hamr serve\" prints", s.DataDir)
+			return fmt.Errorf("no memory in %s; %s", s.DataDir, noMemoryFix)
 		}
 		store, err := sqlite.Open(c.Context(), s.DataDir)
 		if err != nil {

@@ -154,6 +154,10 @@ func editCommand() *cobra.Command {
 		if a == (engine.Amendment{}) {
 			return errors.New("edit needs a change, such as --text or --pin; see \"hamr edit --help\"")
 		}
-		return v.memory(func(id memory.ID) (memory.Memory, error) { return v.Amend(v.ctx, v.Scope, id, a) })
+		err = v.memory(func(id memory.ID) (memory.Memory, error) { return v.Amend(v.ctx, v.Scope, id, a) })
+		if err == nil && a.Helpful != nil && !*a.Helpful {
+			fmt.Fprintln(v.stderr, `It ranks lower now, but can still be recalled. To stop that, use --text or --retire on a fact, or "hamr forget".`)
+		}
+		return err
 	})
 }

@@ -42,7 +42,8 @@ func forgetCommand() *cobra.Command {
 		return nil
 	}
 	return visiting(c, existing, func(v visit) error {
-		if s.Query != "" {
+		byWords := s.Query != ""
+		if byWords {
 			if err := v.loadModels(); err != nil {
 				return err
 			}
@@ -56,7 +57,7 @@ func forgetCommand() *cobra.Command {
 			if !confirm(c, remaining(f)+"Forget "+memory.InWords(memory.Tally(f.Memories))+"? This cannot be undone.") {
 				return errors.New("nothing was forgotten; answer y, or give --yes")
 			}
-			if s.Query != "" { // just what was shown
+			if byWords { // just what was shown
 				s = f.Selected
 			}
 			f, err = v.Forget(v.ctx, v.Scope, s, false)
@@ -67,22 +68,40 @@ func forgetCommand() *cobra.Command {
 		return errors.Join(v.show(api.ShowForgotten(f, s, *preview), nil, func() {
 			switch all := memory.InWords(memory.Tally(f.Memories)); {
 			case len(f.Memories) == 0:
-				v.say("Nothing to forget for user %q.", v.User)
+				v.say("Nothing to forget for %s.", v.Scope.Describe())
 			case *preview:
 				printMemories(v.out, f, v.Zone)
 				fmt.Fprintf(v.out, "Would forget %s.\n%s", all, remaining(f))
 			default:
 				fmt.Fprintf(v.out, "Forgot %s.\n%s", all, remaining(f))
+				fmt.Fprintln(v.stderr, "Any backup or export from before still has it.")
+			}
+			if byWords {
+				v.noteOtherSpaces()
 			}
 		}), f.Pending)
 	})
+}
+
+// noteOtherSpaces keeps an owner from believing that words are gone from all of their memory.
+func (v visit) noteOtherSpaces() {
+	scopes, _ := v.Scopes(v.ctx, v.User) // without them there is only no note
+	var others []string
+	for _, scope := range scopes {
+		if scope.User == v.User && scope.Scope != v.Scope && !scope.Empty {
+			others = append(others, scope.Space)
+		}
+	}
+	if len(others) > 0 {
+		fmt.Fprintf(v.stderr, "Not searched: this user's other spaces (%s). Give --space to forget there too.\n", printable(strings.Join(others, ", ")))
+	}
 }
 
 func remaining(f engine.Forgotten) string {
 	if f.Remaining == 0 {
 		return ""
 	}
-	return fmt.Sprintf("Other memories with the same names or numbers (%s): %d. They stay; to take them, use \"hamr forget --query %s\".\n",
+	return fmt.Sprintf("Other memories with the same names or numbers (%s): %d. They stay; to see them, use \"hamr forget --preview --query %s\".\n",
 		printable(strings.Join(f.Shared[:min(10, len(f.Shared))], ", ")), f.Remaining, printable(f.Shared[0]))
 }
 
@@ -93,6 +112,8 @@ func printMemories(out io.Writer, f engine.Forgotten, zone *time.Location) {
 		fmt.Fprintln(out, line(&m, m.Text, zone))
 		if left, partly := f.Left[m.ID]; partly {
 			fmt.Fprintln(out, "  this stays:", printable(left))
+		} else if m.Kind == memory.Episode || m.Kind == memory.Topic {
+			fmt.Fprintln(out, "  it is made again from any of its messages that stay")
 		}
 	}
 	if len(memories) > shown {

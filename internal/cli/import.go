@@ -52,7 +52,9 @@ It works whether or not a server is running.`,
 			printImported(v.out, v.stderr, report, v.Scope)
 		}
 		if *wait && v.ctx.Err() == nil && len(report.Scopes) > 0 {
-			if failed := v.catchUp(report.Scopes); failed != nil {
+			if failed := v.catchUp(report.Scopes); failed != nil && v.ctx.Err() != nil {
+				err = errors.Join(err, errors.New("interrupted; all is stored, and \"hamr serve\" will do the rest"))
+			} else if failed != nil {
 				err = errors.Join(err, fmt.Errorf("all is stored, and \"hamr serve\" will do the rest, but --wait could not: %w", failed))
 			}
 		} else if len(report.Stored) > 0 && !v.json {

@@ -70,6 +70,9 @@ func label(m *memory.Memory) string {
 		if m.Author != "" {
 			name += " of " + m.Name
 		}
+		if m.Claim.Subject != "" {
+			name += " about " + m.Claim.Subject
+		}
 	case memory.Document:
 		name += " " + m.Title
 	}

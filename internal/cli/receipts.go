@@ -82,13 +82,20 @@ func (v visit) summary(r api.Receipt) string {
 // explain prints a receipt's block, and how it came about.
 func (v visit) explain(r api.Receipt) {
 	if r.Fold != nil {
-		v.say("Folded: %s of about %d tokens were left out.\n%s", memory.Count(r.Fold.Messages, "message"), r.Fold.Tokens, indented(r.Recap))
+		v.say("Folded: %s of about %d tokens were left out.", memory.Count(r.Fold.Messages, "message"), r.Fold.Tokens)
+	}
+	if r.Recap != "" {
+		v.say("%s", indented(r.Recap))
+	} else if r.Fold != nil && !r.Fold.Began {
+		v.say("Their recap is on the receipt of the turn that folded them.")
 	}
 	switch {
 	case r.Erased:
 		v.say("The block is gone, since a memory in it was forgotten or corrected, or a goal deleted.")
 	case r.Block != "":
 		v.say("Block, %d tokens:\n%s", r.Tokens, indented(r.Block))
+	case slices.ContainsFunc(r.Candidates, func(c memory.Candidate) bool { return c.Verdict == memory.OverBudget }) && r.Skipped == "":
+		v.say("No block: what was relevant did not fit into %d tokens. Load the model with a larger context, or raise --budget.", r.Budget)
 	default:
 		v.say("No block: %s.", printable(cmp.Or(r.Skipped, "nothing new was relevant enough")))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"hamr/internal/backup"
+	"hamr/internal/memory"
 	"hamr/internal/settings"
 	"hamr/internal/sqlite"
 )
@@ -34,14 +35,16 @@ func restoreCommand() *cobra.Command {
 			return err
 		}
 		if source.Other.Name != "" {
-			fmt.Fprintf(c.ErrOrStderr(), "Note: backups of another store are there too. Its newest is %s.\n", source.Other.Address)
+			fmt.Fprintf(c.ErrOrStderr(), "Note: backups of another store are there too. If hamr has started afresh since your memory was lost, you want their newest: %s\n", source.Other.Address)
 		}
-		kept, err := source.Restore(c.Context(), s.DataDir, func() error {
+		var has string
+		kept, err := source.Restore(c.Context(), s.DataDir, func(messages int) error {
+			has = memory.Count(messages, "message")
 			question := fmt.Sprintf("Replace every user's memory in %s with it? What was forgotten since comes back, and so do keys that were revoked.", s.DataDir)
 			if sqlite.Absent(s.DataDir) {
 				question = fmt.Sprintf("Restore it to %s?", s.DataDir)
 			}
-			if *yes || confirm(c, source.Address+" is sound.\n"+question) {
+			if *yes || confirm(c, source.Address+" is sound, and has "+has+".\n"+question) {
 				return nil
 			}
 			return errors.New("nothing was restored; answer y, or give --yes")
@@ -49,7 +52,7 @@ func restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		fmt.Fprintf(c.OutOrStdout(), "Restored %s to %s.\n", source.Address, s.DataDir)
+		fmt.Fprintf(c.OutOrStdout(), "Restored %s to %s.\nIt has %s.\n", source.Address, s.DataDir, has)
 		if kept != "" {
 			fmt.Fprintf(c.OutOrStdout(), "What it replaced is kept as %s, until something is forgotten.\nTo keep it longer, move it out of that folder, with any -wal file of its name.\n", kept)
 		}
@@ -78,7 +81,7 @@ func restoreOnStart(ctx context.Context, s *settings.Settings, log *slog.Logger)
 		return fmt.Errorf("%w; mount that folder, or create it if this is the first start", err)
 	case err == nil:
 		log.Info("restoring the newest backup", "file", source.Address)
-		_, err = source.Restore(ctx, s.DataDir, func() error {
+		_, err = source.Restore(ctx, s.DataDir, func(int) error {
 			if !sqlite.Absent(s.DataDir) {
 				return errors.New("another process has created a store meanwhile")
 			}

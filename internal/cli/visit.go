@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -65,10 +66,12 @@ func visitingWith(c *cobra.Command, groups settings.Group, n need, do func(visit
 	return c
 }
 
+const noMemoryFix = `"hamr serve" starts a memory, "hamr restore" brings back one that is lost, and --data-dir names one that is elsewhere`
+
 // run opens the store, enters the scope, and calls do.
 func (v visit) run(c *cobra.Command, n need, do func(visit) error) (err error) {
 	if _, err := os.Stat(v.DataDir); errors.Is(err, fs.ErrNotExist) && n != creating && v.Database == "" {
-		return fmt.Errorf("no memory here: there is no folder %s; give --data-dir the one that \"hamr serve\" prints", v.DataDir)
+		return fmt.Errorf("no memory here: there is no folder %s; %s", v.DataDir, noMemoryFix)
 	}
 	if v.store, err = openStore(c.Context(), v.Settings); err != nil {
 		return err
@@ -122,5 +125,9 @@ func (v visit) say(format string, args ...any) { fmt.Fprintf(v.out, format+"\n",
 
 // none says that a list is empty, and whose it is.
 func (v visit) none(things, hint string) {
+	scopes, err := v.Scopes(v.ctx, v.Scope.User)
+	if err == nil && len(scopes) > 0 && !slices.ContainsFunc(scopes, func(u memory.Usage) bool { return u.Scope == v.Scope }) {
+		hint = `There is no such space; "hamr users" lists them.`
+	}
 	v.say("%s", strings.TrimSpace(fmt.Sprintf("No %s for %s. %s", things, v.Scope.Describe(), hint)))
 }

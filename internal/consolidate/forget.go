@@ -1,7 +1,6 @@
 package consolidate
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -95,23 +94,11 @@ func (x *Erasure) Touched() (ids []memory.ID) {
 	return ids
 }
 
-// What only joined a piece of a message to the words that are gone.
-var (
-	looseStart = regexp.MustCompile(`^[\s.,;:!…]*((and|but|so)\s+)?`)
-	looseEnd   = regexp.MustCompile(`[\s,;:…]*(\s(and|but|so)\s*)?$`)
-)
-
 // remainder returns what is left of a message, with a mark where something was taken out.
 func (x *Erasure) remainder(m *index.Entry) string {
 	var pieces []string
-	for _, span := range lang.Without([]lang.Span{{End: int32(len(m.Text))}}, x.parts[m.ID]) {
+	for _, span := range lang.Cut(m.Text, []lang.Span{{End: int32(len(m.Text))}}, x.parts[m.ID]) {
 		piece := span.In(m.Text)
-		if span.Start > 0 {
-			piece = looseStart.ReplaceAllString(piece, "")
-		}
-		if int(span.End) < len(m.Text) {
-			piece = looseEnd.ReplaceAllString(piece, "")
-		}
 		if len(recall.Subject(piece)) > 0 || strings.ContainsFunc(piece, unicode.IsLetter) && len(piece) > 12 {
 			pieces = append(pieces, piece)
 		}

@@ -40,7 +40,7 @@ type file struct {
 var errNoContent = errors.New("nothing to import")
 
 func unknown() error {
-	return fmt.Errorf("%w; it imports %s, as files, folders or zips", ErrUnknown, importable)
+	return fmt.Errorf("%w; it imports %s, as files, folders or zips (a backup is for \"hamr restore\")", ErrUnknown, importable)
 }
 
 // survey returns the files of an input that can be imported.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -75,6 +76,22 @@ func oneLine(text string, bytes int) string {
 	return text
 }
 
+var theUser = regexp.MustCompile(`(?i)\b(?:(does|is|has) )?(?:the user|^user)(['’]s)?\b( (?:interface|experience|guide|manual|account|table|stor(?:y|ies)|input|data|agent|service|base|id)s?\b)?`)
+
+// asTheUser words an agent's question as the user would, since the memories are in the first person.
+func asTheUser(query string) string {
+	return theUser.ReplaceAllStringFunc(query, func(words string) string {
+		parts := theUser.FindStringSubmatch(words)
+		if parts[2] != "" {
+			return strings.TrimSpace(parts[1]+" my") + parts[3]
+		}
+		if parts[3] != "" { // a thing, and not the person
+			return words
+		}
+		return map[string]string{"does": "do ", "is": "am ", "has": "have "}[strings.ToLower(parts[1])] + "I"
+	})
+}
+
 // RecallInput is what Recall takes.
 type RecallInput struct {
 	Query string `json:"query" jsonschema:"A question or a few keywords, such as: Where does my sister live?"`
@@ -94,7 +111,7 @@ func (a Agent) Recall(ctx context.Context, in RecallInput) (Reply, error) {
 	if err := a.admit(ctx, access.Computes, 0); err != nil {
 		return Reply{}, err
 	}
-	result, err := a.Engine.Recall(ctx, a.Scope, engine.Query{Text: in.Query, Limit: maxResults, Budget: new(maxReply / 4)})
+	result, err := a.Engine.Recall(ctx, a.Scope, engine.Query{Text: asTheUser(in.Query), Limit: maxResults, Budget: new(maxReply / 4)})
 	r, limit := Reply{Message: "Relevant memories, best first:"}, cmp.Or(in.Limit, 10)
 	add := func(c recall.Candidate, text string) {
 		n := len(r.Memories)

@@ -104,6 +104,10 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, t *turn) {
 				AnswerPreflight(w, r)
 				return
 			}
+			// The ollama command would stop at this and blame Ollama. It shows the error of its next request.
+			if r.Method == http.MethodHead && r.URL.Path == "/" && strings.HasPrefix(r.UserAgent(), "ollama/") {
+				return
+			}
 			allowOrigin(w, r)
 			dialect.WriteError(w, r.URL.Path, http.StatusBadGateway, err.Error())
 		},

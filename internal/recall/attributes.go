@@ -26,6 +26,10 @@ func (b bringer) attributes() {
 			}
 			b.dropLoose(fact)
 			b.lead(fact, forAttribute, best)
+			// A later value may be a change that was not recognised.
+			if newest := slices.MaxFunc(own, func(x, y *index.Entry) int { return x.Time.Compare(y.Time) }); newest.Time.After(fact.Time) {
+				b.lead(newest, forAttribute, best)
+			}
 		}
 	}
 }

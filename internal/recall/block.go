@@ -25,6 +25,7 @@ type line struct {
 	head  string // the start of text: the date and the speaker
 	joins bool   // it was paid for as part of another with the same head
 	leads bool   // it is pinned
+	stale bool   // some of it no longer holds
 	dated bool   // it mentions a date
 }
 
@@ -37,8 +38,11 @@ func (p *packer) lineOf(c *Candidate, spans []lang.Span, changes []string) line 
 	mentions := slices.DeleteFunc(slices.Clone(e.Dates), func(d dates.Mention) bool {
 		return !slices.ContainsFunc(spans, func(s lang.Span) bool { return int(s.Start) <= d.Start && d.End <= int(s.End) })
 	})
+	if p.terse {
+		mentions = nil
+	}
 	var notes []string
-	if len(p.lines) < 2*leading && !p.story {
+	if len(p.lines) < 2*leading && !p.story && !p.terse {
 		notes = dateNotes(e, mentions, p.Request)
 	}
 	notes = append(notes, changes...)
@@ -48,7 +52,7 @@ func (p *packer) lineOf(c *Candidate, spans []lang.Span, changes []string) line 
 	}
 	head := "\n[" + e.Time.In(p.Now.Location()).Format(time.DateOnly) + "] " + Inert(lang.OneLine(cmp.Or(e.Byline(), labels[e.Kind]))) + ": "
 	return line{
-		Entry: e, head: head, text: head + Inert(words), leads: c.Reason == forPin, dated: len(mentions) > 0,
+		Entry: e, head: head, text: head + Inert(words), leads: c.Reason == forPin, dated: len(mentions) > 0, stale: len(changes) > 0,
 		gist: fmt.Sprint(e.Agent, e.Author, e.Name, ":", strings.ToLower(words)),
 	}
 }
@@ -137,11 +141,14 @@ func formatDays(d dates.Mention) string {
 
 // arrange puts lines in time order where the request asks for an account, and else the newest
 // conversation first: of two lines that disagree, a small model believes the first.
-// Pinned ones lead, and agents' come last.
+// Pinned ones lead, those that have changed follow the others, and agents' come last.
 func arrange(lines []line, r *Request) {
 	slices.SortFunc(lines, func(a, b line) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.ID, b.ID)) })
 	if r.profile || !r.browses && !r.sums && !r.resumes {
 		reverseExchanges(lines)
+		if !r.past {
+			slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(bit(a.stale), bit(b.stale)) })
+		}
 	}
 	slices.SortStableFunc(lines, func(a, b line) int {
 		return cmp.Or(cmp.Compare(bit(b.leads), bit(a.leads)), cmp.Compare(bit(a.Agent), bit(b.Agent)))

@@ -19,6 +19,7 @@ type packer struct {
 	lines   []line // of all but documents
 	cited   []line
 	said    map[string]bool // the gists of both
+	terse   bool            // it does no arithmetic of dates, to make room for a first line
 	timely  bool            // the block is to give today's date
 	used    int             // tokens
 	matches int             // the candidates so far that are there for their match
@@ -33,7 +34,11 @@ func pack(ranking []Candidate, brought []int, r *Request) string {
 		case c.Kind == memory.Document:
 			p.cite(c)
 		default:
-			p.add(c, p.quotesOf(c)...)
+			quotes := p.quotesOf(c)
+			p.add(c, quotes...)
+			if c.Verdict == memory.OverBudget && len(p.lines)+len(p.cited) == 0 {
+				p.addTersely(c, quotes)
+			}
 			p.addQuestion(c, ranking)
 		}
 	}
@@ -47,7 +52,7 @@ func pack(ranking []Candidate, brought []int, r *Request) string {
 // packingOrder returns the positions of what is pinned, the best match, what the
 // tiers brought, and the other candidates that passed the gate. One may come twice.
 func packingOrder(ranking []Candidate, brought []int, r *Request) []int {
-	var pinned, first, rest, sections []int
+	var pinned, changes, first, rest, sections []int
 	for i := range ranking {
 		switch c := &ranking[i]; {
 		case c.Reason == forPin:
@@ -61,9 +66,13 @@ func packingOrder(ranking []Candidate, brought []int, r *Request) []int {
 			rest = append(rest, i)
 		}
 	}
+	// Where there is room for one, it must be what holds, and not what that replaced.
+	if len(first) > 0 && len(ranking[first[0]].stale) > 0 && !r.past {
+		changes = slices.DeleteFunc(slices.Clone(brought), func(i int) bool { return ranking[i].Reason != forChange && ranking[i].Reason != forAttribute })
+	}
 	// The best section may take the place of the weakest memories, and the others only what is left.
 	strong, best := min(len(rest), 2*leading), min(len(sections), 1)
-	return slices.Concat(pinned, first, brought, rest[:strong], sections[:best], rest[strong:], sections[best:])
+	return slices.Concat(pinned, changes, first, brought, rest[:strong], sections[:best], rest[strong:], sections[best:])
 }
 
 // quotesOf returns the ways to quote the next candidate, the fullest first, and counts it if it is there as a match.
@@ -77,6 +86,16 @@ func (p *packer) quotesOf(c *Candidate) [][]lang.Span {
 		bytes = leadingBytes
 	}
 	return [][]lang.Span{c.spansWithin(bytes), c.spansWithin(0)}
+}
+
+// addTersely tries again without the notes on dates, and without today's.
+func (p *packer) addTersely(c *Candidate, quotes [][]lang.Span) {
+	timely := p.timely
+	p.terse, p.timely = true, false
+	p.add(c, quotes...)
+	if c.Verdict != memory.Injected {
+		p.terse, p.timely = false, timely
+	}
 }
 
 // addQuestion adds the question that one of the best lines answers, without which that would mean little.

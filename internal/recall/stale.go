@@ -55,13 +55,12 @@ func (c *Candidate) holding(spans []lang.Span, r *Request) (kept []lang.Span, no
 		return spans, notes
 	}
 	elsewhere := c.matches != nil && !slices.ContainsFunc(gaps, c.Passages[c.best].Overlaps) // what matched still holds
-	for _, rest := range lang.Without(spans, gaps) {
+	for _, rest := range lang.Cut(c.Text, spans, gaps) {
 		text := rest.In(c.Text)
-		rest.Start += int32(len(text) - len(strings.TrimLeft(text, " \n.,;:!")))
 		wanted := func(fact *index.Entry) bool {
 			return fact.Status == memory.Current && fact.Quotes(c.ID, rest) && (c.Reason != "" || r.advice && !r.Ontology.Attribute(fact.Claim.Attribute).Single || c.standing || slices.Contains(r.asked, fact.Claim.Attribute))
 		}
-		if rest.Start < rest.End && (slices.ContainsFunc(c.facts, wanted) || !lang.IsQuestion(text) && (len(text) > 20 && (elsewhere || c.Reason != "") || r.shares(text))) {
+		if slices.ContainsFunc(c.facts, wanted) || !lang.IsQuestion(text) && (len(text) > 20 && (elsewhere || c.Reason != "") || r.shares(text)) {
 			kept = append(kept, rest)
 		}
 	}

@@ -48,6 +48,8 @@ func Absent(dir string) bool {
 
 // Restore replaces the store in a data directory, whatever its state. Nobody can open it meanwhile.
 type Restore struct {
+	Messages int // in what Fill took
+
 	dir  string
 	lock disk.Lock
 }
@@ -61,7 +63,7 @@ func BeginRestore(dir string) (*Restore, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Restore{dir, disk.NewLock(useLock(dir))}
+	r := &Restore{dir: dir, lock: disk.NewLock(useLock(dir))}
 	free, err := r.lock.TryLock()
 	if err == nil && !free {
 		err = fmt.Errorf("the store in %s is in use; first stop \"hamr serve\", \"hamr mcp\" and any other command that has it open", dir)
@@ -102,6 +104,9 @@ func (r *Restore) Fill(ctx context.Context, write func(io.Writer) error) error {
 	}
 	defer db.Close()
 	if _, err := check(ctx, db, len(migrations()), thorough); err != nil {
+		return damaged(err)
+	}
+	if err := db.QueryRowContext(ctx, `SELECT count(*) FROM memories WHERE kind = 'message' AND text != ''`).Scan(&r.Messages); err != nil {
 		return damaged(err)
 	}
 	// SQLite reads what is missing of the last page as zeros.

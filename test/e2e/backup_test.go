@@ -216,3 +216,23 @@ func TestBackupRefusals(t *testing.T) {
 		Contains(t, home.Fail(args...), "pg_dump")
 	}
 }
+
+func TestAServerThatHasLostItsDataPointsToItsBackups(t *testing.T) {
+	t.Parallel()
+	up, home := NewUpstream(t), backupHome(t)
+	folder := filepath.Join(home.Dir, "backups")
+	s := home.Serve(up.URL)
+	s.Chat("I play the cello.")
+	s.Stop()
+	home.Run("backup", folder)
+	Must(t, os.RemoveAll(home.DataDir))
+	Contains(t, home.Fail("facts"), "hamr restore")
+
+	s = home.Serve(up.URL, "--backup-to", folder)
+	Eventually(t, "the warning", func() bool { return s.Status("backup.error").Exists() })
+	Contains(t, s.Status("backup.error").Str, "hamr restore "+backupsIn(t, folder)[0])
+	Equal(t, len(backupsIn(t, folder)), 1)
+	s.Stop()
+	out, _ := home.Answer("y\n", "restore", folder)
+	Contains(t, out, "is sound, and has 2 messages", "Restored")
+}

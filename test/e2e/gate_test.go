@@ -23,7 +23,7 @@ func TestIrrelevantMemoriesStayOut(t *testing.T) {
 		s := home.Serve(NewUpstream(t).URL)
 		s.TellAt("2019-03-01T12:00:00Z", life[4])
 		s.Tell(life[:4]...)
-		s.Tell(append(clutter(), "Hello there, good morning!", "We meet on Fridays, which is nice.", "Thanks, that was great.", "I can't sleep after work on my birthday.")...)
+		s.Tell(append(clutter(), "Hello there, good morning!", "Nice to meet you too!", "Thanks, that was great.", "I can't sleep after work on my birthday.")...)
 		s.Settled() // or the blocks would depend on how far consolidation has come
 		for _, idle := range []string{
 			"hi", "Nice to meet you!", "Good morning!", "Hello, how are you today?", "thanks a lot", "thanks, that works", "Happy birthday!", "good night, sleep well", "ok", "Hallo!", "你好", "Привет", "👍",

@@ -107,6 +107,7 @@ function Receipt({ id, pending }) {
 function silence(r) {
   if (r.erased) return "The block was erased, since a memory or a goal in it was forgotten, corrected or deleted.";
   if (r.skipped) return `It got no memory. ${sentence(r.skipped)}`;
+  if (r.candidates?.some((c) => c.verdict === "over the budget")) return "What was relevant did not fit the budget.";
   return "Nothing was added. That is normal: most messages need no memory.";
 }
 
