@@ -19,6 +19,7 @@ func TestRestoreVerifiesFirst(t *testing.T) {
 	home, folder, file := backedUp(t)
 	sound := bytesOf(t, file)
 	home.Run("remember", "I sold the violin.")
+	export := home.Run("export") // first, since any command may fold a log into the file
 	before := bytesOf(t, filepath.Join(home.DataDir, "hamr.db"))
 	compressor, _ := zstd.NewWriter(nil)
 	altered := func(change string) []byte {
@@ -42,7 +43,7 @@ func TestRestoreVerifiesFirst(t *testing.T) {
 		{"checksum", wrongSum},
 		{"damaged", slices.Concat(sound, []byte("a tail"))},
 		{"damaged", before[:len(before)-100]},
-		{"hamr import", []byte(home.Run("export"))},
+		{"hamr import", []byte(export)},
 		{"upgrade hamr", altered(`PRAGMA user_version = 9999`)},
 		{"another program's", altered(`PRAGMA application_id = 7`)},
 		{"missing from index", altered(`CREATE TABLE t (a, b); INSERT INTO t VALUES (1, 2); CREATE INDEX i ON t (a); PRAGMA writable_schema = ON;
