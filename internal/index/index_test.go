@@ -83,3 +83,18 @@ func TestVectorsDoNotReviveAnAbandonedMessage(t *testing.T) {
 		t.Error("it has no vectors")
 	}
 }
+
+func TestAVectorOfZerosSpoilsNoOtherCosine(t *testing.T) {
+	ix := newIndex(time.UTC)
+	for i, v := range [][]float32{{0, 0}, {1, 0}} {
+		var vectors memory.Vectors
+		vectors.Append(v)
+		ix.Put(message(i+1, "text"), vectors)
+	}
+	ix.Search(Query{Vector: []float32{1, 0}}, func(s *Search) {
+		zeros, sound := s.Whole(ix.byID[1]), s.Whole(ix.byID[2])
+		if !(math.Abs(float64(zeros)) < 0.1 && sound > 0.99) {
+			t.Errorf("the cosines are %v and %v, want about 0 and 1", zeros, sound)
+		}
+	})
+}

@@ -1,7 +1,6 @@
 package index
 
 import (
-	"math"
 	"slices"
 
 	"hamr/internal/memory"
@@ -33,7 +32,8 @@ func (ix *Index) addVectors(e *Entry, vectors memory.Vectors) {
 	if ix.large() {
 		vectors = memory.Vectors{Scales: ix.slabs.scales.keep(vectors.Scales), Values: ix.slabs.values.keep(vectors.Values)}
 	}
-	e.vectors, e.length = vectors, max(memory.Length(s.one), math.SmallestNonzeroFloat32)
+	const shortest = 1e-6 // so that a damaged vector of zeros can be divided by its length
+	e.vectors, e.length = vectors, max(memory.Length(s.one), shortest)
 	s.rows += rows
 	addTo(s.all, s.one, 1)
 	if e.Voice {
