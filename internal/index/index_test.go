@@ -93,7 +93,8 @@ func TestAVectorOfZerosSpoilsNoOtherCosine(t *testing.T) {
 	}
 	ix.Search(Query{Vector: []float32{1, 0}}, func(s *Search) {
 		zeros, sound := s.Whole(ix.byID[1]), s.Whole(ix.byID[2])
-		if !(math.Abs(float64(zeros)) < 0.1 && sound > 0.99) {
+		near := math.Abs(float64(zeros)) < 0.1 && sound > 0.99 // false for NaN
+		if !near {
 			t.Errorf("the cosines are %v and %v, want about 0 and 1", zeros, sound)
 		}
 	})
