@@ -217,10 +217,15 @@ func (r *reader) serve(line string, _ []string) {
 	}
 }
 
-// chat has a small model stand in for the named one, at temperature 0.
+// chat has a small model stand in for the named one, at temperature 0. Only a question gets a whole reply:
+// what the model says to a statement differs between processors, and may be recalled beside that statement.
 func (r *reader) chat(line string, parts []string) {
 	model, text, direct := "hamr-readme-"+parts[0], parts[1], Client{T: r.t, URL: r.ollama}
-	direct.Post("/api/create", JSON(M{"model": model, "from": large, "stream": false, "parameters": M{"temperature": 0, "num_predict": 30}}))
+	tokens := 1
+	if strings.HasSuffix(text, "?") {
+		tokens = 30
+	}
+	direct.Post("/api/create", JSON(M{"model": model, "from": large, "stream": false, "parameters": M{"temperature": 0, "num_predict": tokens}}))
 	r.t.Cleanup(func() { direct.Do("DELETE", "/api/delete", JSON(M{"model": model})) })
 	r.answer = r.output(strings.Replace(line, "run "+parts[0], "run "+model, 1))
 	if !strings.HasPrefix(text, "hamr:") {
